@@ -1,0 +1,107 @@
+//! `/api/turns`: the pipeline for a bot that calls its own model.
+
+use super::PastEvent;
+use crate::model::*;
+use macro_rules_attribute::apply;
+use serde_json::Value;
+
+/// The body of `POST /api/turns`, and the `cuecard` object in a gateway request.
+#[apply(wire!)]
+pub struct TurnRequest {
+    /// A character's id or name.
+    pub character_id: String,
+    pub user_id: String,
+    /// What `{{user}}` stands for.
+    pub user_name: String,
+    pub conversation_id: String,
+    pub group_id: String,
+    pub channel: String,
+    pub message: String,
+    /// Repeating the latest turn's id regenerates that turn.
+    pub message_id: String,
+    /// The lines before `message`, oldest first. Lore keywords are sought in them, and where there is no `message_id`,
+    /// repeating the latest turn's history and message regenerates that turn.
+    pub history: Option<Vec<ChatMessage>>,
+    pub attachments: Vec<Attachment>,
+    /// Passages that the bot retrieved, for the prompt.
+    pub knowledge: Vec<Value>,
+    /// SillyTavern's: `swipe` and `regenerate` repeat the latest turn.
+    pub generation_type: String,
+}
+
+#[apply(wire!)]
+pub struct ChatMessage {
+    pub role: String,
+    pub content: String,
+}
+
+#[apply(wire!)]
+pub struct Attachment {
+    /// Such as `image` or `file`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub name: String,
+    pub url: String,
+}
+
+#[apply(wire!)]
+pub struct TurnStart {
+    pub turn_id: String,
+    /// The whole prompt stack in order: the pipeline's own parts and the hooks'.
+    pub prompt: Vec<Injection>,
+    pub prompt_text: String,
+    /// If `blocked` is set, the turn is already finished.
+    pub effects: Effects,
+}
+
+/// The body of `POST /api/turns/{id}/tools`: a call that the model asked for or, with `tool_result`, its outcome.
+#[apply(wire!)]
+pub struct ToolStep {
+    pub tool_name: String,
+    pub tool_args: Value,
+    pub tool_result: Option<Value>,
+}
+
+#[apply(wire!)]
+pub struct FinishRequest {
+    /// The model's reply as it came, hidden tag included.
+    pub reply: String,
+}
+
+#[apply(wire!)]
+pub struct TurnEnd {
+    /// The reply to send.
+    pub reply: String,
+    /// Those of the whole turn.
+    pub effects: Effects,
+    pub state: State,
+}
+
+/// The answer of `GET /api/turns/{id}`. The gateway names its turn in the `X-Cuecard-Turn` header.
+#[apply(wire!)]
+pub struct Timeline {
+    pub turn_id: String,
+    pub status: TurnStatus,
+    pub regenerated: bool,
+    /// The checkpoints and the events they raised, oldest first.
+    pub events: Vec<PastEvent>,
+    pub logs: Vec<ExecutionLog>,
+    pub prompt: Vec<Injection>,
+    /// The messages exactly as the model got them. Kept for the admin's own turns only.
+    pub sent: Option<Value>,
+    pub reply: String,
+    pub effects: Effects,
+    pub state_before: State,
+    pub state_after: State,
+    /// Why a failed turn failed.
+    pub error: String,
+}
+
+#[apply(word!)]
+pub enum TurnStatus {
+    #[default]
+    Open,
+    Finished,
+    Failed,
+    Expired,
+}

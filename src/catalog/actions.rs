@@ -1,0 +1,162 @@
+//! The built-in actions and their parameters.
+
+use super::{Choice, Control, Param, RELATIONSHIP_FIELDS, STATE_FIELDS, Text, Thing, WHOLE, choice, param, t};
+
+#[derive(Debug, PartialEq)]
+pub struct ActionInfo {
+    /// The action's `type`.
+    pub key: &'static str,
+    pub label: Text,
+    pub help: Text,
+    pub params: &'static [Param],
+    /// The JSON of the parameters that a new action starts with.
+    pub starter: &'static str,
+}
+
+pub const PROMPT_SCOPES: &[Choice] = &[
+    choice("turn", "this turn", "仅本轮"),
+    choice("session", "the rest of the conversation", "本会话之后每轮"),
+    choice("global", "all conversations", "所有会话"),
+];
+
+const LOG_LEVELS: &[Choice] = &[
+    choice("debug", "debug", "调试"),
+    choice("info", "info", "信息"),
+    choice("warning", "warning", "警告"),
+    choice("error", "error", "错误"),
+];
+
+const MEMORY_TYPES: &[Choice] = &[
+    choice("long", "long-term", "长期"),
+    choice("short", "short-term (7 days)", "短期（7 天）"),
+    choice("relationship", "relationship", "关系"),
+];
+
+const fn delta_params(fields: &'static [Choice]) -> [Param; 3] {
+    [
+        param("field", t("Value", "项目"), Control::Choice(fields)),
+        param("delta", t("By", "变化"), Control::Amount).also(&["value"]),
+        param("payload", t("Several at once", "同时改变多项"), Control::Amounts(fields)).advanced(),
+    ]
+}
+
+const CONTENT: Param = param("content", t("Text", "内容"), Control::Template);
+const VARIABLE: Param = param("name", t("Variable", "变量名"), Control::Line).required();
+
+#[rustfmt::skip]
+pub const ACTIONS: &[ActionInfo] = &[
+    ActionInfo {
+        key: "prompt_inject", label: t("Add to the prompt", "添加提示词"), starter: r#"{"content":""}"#,
+        help: t("Tells the model how to behave. The user does not see it.", "告诉模型该怎么表现，用户看不到。"),
+        params: &[
+            CONTENT.help("Empty text removes the addition with the same key.", "留空则移除同名的提示词。"),
+            param("scope", t("Lasts for", "持续"), Control::Choice(PROMPT_SCOPES)).or(r#""turn""#).advanced(),
+            param("priority", t("Position", "位置"), WHOLE).or("55").advanced()
+                .help("Lower comes first: profile 30, state 40, memories 60, lore 65.", "越小越靠前：人设 30，状态 40，记忆 60，世界书 65。"),
+            param("key", t("Key", "名称"), Control::Line).advanced()
+                .help("A later addition with the same key replaces this one.", "之后同名的提示词会替换它。"),
+        ],
+    },
+    ActionInfo {
+        key: "state_delta", label: t("Change mood or energy", "改变心情或精力"), starter: r#"{"field":"energy","delta":-5}"#,
+        help: t("Sets the mood, or adds to its intensity or to energy.", "设定心情，或增减情绪强度、精力。"),
+        params: &delta_params(STATE_FIELDS),
+    },
+    ActionInfo {
+        key: "relationship_delta", label: t("Change the relationship", "改变关系"), starter: r#"{"field":"affection","delta":1}"#,
+        help: t("Adds to affection, trust or another value, within 0 to 100.", "增减好感度、信任度等，范围 0 到 100。"),
+        params: &delta_params(RELATIONSHIP_FIELDS),
+    },
+    ActionInfo {
+        key: "memory_write", label: t("Write a memory", "写入记忆"), starter: r#"{"content":""}"#,
+        help: t("The character recalls it in later turns with this user.", "角色在之后与这位用户的对话中会想起它。"),
+        params: &[
+            CONTENT.required(),
+            param("title", t("Title", "标题"), Control::Template).advanced(),
+            param("memory_type", t("Kind", "类型"), Control::Suggest(MEMORY_TYPES)).also(&["mem_type"]).or(r#""long""#).advanced(),
+            param("importance", t("Importance", "重要度"), Control::Slider { max: 1.0 }).or("0.6").advanced(),
+            param("category", t("Category", "分类"), Control::Line).advanced(),
+            param("summary", t("Summary", "摘要"), Control::Template).advanced(),
+        ],
+    },
+    ActionInfo {
+        key: "message", label: t("Add a message", "发送消息"), starter: r#"{"content":""}"#,
+        help: t("Goes to the bot and to the end of the prompt; from a timer, to the outbox.", "交给机器人并附在提示词末尾；由定时触发时进入发件箱。"),
+        params: &[CONTENT.required()],
+    },
+    ActionInfo {
+        key: "log", label: t("Write to the log", "写日志"), starter: r#"{"message":""}"#,
+        help: t("Shows in the toast, in Activity and in the server's log.", "显示在弹窗、活动页和服务器日志里。"),
+        params: &[
+            param("message", t("Text", "内容"), Control::Template),
+            param("level", t("Level", "级别"), Control::Choice(LOG_LEVELS)).or(r#""info""#).advanced(),
+        ],
+    },
+    ActionInfo {
+        key: "workflow", label: t("Run a workflow", "运行工作流"), starter: r#"{"workflow_id":""}"#,
+        help: t("Runs a saved list of actions, found by id or name.", "运行一组保存好的动作，按 ID 或名称查找。"),
+        params: &[param("workflow_id", t("Workflow", "工作流"), Control::Reference(Thing::Workflow)).also(&["workflow"]).required()],
+    },
+    ActionInfo {
+        key: "world_book_add", label: t("Add to a world book", "添加世界书条目"), starter: r#"{"content":"","keywords":[]}"#,
+        help: t("Lore that enters the prompt when its keywords come up.", "聊到关键词时，这条设定会进入提示词。"),
+        params: &[
+            CONTENT.required(),
+            param("keywords", t("Keywords", "关键词"), Control::Tags(&[])),
+            param("book_id", t("Book", "世界书"), Control::Reference(Thing::WorldBook))
+                .help("Created if it is missing. Empty means a book of the character's own.", "不存在则自动创建。留空则用角色自己的世界书。"),
+            param("name", t("Entry name", "条目名"), Control::Template).advanced(),
+            param("always_on", t("Always in the prompt", "始终生效"), Control::Toggle).or("false").advanced(),
+            param("priority", t("Priority", "优先级"), WHOLE).or("50").advanced(),
+            param("entry_type", t("Kind", "类型"), Control::Line).or(r#""event""#).advanced(),
+            param("tags", t("Tags", "标签"), Control::Tags(&[])).advanced(),
+        ],
+    },
+    ActionInfo {
+        key: "var_set", label: t("Set a variable", "设置变量"), starter: r#"{"name":"","value":""}"#,
+        help: t("Keeps a value for this character and user, as vars.NAME.", "为这对角色和用户保存一个值，用 vars.名称 读取。"),
+        params: &[VARIABLE, param("value", t("Value", "值"), Control::Json).help("No value removes the variable.", "不填则删除该变量。")],
+    },
+    ActionInfo {
+        key: "var_add", label: t("Add to a variable", "增减变量"), starter: r#"{"name":"","delta":1}"#,
+        help: t("Counts something. A new variable starts at 0.", "用来计数。新变量从 0 开始。"),
+        params: &[VARIABLE, param("delta", t("By", "变化"), Control::Number { min: -1e15, max: 1e15 }).or("1")],
+    },
+    ActionInfo {
+        key: "emit_event", label: t("Raise an event", "发出事件"), starter: r#"{"event":""}"#,
+        help: t("Other hooks can listen for it, under any name you choose.", "名字可以自己起，其他钩子可以监听它。"),
+        params: &[param("event", t("Event", "事件"), Control::Event).required(), param("payload", t("Data", "数据"), Control::Json).advanced()],
+    },
+    ActionInfo {
+        key: "webhook", label: t("Call a webhook", "调用 Webhook"), starter: r#"{"url":""}"#,
+        help: t("Posts JSON to a URL, signed, and retries until it arrives.", "向网址发送带签名的 JSON，失败会自动重试。"),
+        params: &[
+            param("url", t("URL", "网址"), Control::Url).required(),
+            param("secret", t("Signing secret", "签名密钥"), Control::Secret)
+                .help("whsec_ and base64, as in Standard Webhooks. It is never shown again.", "Standard Webhooks 格式：whsec_ 加 base64。保存后不再显示。"),
+            param("body", t("Body", "请求体"), Control::Json).advanced().help("Empty sends the event and the state.", "留空则发送事件和状态。"),
+        ],
+    },
+    ActionInfo {
+        key: "reply_replace", label: t("Rewrite the reply", "改写回复"), starter: r#"{"pattern":"","with":""}"#,
+        help: t("Replaces every match in the reply before the user sees it.", "在用户看到之前，替换回复中所有匹配的内容。"),
+        params: &[
+            param("pattern", t("Find", "查找"), Control::Regex).required().help("Plain words, or a regular expression.", "普通文字或正则表达式。"),
+            param("with", t("Replace with", "替换为"), Control::Template).help("$1 stands for the first group.", "$1 代表第一个分组。"),
+        ],
+    },
+    ActionInfo {
+        key: "block", label: t("Block and answer", "拦截并回复"), starter: r#"{"reply":""}"#,
+        help: t("Stops the turn and sends this reply in place of the model's.", "中止本轮，用这句话代替模型的回复。"),
+        params: &[param("reply", t("Reply", "回复"), Control::Template)],
+    },
+    ActionInfo {
+        key: "delay", label: t("Wait", "等待"), starter: r#"{"seconds":60}"#,
+        help: t("The steps after this one run later, even across a restart.", "之后的步骤会延后执行，重启也不会丢。"),
+        params: &[param("seconds", t("For", "时长"), Control::Duration).required()],
+    },
+];
+
+pub fn action_info(key: &str) -> Option<&'static ActionInfo> {
+    ACTIONS.iter().find(|action| action.key == key)
+}

@@ -1,0 +1,72 @@
+//! The words that several entries share.
+
+use super::{Choice, Text, choice, t};
+
+pub const MOODS: &[Choice] = &[
+    choice("happy", "happy", "开心"),
+    choice("sad", "sad", "伤心"),
+    choice("angry", "angry", "生气"),
+    choice("calm", "calm", "平静"),
+    choice("excited", "excited", "兴奋"),
+    choice("anxious", "anxious", "焦虑"),
+    choice("neutral", "neutral", "中性"),
+];
+
+/// The seven moods equal their Chinese names; any other mood is itself.
+pub fn canonical_mood(mood: &str) -> &str {
+    MOODS.iter().find(|known| known.label.zh == mood).map_or(mood, |known| known.value)
+}
+
+/// Everything that an action can move: mood, then the numbers in the order of `Stat::ALL`.
+pub const FIELDS: &[Choice] = &[
+    choice("mood", "mood", "心情"),
+    choice("mood_intensity", "mood intensity", "情绪强度"),
+    choice("energy", "energy", "精力"),
+    choice("affection", "affection", "好感度"),
+    choice("trust", "trust", "信任度"),
+    choice("familiarity", "familiarity", "熟悉度"),
+    choice("dependency", "dependency", "依赖度"),
+    choice("security", "security", "安全感"),
+    choice("jealousy", "jealousy", "嫉妒度"),
+];
+pub const STATS: &[Choice] = FIELDS.split_at(1).1;
+pub const STATE_FIELDS: &[Choice] = FIELDS.split_at(3).0;
+pub const RELATIONSHIP_FIELDS: &[Choice] = FIELDS.split_at(3).1;
+
+pub const CHANNELS: &[Choice] = &[
+    choice("qq", "QQ", "QQ"),
+    choice("web", "Web", "网页"),
+    choice("telegram", "Telegram", "Telegram"),
+    choice("discord", "Discord", "Discord"),
+];
+
+pub const WEEKDAYS: &[Choice] = &[
+    choice("mon", "Monday", "周一"),
+    choice("tue", "Tuesday", "周二"),
+    choice("wed", "Wednesday", "周三"),
+    choice("thu", "Thursday", "周四"),
+    choice("fri", "Friday", "周五"),
+    choice("sat", "Saturday", "周六"),
+    choice("sun", "Sunday", "周日"),
+];
+
+/// The names that templates and `expr` can use.
+pub const TEMPLATE_NAMES: &[(&str, Text)] = &[
+    ("message", t("what the user said", "用户说的话")),
+    ("reply", t("the reply, once there is one", "角色的回复（生成之后才有）")),
+    ("state", t("mood and the numbers, as in state.trust", "心情和各项数值，如 state.trust")),
+    ("vars", t("your variables, as in vars.gifts", "自定义变量，如 vars.gifts")),
+    ("payload", t("the event's payload", "事件附带的数据")),
+    ("char", t("the character's name", "角色的名字")),
+    ("user", t("the user's name, else the id", "用户的名字，没有则为 ID")),
+    ("character_id", t("the character's id", "角色 ID")),
+    ("user_id", t("the user's id", "用户 ID")),
+    ("conversation_id", t("the conversation's id", "会话 ID")),
+    ("channel", t("the channel", "频道")),
+    ("event", t("the event's name", "事件名")),
+];
+
+/// The label of a value, or the value itself if it is not among the choices.
+pub fn label<'a>(choices: &[Choice], value: &'a str, lang: crate::Lang) -> &'a str {
+    choices.iter().find(|choice| choice.value == value).map_or(value, |choice| choice.label.get(lang))
+}

@@ -1,0 +1,40 @@
+//! Event-driven behaviour for AI chat characters.
+//!
+//! A [`Hook`](model::Hook) says: when this event happens and these conditions hold, do these things. This crate holds
+//! the types that the server, the admin and Rust bots share, and the engine that runs hooks. It does no I/O.
+//!
+//! To run hooks inside your own program, start at [`Manager`]. To talk to a Cuecard server, use the types in [`api`].
+//! To pick the next speaker of a group chat, see [`world`].
+
+#[macro_use]
+mod macros;
+
+pub mod api;
+#[cfg(feature = "engine")]
+mod bus;
+#[doc(hidden)]
+pub mod catalog;
+#[cfg(feature = "engine")]
+#[doc(hidden)]
+pub mod engine;
+#[doc(hidden)]
+pub mod lenient;
+#[cfg(feature = "engine")]
+mod manager;
+pub mod model;
+mod problem;
+#[doc(hidden)]
+pub mod text;
+#[doc(hidden)]
+pub mod validate;
+pub mod world;
+
+#[cfg(feature = "engine")]
+pub use {
+    bus::{EventBus, SubscriptionId},
+    engine::custom::{ActionContext, Registry},
+    manager::{Manager, Snapshot},
+};
+pub use {problem::Error, problem::Problem};
+#[doc(hidden)]
+pub use {problem::Lang, problem::Message};

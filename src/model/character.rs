@@ -1,0 +1,62 @@
+//! Characters and what they remember.
+
+use super::{Object, Stat, StatePatch, Time};
+use macro_rules_attribute::apply;
+use std::collections::BTreeMap;
+
+/// A character's profile. Events may name a character that has none.
+#[apply(wire!)]
+pub struct Character {
+    pub id: String,
+    pub name: String,
+    pub aliases: Vec<String>,
+    pub description: String,
+    pub personality: String,
+    pub scenario: String,
+    pub first_message: String,
+    pub system_prompt: String,
+    pub example_dialogue: String,
+    /// Instructions that come last in the prompt.
+    pub post_history_instructions: String,
+    /// What `{{char}}` stands for, where that is not the name.
+    pub nickname: String,
+    /// The values that each new user and conversation starts from.
+    pub initial_state: StatePatch,
+    pub world_book_ids: Vec<String>,
+    /// Whether the model is asked to report mood, relationship changes and a memory in a hidden tag.
+    pub self_report: bool,
+    /// The most that the model's report can move one value in one turn.
+    #[default = 3.0]
+    pub self_report_cap: f64,
+    pub decay: BTreeMap<Stat, Decay>,
+    /// The most that a value can rise in one day, over all hooks and reports.
+    pub daily_gain_cap: BTreeMap<Stat, f64>,
+    /// The parts of an imported card that are kept but not used.
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
+    pub kept: Object,
+}
+
+/// A steady drift toward a resting value.
+#[apply(wire!)]
+pub struct Decay {
+    pub baseline: f64,
+    pub per_day: f64,
+}
+
+/// Something a character remembers about a user.
+#[apply(wire!)]
+pub struct Memory {
+    pub id: String,
+    pub content: String,
+    pub title: String,
+    /// Free text; `short` expires after seven days.
+    #[default = "long"]
+    pub memory_type: String,
+    pub category: String,
+    pub summary: String,
+    #[default = 0.6]
+    pub importance: f64,
+    pub hook_id: String,
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
+    pub created_at: Time,
+}

@@ -1,0 +1,91 @@
+//! What must hold for a hook to fire.
+
+use super::Stat;
+use crate::text::Folded;
+
+/// One condition and the place in the hook where it was written.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Clause {
+    /// A JSON pointer below `/conditions`, such as `/any/0/trust_gte`.
+    pub path: Box<str>,
+    pub condition: Condition,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Condition {
+    All(Vec<Clause>),
+    Any(Vec<Clause>),
+    /// Holds unless all of these hold.
+    Not(Vec<Clause>),
+    Is(Attribute, String),
+    MoodIsNot(String),
+    AtLeast(Stat, f64),
+    AtMost(Stat, f64),
+    /// Minutes after midnight, both ends included. An end before the start wraps past midnight.
+    TimeRange(u32, u32),
+    WeekdayIn(Vec<chrono::Weekday>),
+    MessageContains(Keywords),
+    ReplyContains(Keywords),
+    MessageMatches(Pattern),
+    ToolNameIn(Vec<String>),
+    Chance(f64),
+    EveryNTurns(u64),
+    CrossesAbove(Vec<(String, f64)>),
+    CrossesBelow(Vec<(String, f64)>),
+    Expr(String),
+    /// A key that Cuecard does not know. It keeps the whole hook from matching.
+    Unknown,
+}
+
+/// Something about an event that a condition can require to be one exact value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Attribute {
+    // From the most selective to the least: the index files a hook under the first that it requires.
+    Conversation,
+    User,
+    Character,
+    Mood,
+    Channel,
+    Source,
+}
+
+/// Words of which any one must be found.
+#[derive(Clone, Debug)]
+pub struct Keywords(pub(crate) Vec<Folded>);
+
+impl Keywords {
+    pub fn found_in(&self, text: &str) -> bool {
+        let text = Folded::new(text);
+        self.0.iter().any(|word| text.contains(word))
+    }
+}
+
+/// A regular expression, compiled when first used.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    source: String,
+    #[cfg(feature = "engine")]
+    compiled: std::sync::OnceLock<Result<regex::Regex, regex::Error>>,
+}
+
+impl Pattern {
+    pub(crate) fn new(source: String) -> Self {
+        Self {
+            source,
+            #[cfg(feature = "engine")]
+            compiled: std::sync::OnceLock::new(),
+        }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.source
+    }
+
+    #[cfg(feature = "engine")]
+    pub(crate) fn regex(&self) -> Result<&regex::Regex, &regex::Error> {
+        self.compiled.get_or_init(|| regex::Regex::new(&self.source)).as_ref()
+    }
+}

@@ -1,0 +1,74 @@
+//! What running hooks did, for the bot to apply.
+
+use super::Time;
+use macro_rules_attribute::apply;
+use serde_json::Value;
+
+#[apply(wire!)]
+pub struct Effects {
+    /// Additions to the prompt, lowest priority first.
+    pub prompt: Vec<Injection>,
+    pub messages: Vec<String>,
+    pub changes: Vec<Change>,
+    /// Set when a hook stopped the turn: send this reply and do not call the model.
+    pub blocked: Option<Blocked>,
+    /// The event's reply as `reply_replace` left it; absent if no hook changed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply: Option<String>,
+}
+
+/// One part of the prompt stack.
+#[apply(wire!)]
+pub struct Injection {
+    /// A later injection with the same key replaces this one.
+    pub key: String,
+    pub content: String,
+    #[default = 55]
+    pub priority: i32,
+    pub scope: PromptScope,
+    /// Empty for the parts that the pipeline itself writes.
+    pub hook_id: String,
+}
+
+/// How long an injection lasts.
+#[apply(word!)]
+pub enum PromptScope {
+    #[default]
+    Turn,
+    /// The character's later turns in this conversation.
+    Session,
+    /// The character's later turns in all conversations.
+    Global,
+}
+
+/// One value that moved: a row of the ledger.
+#[apply(wire!)]
+pub struct Change {
+    /// `mood`, a number of the state, or `vars.NAME`.
+    pub field: String,
+    pub old: Value,
+    pub new: Value,
+    pub hook_id: String,
+    pub hook_name: String,
+    pub source: ChangeSource,
+    pub turn_id: String,
+    pub event_id: String,
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
+    pub created_at: Time,
+}
+
+#[apply(word!)]
+pub enum ChangeSource {
+    #[default]
+    Hook,
+    /// The model's own report.
+    Model,
+    Admin,
+    /// A regenerate took back its turn's earlier change.
+    Undo,
+}
+
+#[apply(wire!)]
+pub struct Blocked {
+    pub reply: String,
+}

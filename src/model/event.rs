@@ -1,0 +1,151 @@
+//! Events, and the record of what hooks made of them.
+
+use super::{Object, Time};
+use macro_rules_attribute::apply;
+use serde_json::Value;
+use std::borrow::Cow;
+
+/// Something that happened in a conversation. An absent id is `""`.
+#[apply(wire!)]
+pub struct Event {
+    pub id: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub source: String,
+    pub conversation_id: String,
+    pub character_id: String,
+    pub user_id: String,
+    pub group_id: String,
+    /// Events that share it in a conversation share the safety limits of one turn.
+    pub turn_id: String,
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
+    pub payload: Object,
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
+    pub metadata: Object,
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
+    pub created_at: Time,
+}
+
+impl Event {
+    /// `payload.channel`, else `metadata.channel`, else `""`.
+    pub fn channel(&self) -> Cow<'_, str> {
+        Some(self.text("channel"))
+            .filter(|channel| !channel.is_empty())
+            .unwrap_or_else(|| text(&self.metadata, "channel"))
+    }
+
+    /// The text under this key of the payload, or `""`.
+    pub fn text(&self, key: &str) -> Cow<'_, str> {
+        text(&self.payload, key)
+    }
+}
+
+fn text<'a>(object: &'a Object, key: &str) -> Cow<'a, str> {
+    match object.get(key) {
+        Some(Value::String(text)) => text.into(),
+        other => other.and_then(crate::lenient::text).unwrap_or_default().into(),
+    }
+}
+
+/// One run of one hook.
+#[apply(wire!)]
+pub struct ExecutionLog {
+    pub id: String,
+    pub hook_id: String,
+    pub event_id: String,
+    pub status: Status,
+    /// The actions that worked.
+    pub actions_executed: u32,
+    pub error: String,
+    pub duration_ms: u64,
+    pub conversation_id: String,
+    pub event_type: String,
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
+    pub created_at: Time,
+    pub hook_name: String,
+    pub character_id: String,
+    pub user_id: String,
+    /// The first `log` or `message` text that is not empty, else the hook's name.
+    pub display_message: String,
+    /// Whether this was a dry run.
+    pub test: bool,
+}
+
+#[apply(word!)]
+pub enum Status {
+    /// No action failed.
+    #[default]
+    Success,
+    /// Some actions failed.
+    Partial,
+    /// All actions failed.
+    Failed,
+    Timeout,
+    /// The hook may not run on this channel.
+    Denied,
+    /// A safety limit was reached; the log's `error` names it.
+    Skipped,
+}
+
+impl Status {
+    pub const fn key(self) -> &'static str {
+        match self {
+            Self::Success => "success",
+            Self::Partial => "partial",
+            Self::Failed => "failed",
+            Self::Timeout => "timeout",
+            Self::Denied => "denied",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+/// Why one hook did or did not fire for one event.
+#[apply(wire!)]
+pub struct Trace {
+    pub hook_id: String,
+    pub hook_name: String,
+    pub event_id: String,
+    pub event_type: String,
+    pub fired: bool,
+    /// The gate that stopped the hook, or `fired`.
+    pub gate: Gate,
+    pub reason: String,
+    pub reason_zh: String,
+    /// Every condition, each group before its members.
+    pub conditions: Vec<ConditionTrace>,
+}
+
+/// What can stop a hook, in the order of checking.
+#[apply(word!)]
+pub enum Gate {
+    Disabled,
+    Scope,
+    UnknownCondition,
+    Conditions,
+    /// A timer event that belongs to another hook.
+    OtherTimer,
+    /// The hook is part of the chain that raised the event.
+    OwnChain,
+    OncePerTurn,
+    OncePerConversation,
+    OncePerUser,
+    Cooldown,
+    DailyLimit,
+    Channel,
+    HooksPerTurn,
+    RunsPerTurn,
+    ChainDepth,
+    #[default]
+    Fired,
+}
+
+#[apply(wire!)]
+pub struct ConditionTrace {
+    pub key: String,
+    /// A JSON pointer into the hook, such as `/conditions/any/0/trust_gte`.
+    pub path: String,
+    pub expected: Value,
+    pub actual: Value,
+    pub passed: bool,
+}

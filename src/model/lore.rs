@@ -1,0 +1,60 @@
+//! World books: lore that enters the prompt when its keywords come up.
+
+use super::Object;
+use macro_rules_attribute::apply;
+
+#[apply(wire!)]
+pub struct WorldBook {
+    pub id: String,
+    pub name: String,
+    pub description: String,
+    pub entries: Vec<LoreEntry>,
+    /// How many of the latest messages are searched for keywords.
+    #[default = 2]
+    pub scan_depth: u32,
+    /// The most characters of lore that this book adds to one prompt.
+    #[default = 6000]
+    pub budget: u32,
+    /// The parts of an imported book that are kept but not used.
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
+    pub kept: Object,
+}
+
+#[apply(wire!)]
+pub struct LoreEntry {
+    pub id: String,
+    pub name: String,
+    pub content: String,
+    /// Words, or regular expressions written as `/pattern/flags`.
+    pub keywords: Vec<String>,
+    pub secondary_keywords: Vec<String>,
+    pub secondary_logic: SecondaryLogic,
+    #[default = "event"]
+    pub entry_type: String,
+    /// Higher is kept first under the budget, and stands later in the prompt.
+    #[default = 50]
+    pub priority: i32,
+    pub always_on: bool,
+    #[default = true]
+    pub enabled: bool,
+    /// From 0 to 1.
+    #[default = 1.0]
+    pub probability: f64,
+    /// Overrides the book's.
+    pub scan_depth: Option<u32>,
+    pub tags: Vec<String>,
+    /// Came with a character card, so a client that holds the card sends it itself.
+    pub from_card: bool,
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
+    pub kept: Object,
+}
+
+/// What an entry asks of its secondary keywords, once a keyword is found.
+#[apply(word!)]
+pub enum SecondaryLogic {
+    #[default]
+    AndAny,
+    NotAll,
+    NotAny,
+    AndAll,
+}

@@ -1,0 +1,71 @@
+//! The checks that need the engine's compilers, and so run on the server only.
+
+use super::{Report, hint};
+use crate::catalog::{Control, TEMPLATE_NAMES};
+use crate::engine::{clock, template};
+use crate::{Message, problem::pointer};
+use serde_json::Value;
+
+impl Report<'_> {
+    pub(super) fn compile(&mut self, path: &str, value: &Value, control: Control) {
+        let text = match (value, control) {
+            (Value::String(text), _) => text,
+            (Value::Array(items), Control::Json) => {
+                let items = items.iter().enumerate();
+                return items.for_each(|(index, item)| self.compile(&format!("{path}/{index}"), item, control));
+            }
+            (Value::Object(object), Control::Json) => {
+                return object.iter().for_each(|(key, item)| self.compile(&pointer(path, key), item, control));
+            }
+            _ => return,
+        };
+        match control {
+            Control::Regex => {
+                if let Err(error) = regex::Regex::new(text) {
+                    let error = error.to_string();
+                    let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+                    self.refuse(
+                        path,
+                        "bad_regex",
+                        say!("not a valid regular expression: {cause}", "正则表达式有误：{cause}"),
+                    );
+                }
+            }
+            Control::Expression => match template::expression_names(text) {
+                Ok(names) => self.names(path, names),
+                Err(cause) => {
+                    self.refuse(path, "bad_expr", say!("not a valid expression: {cause}", "表达式有误：{cause}"))
+                }
+            },
+            Control::Template | Control::Json => match template::names(text) {
+                Ok(names) => self.names(path, names),
+                Err(cause) => {
+                    let message = say!(
+                        "not a valid template, so it is used as written: {cause}",
+                        "模板有误，将按原文使用：{cause}"
+                    );
+                    self.warn(path, "bad_template", message);
+                }
+            },
+            Control::Cron => {
+                if let Err(cause) = clock::next_cron(text, chrono_tz::UTC, clock::now()) {
+                    self.refuse(
+                        path,
+                        "bad_cron",
+                        say!("not a valid cron line: {cause}", "时间表（cron）有误：{cause}"),
+                    );
+                }
+            }
+            Control::Zone => _ = self.take(path, clock::zone(text)),
+            _ => {}
+        }
+    }
+
+    fn names(&mut self, path: &str, used: Vec<String>) {
+        let known = || TEMPLATE_NAMES.iter().map(|(name, _)| *name);
+        for name in used.iter().filter(|name| !known().any(|known| known == *name)) {
+            let Message { en, zh } = hint(name, known());
+            self.warn(path, "unknown_name", say!("\"{name}\" has no value here{en}", "“{name}”在这里没有值{zh}"));
+        }
+    }
+}

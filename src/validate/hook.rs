@@ -1,0 +1,182 @@
+//! Reads a whole hook or workflow.
+
+use super::{Checked, Context, NAME_AND_EVENT, Report};
+use crate::catalog::{self, Control, EVENTS, HOOK_FIELDS, PERMISSION_FIELDS};
+use crate::model::{Condition, Hook, Logic, Object, Permissions, Scope, Time, Workflow, Written};
+use crate::{Message, lenient};
+use serde_json::Value;
+
+/// The keys of a hook that the catalog's fields do not describe.
+const STRUCTURE: &[&str] = &["id", "conditions", "actions", "permissions", "revision", "created_at", "updated_at"];
+
+/// An absent id stays empty, and absent times stay at the epoch, for whoever stores the hook to fill in.
+pub fn hook(json: &Value, context: &Context) -> Checked<Hook> {
+    let mut report = Report::new(context);
+    let hook = report.object(json).map(|object| report.hook(object));
+    report.finish(hook)
+}
+
+pub fn workflow(json: &Value, context: &Context) -> Checked<Workflow> {
+    let mut report = Report::new(context);
+    let workflow = report.object(json).map(|object| {
+        let id = report.id(object);
+        let name = Some(report.line(object, "name")).filter(|name| !name.trim().is_empty()).unwrap_or(id.clone());
+        if name.is_empty() {
+            report.refuse("/name", "required", say!("name is required", "请填写名称"));
+        }
+        Workflow {
+            id,
+            name,
+            description: report.line(object, "description"),
+            steps: report.actions("/steps", object.get("steps")),
+        }
+    });
+    report.finish(workflow)
+}
+
+impl Report<'_> {
+    fn object<'v>(&mut self, json: &'v Value) -> Option<&'v Object> {
+        self.take("", json.as_object().ok_or_else(|| lenient::mismatch(json, "an object", "对象")))
+    }
+
+    fn line(&mut self, object: &Object, key: &str) -> String {
+        let value = object.get(key).filter(|value| !value.is_null());
+        let text = value.and_then(|value| self.value(&format!("/{key}"), value, Control::Line));
+        text.as_ref().and_then(lenient::text).unwrap_or_default()
+    }
+
+    fn id(&mut self, object: &Object) -> String {
+        let id = self.line(object, "id").trim().to_owned();
+        self.take("", super::stored_id(&id));
+        id
+    }
+
+    fn hook(&mut self, object: &Object) -> Hook {
+        let mut p = self.params("", object, HOOK_FIELDS, STRUCTURE);
+        for problem in self.problems.iter_mut().filter(|problem| problem.code == "required") {
+            problem.message = NAME_AND_EVENT.into();
+        }
+        let none = Value::Object(Object::new());
+        let given = |key: &str| object.get(key).filter(|value| !value.is_null()).unwrap_or(&none);
+        let mut permissions = self.permissions(given("permissions"));
+        let known = |key: &String| STRUCTURE.contains(&key.as_str()) || catalog::hook_field(key).is_some();
+        let hook = Hook {
+            id: self.id(object),
+            name: p.get("name"),
+            description: p.get("description"),
+            enabled: p.get("enabled"),
+            scope: p.get("scope"),
+            event: p.get("event"),
+            priority: p.get("priority"),
+            conditions: Written::new(given("conditions"), self.clauses("/conditions", given("conditions"), 0)),
+            condition_logic: p.get("condition_logic"),
+            actions: self.actions("/actions", object.get("actions")),
+            permissions: Permissions {
+                channels: permissions.get("channels"),
+                deny_channels: permissions.get("deny_channels"),
+            },
+            timeout_ms: p.get("timeout_ms"),
+            max_retries: p.get("max_retries"),
+            trigger_mode: p.get("trigger_mode"),
+            character_id: p.get("character_id"),
+            conversation_id: p.get("conversation_id"),
+            user_id: p.get("user_id"),
+            cooldown_s: p.get("cooldown_s"),
+            daily_limit: p.get("daily_limit"),
+            idle_s: p.get("idle_s"),
+            cron: p.get("cron"),
+            active_within_days: p.get("active_within_days"),
+            timezone: p.get("timezone"),
+            revision: lenient::read(given("revision").clone()).unwrap_or(1),
+            created_at: time(given("created_at")),
+            updated_at: time(given("updated_at")),
+            extra: object
+                .iter()
+                .filter(|(key, _)| !known(key))
+                .map(|(key, value)| (key.clone(), value.clone()))
+                .collect(),
+        };
+        if self.context.thorough {
+            self.advise(&hook);
+        }
+        hook
+    }
+
+    fn permissions(&mut self, value: &Value) -> super::params::Params {
+        let object = self.take("/permissions", lenient::read::<Object>(value.clone())).unwrap_or_default();
+        self.params("/permissions", &object, PERMISSION_FIELDS, &[])
+    }
+
+    /// Warns of what is allowed but is probably not what was meant.
+    fn advise(&mut self, hook: &Hook) {
+        if hook.condition_logic == Logic::And {
+            self.ranges(&hook.conditions);
+        }
+        self.event_name(&hook.event);
+        let scoped = match hook.scope {
+            Scope::Character => Some(("character_id", &hook.character_id)),
+            Scope::Conversation => Some(("conversation_id", &hook.conversation_id)),
+            Scope::User => Some(("user_id", &hook.user_id)),
+            Scope::Global => None,
+        };
+        if let Some((key, _)) = scoped.filter(|(_, id)| id.is_empty()) {
+            let message =
+                say!("{key} is empty, so this hook applies to everyone", "没有指定对象，这个钩子会对所有人生效");
+            self.warn(&format!("/{key}"), "scope_without_id", message);
+        }
+        let listens = |event: &str| catalog::pattern_matches(&hook.event, event);
+        for (event, key, set) in
+            [(catalog::IDLE, "idle_s", hook.idle_s.is_some()), (catalog::CRON, "cron", hook.cron.is_some())]
+        {
+            if hook.event == event && !set {
+                self.warn(
+                    &format!("/{key}"),
+                    "no_timer",
+                    say!("without {key} this timer never goes off", "没有设置时间，定时不会触发"),
+                );
+            } else if set && !listens(event) {
+                self.warn(
+                    &format!("/{key}"),
+                    "unused",
+                    say!("{key} works only with the event {event}", "{key} 只对事件 {event} 有效"),
+                );
+            }
+        }
+        if !listens(catalog::STATE_CHANGED) && !listens(catalog::RELATIONSHIP_CHANGED) {
+            for clause in hook.conditions.iter() {
+                if matches!(clause.condition, Condition::CrossesAbove(_) | Condition::CrossesBelow(_)) {
+                    let message = say!(
+                        "a crossing is seen only by relationship.changed and state.changed",
+                        "只有“关系变化”和“心情、精力或变量变化”事件能判断数值越线"
+                    );
+                    self.warn(&format!("/conditions{}", clause.path), "wrong_event", message);
+                }
+            }
+        }
+    }
+
+    fn event_name(&mut self, pattern: &str) {
+        if pattern.is_empty() || EVENTS.iter().any(|event| catalog::pattern_matches(pattern, event.name)) {
+            return;
+        }
+        let names = EVENTS.iter().flat_map(|event| event.aliases.iter().copied().chain([event.name]));
+        let wildcards: Vec<String> =
+            EVENTS.iter().filter_map(|event| Some(format!("{}.*", event.name.rsplit_once('.')?.0))).collect();
+        let close = |name: &&str| strsim::osa_distance(&pattern.to_lowercase(), name) <= (name.len() / 6).clamp(1, 3);
+        let Message { en, zh } = super::hint(pattern, names.chain(wildcards.iter().map(String::as_str)).filter(close));
+        if !en.is_empty() {
+            let message = say!("Cuecard never raises \"{pattern}\"{en}", "Cuecard 不会发出事件“{pattern}”{zh}");
+            self.warn("/event", "unknown_event", message);
+        } else if pattern.strip_suffix(".*").unwrap_or(pattern).contains('*') {
+            let message =
+                say!("a star is a wildcard only in \"*\" and \"prefix.*\"", "星号只有写成“*”或“前缀.*”时才是通配符");
+            self.warn("/event", "unknown_event", message);
+        }
+    }
+}
+
+/// RFC 3339, or the same without a zone, taken as UTC.
+fn time(value: &Value) -> Time {
+    let text = value.as_str().unwrap_or_default();
+    text.parse().or_else(|_| format!("{text}Z").parse()).unwrap_or_default()
+}

@@ -1,0 +1,142 @@
+//! Turns JSON into hooks and workflows, with problems and warnings that name their place. The server and the browser
+//! run this same code; regexes, templates, cron lines and time zones are compiled only where the engine is.
+
+mod actions;
+#[cfg(feature = "engine")]
+mod compiled;
+mod conditions;
+mod hook;
+mod params;
+
+pub use conditions::{minute_of_day, weekday};
+pub use hook::{hook, workflow};
+pub use params::{SECRET_REFERENCE, secret_bytes};
+
+use crate::{Message, Problem};
+
+pub(crate) const NAME_AND_EVENT: &str = "name and event are required";
+pub const MAX_NESTING: usize = 16;
+pub const MAX_ACTIONS: usize = 64;
+pub const MAX_HOOKS: usize = 100_000;
+/// Ids are parts of database keys, whose length PostgreSQL bounds.
+pub const MAX_ID_BYTES: usize = 400;
+
+/// What the validator may know of the world around a hook.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub is_custom_action: &'a dyn Fn(&str) -> bool,
+    /// Whether a workflow has this id or name.
+    pub has_workflow: &'a dyn Fn(&str) -> bool,
+    /// Whether to compile what the engine will compile, and to look for likely mistakes.
+    pub thorough: bool,
+}
+
+impl Context<'_> {
+    /// For what was accepted once and must go on loading.
+    pub const STORED: Context<'static> =
+        Context { is_custom_action: &|_| true, has_workflow: &|_| true, thorough: false };
+}
+
+/// The outcome of validation. There is a value exactly when there are no problems.
+#[derive(Clone, Debug)]
+pub struct Checked<T> {
+    pub value: Option<T>,
+    pub problems: Vec<Problem>,
+    pub warnings: Vec<Problem>,
+}
+
+impl<T> Checked<T> {
+    /// The value and its warnings. When `strict`, warnings are errors too.
+    pub fn accept(mut self, strict: bool) -> Result<(T, Vec<Problem>), crate::Error> {
+        if strict {
+            self.problems.append(&mut self.warnings);
+        }
+        match self.value {
+            Some(value) if self.problems.is_empty() => Ok((value, self.warnings)),
+            _ => Err(self.problems.into()),
+        }
+    }
+}
+
+/// Collects what validation finds.
+struct Report<'a> {
+    context: &'a Context<'a>,
+    problems: Vec<Problem>,
+    warnings: Vec<Problem>,
+}
+
+impl<'a> Report<'a> {
+    /// More than anyone will read; past it, findings only cost time.
+    const MOST: usize = 100;
+
+    fn new(context: &'a Context<'a>) -> Self {
+        Self { context, problems: Vec::new(), warnings: Vec::new() }
+    }
+
+    fn add(&mut self, problem: Problem) {
+        if self.problems.len() < Self::MOST {
+            self.problems.push(problem);
+        }
+    }
+
+    fn refuse(&mut self, path: &str, code: &str, message: Message) {
+        self.add(Problem::new(path, code, message));
+    }
+
+    fn warn(&mut self, path: &str, code: &str, message: Message) {
+        if self.warnings.len() < Self::MOST {
+            self.warnings.push(Problem::new(path, code, message));
+        }
+    }
+
+    /// The value, or nothing and a problem at `path`.
+    fn take<T>(&mut self, path: &str, result: Result<T, Problem>) -> Option<T> {
+        result.map_err(|problem| self.add(problem.under(path))).ok()
+    }
+
+    fn finish<T>(self, value: Option<T>) -> Checked<T> {
+        Checked { value: value.filter(|_| self.problems.is_empty()), problems: self.problems, warnings: self.warnings }
+    }
+}
+
+/// Refuses an id or an event name that cannot be a key.
+pub fn id(path: &str, id: &str) -> Result<(), Problem> {
+    let message = if id.len() > MAX_ID_BYTES {
+        say!("an id may be at most {MAX_ID_BYTES} bytes long", "ID 最长 {MAX_ID_BYTES} 字节")
+    } else if id.contains(char::is_control) {
+        say!("an id may not hold control characters", "ID 不能包含控制字符")
+    } else {
+        return Ok(());
+    };
+    Err(Problem::new(path, "bad_id", message))
+}
+
+/// Refuses an id that could not be told from a route.
+pub fn stored_id(value: &str) -> Result<(), Problem> {
+    const ROUTES: &[&str] = &["test", "logs", "events", "stats", "new", "validate", ".", ".."];
+    id("/id", value)?;
+    if ROUTES.contains(&value) || value.contains('/') {
+        let message =
+            say!("the id \"{value}\" collides with a route; choose another", "ID“{value}”与路由冲突，请换一个");
+        return Err(Problem::new("/id", "reserved_id", message));
+    }
+    Ok(())
+}
+
+/// The choice that a misspelt word most likely stands for.
+pub fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = crate::text::clip(word.trim(), 80).to_lowercase();
+    let scored = choices.into_iter().map(|choice| (strsim::osa_distance(&word, choice), choice));
+    scored.filter(|(distance, choice)| distance * 3 <= choice.len().max(3)).min().map(|(_, choice)| choice)
+}
+
+/// "; did you mean …?", or nothing.
+pub fn hint<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Message {
+    nearest(word, choices).map_or(say!("", ""), |near| say!("; did you mean \"{near}\"?", "；是不是想写“{near}”？"))
+}
+
+pub fn not_a_choice(found: &str, choices: &[&str]) -> Problem {
+    let Message { en, zh } = hint(found, choices.iter().copied());
+    let (found, all) = (crate::text::clip(found, 60), choices.join(", "));
+    Problem::new("", "unknown_value", say!("\"{found}\" is not one of {all}{en}", "“{found}”不是可选的值（{all}）{zh}"))
+}

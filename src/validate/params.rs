@@ -1,0 +1,138 @@
+//! Checks values against the catalog's controls.
+
+use super::{Report, hint, not_a_choice};
+use crate::catalog::{Control, Param};
+use crate::{Message, Problem, lenient, model::Object, problem::pointer};
+use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+/// What a webhook secret starts with once the server has put the secret itself away.
+pub const SECRET_REFERENCE: &str = "stored:";
+
+/// The key in a Standard Webhooks secret. Text without the `whsec_` prefix is its own key.
+pub fn secret_bytes(secret: &str) -> Option<Vec<u8>> {
+    match secret.strip_prefix("whsec_") {
+        Some(encoded) => STANDARD_NO_PAD.decode(encoded.trim_end_matches('=')).ok().filter(|key| !key.is_empty()),
+        None => Some(secret.into()),
+    }
+}
+
+/// The checked parameters of an object, under their main spellings and with defaults filled in.
+pub(super) struct Params(Object);
+
+impl Params {
+    pub fn get<T: DeserializeOwned + Default>(&mut self, key: &str) -> T {
+        self.0.swap_remove(key).and_then(|value| lenient::read(value).ok()).unwrap_or_default()
+    }
+}
+
+impl Report<'_> {
+    /// Reads `known` from `object`, and warns of keys that are neither those nor in `others`.
+    pub(super) fn params(&mut self, path: &str, object: &Object, known: &[Param], others: &[&'static str]) -> Params {
+        let mut params = Object::new();
+        for param in known {
+            let (key, found) = param.find(object).map_or((param.key, None), |(key, value)| (key, Some(value)));
+            let blank = found.is_some_and(|value| value.as_str().is_some_and(|text| text.trim().is_empty()));
+            let free_text = matches!(param.control, Control::Template | Control::Json);
+            let value = match found {
+                Some(value) if !blank || free_text => self.value(&pointer(path, key), value, param.control),
+                _ if param.required => {
+                    let (en, zh) = (param.key, param.label.zh);
+                    self.refuse(&pointer(path, key), "required", say!("{en} is required", "请填写“{zh}”"));
+                    None
+                }
+                _ => Some(param.default_value()),
+            };
+            if blank && free_text && param.required {
+                self.warn(&pointer(path, key), "empty", say!("the text is empty", "内容是空的"));
+            }
+            params.insert(param.key.into(), value.unwrap_or_default());
+        }
+        let spellings = || known.iter().flat_map(Param::spellings).chain(others.iter().copied());
+        let unknown = object.keys().filter(|key| self.context.thorough && !spellings().any(|known| known == *key));
+        for key in unknown.take(Self::MOST).collect::<Vec<_>>() {
+            let Message { en, zh } = hint(key, spellings());
+            let message = say!("\"{key}\" is kept but means nothing here{en}", "“{key}”会被保留，但在这里不起作用{zh}");
+            self.warn(&pointer(path, key), "unknown_key", message);
+        }
+        Params(params)
+    }
+
+    /// The value in its plain form, if it suits the control.
+    pub(super) fn value(&mut self, path: &str, value: &Value, control: Control) -> Option<Value> {
+        let value = self.take(path, plain(value, control))?;
+        #[cfg(feature = "engine")]
+        if self.context.thorough {
+            self.compile(path, &value, control);
+        }
+        Some(value)
+    }
+}
+
+fn plain(value: &Value, control: Control) -> Result<Value, Problem> {
+    let text = || lenient::read::<String>(value.clone());
+    Ok(match control {
+        Control::Number { min, max } => within(lenient::read(value.clone())?, min, max)?,
+        Control::Integer { min, max } => within(lenient::read::<i64>(value.clone())? as f64, min, max)?,
+        Control::Slider { max } => within(lenient::read(value.clone())?, 0.0, max)?,
+        Control::Duration => within(lenient::read(value.clone())?, 0.0, 366.0 * 86_400.0)?,
+        Control::Toggle => lenient::read::<bool>(value.clone())?.into(),
+        Control::Choice(choices) => {
+            let word = text()?.trim().to_lowercase();
+            let word = if word == "warn" { "warning" } else { &word };
+            match choices.iter().find(|choice| choice.value == word || choice.label.zh == word) {
+                Some(choice) => choice.value.into(),
+                None => return Err(not_a_choice(word, &choices.iter().map(|choice| choice.value).collect::<Vec<_>>())),
+            }
+        }
+        Control::Tags(_) | Control::Weekdays => {
+            let words = lenient::read::<Vec<String>>(value.clone())?;
+            words.iter().map(|word| word.trim()).filter(|word| !word.is_empty()).collect()
+        }
+        Control::Reference(_) | Control::Event => {
+            let id = text()?;
+            super::id("", id.trim())?;
+            id.trim().into()
+        }
+        Control::Cron | Control::Zone => lenient::narrow(text()?.trim()).into(),
+        Control::Url => web_address(text()?.trim())?,
+        Control::Secret if secret_bytes(text()?.trim()).is_none() => {
+            return Err(Problem::new(
+                "",
+                "bad_secret",
+                say!("whsec_ must be followed by base64", "whsec_ 后面必须是 base64"),
+            ));
+        }
+        Control::Secret => text()?.trim().into(),
+        Control::Amounts(_) | Control::Levels => lenient::read::<Object>(value.clone())?.into(),
+        Control::Amount | Control::Json | Control::TimeRange => value.clone(),
+        Control::Line | Control::Template | Control::Suggest(_) | Control::Regex | Control::Expression => {
+            text()?.into()
+        }
+    })
+}
+
+fn within(number: f64, min: f64, max: f64) -> Result<Value, Problem> {
+    if (min..=max).contains(&number) {
+        return Ok(lenient::json_number(number));
+    }
+    let message = say!("{number} is outside the limit of {min} to {max}", "{number} 超出了 {min} 到 {max} 的范围");
+    Err(Problem::new("", "out_of_range", message))
+}
+
+fn web_address(url: &str) -> Result<Value, Problem> {
+    let lower = url.to_lowercase();
+    let rest = lower.strip_prefix("https://").or(lower.strip_prefix("http://")).unwrap_or_default();
+    let message = if rest.is_empty() || rest.starts_with(['/', ':', '?', '#']) {
+        say!("expected a URL that starts with https:// or http://", "应为以 https:// 或 http:// 开头的网址")
+    } else if rest.contains("{{") || rest.contains(char::is_whitespace) {
+        say!(
+            "a URL may hold neither spaces nor a template; put values in the body",
+            "网址不能含空格或模板；请把变量放进请求体"
+        )
+    } else {
+        return Ok(url.into());
+    };
+    Err(Problem::new("", "bad_url", message))
+}

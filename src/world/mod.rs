@@ -1,0 +1,5 @@
+//! Who speaks next.
+
+mod scene;
+
+pub use scene::*;
