@@ -1,0 +1,33 @@
+// The black-box suites. Each test starts the real binary; see support/fixtures.ts.
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { defineConfig } from '@playwright/test';
+import type { Options } from './support/fixtures.js';
+
+const chromium =
+  process.env.CHROMIUM ??
+  (process.env.PATH ?? '')
+    .split(delimiter)
+    .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
+    .find((path) => existsSync(path));
+
+export default defineConfig<Options>({
+  forbidOnly: true,
+  fullyParallel: true,
+  // Most of a test's time goes to waiting for its own server, so this suits two cores too.
+  workers: 3,
+  timeout: 60_000,
+  expect: { timeout: 10_000 },
+  reporter: process.env.CI ? 'dot' : 'list',
+  projects: [
+    { name: 'api', testDir: 'api' },
+    { name: 'postgres', testMatch: /end2end\/(api|cluster)\/.*\.spec\.ts$/, use: { database: 'postgres' } },
+    { name: 'reliability', testDir: 'reliability', timeout: 240_000 },
+    {
+      name: 'ui',
+      testDir: 'ui',
+      workers: 1,
+      use: { launchOptions: { executablePath: chromium }, locale: 'en-US', timezoneId: 'UTC' },
+    },
+  ],
+});
