@@ -1,0 +1,114 @@
+//! The browser's client of the REST API.
+
+use crate::{i18n::lang, i18n::tr, router};
+use gloo_net::http::{Method, RequestBuilder};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use wasm_bindgen::JsValue;
+
+/// A request that did not work.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    /// 0 if no answer came.
+    pub status: u16,
+    pub error: cuecard::Error,
+}
+
+impl Failure {
+    pub fn new(status: u16, body: &str) -> Self {
+        Self { status, error: parse(body).unwrap_or_default() }
+    }
+
+    /// The cause, in the page's language.
+    pub fn text(&self) -> String {
+        let status = self.status;
+        match self.error.problems.first() {
+            Some(problem) => problem.text(lang()).into(),
+            None if status == 0 => tr("Cannot reach the server.", "连不上服务器。").into(),
+            None if self.error.error.is_empty() => {
+                trf!("Unexpected answer from the server ({status}).", "服务器的应答异常（{status}）。")
+            }
+            None => self.error.error.clone(),
+        }
+    }
+}
+
+/// Reads JSON by way of a `Value`, whose deserializer is much less WASM for each type than the text one.
+pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T, serde_json::Error> {
+    serde_json::from_value(serde_json::from_str::<Value>(json)?)
+}
+
+/// An answer's JSON as one of the wire types, or that type's default.
+pub fn read<T: DeserializeOwned + Default>(value: &Value) -> T {
+    serde_json::from_value(value.clone()).unwrap_or_default()
+}
+
+/// Makes text safe as one segment of a path or one value of a query.
+pub fn encode(text: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// The path with those of the pairs that have a value.
+pub fn url(path: &str, pairs: &[(&str, &str)]) -> String {
+    let mut url = path.to_owned();
+    for (key, value) in pairs.iter().filter(|(_, value)| !value.is_empty()) {
+        url = format!("{url}{}{key}={}", if url.contains('?') { '&' } else { '?' }, encode(value));
+    }
+    url
+}
+
+/// The status and body of an answer, or status 0 if none came.
+pub async fn exchange(method: Method, path: &str, body: JsValue) -> (u16, String) {
+    let kind = if body.is_string() { "application/json" } else { "application/octet-stream" };
+    let answer = async {
+        let request = RequestBuilder::new(path).method(method);
+        let request =
+            if body.is_undefined() { request.build() } else { request.header("content-type", kind).body(body) };
+        let response = request.ok()?.send().await.ok()?;
+        Some((response.status(), response.text().await.ok()?))
+    };
+    let answer = answer.await.unwrap_or_default();
+    if answer.0 == 401 && path != "/api/login" {
+        router::sign_in_again();
+    }
+    answer
+}
+
+pub fn outcome((status, body): &(u16, String)) -> Result<Value, Failure> {
+    match status {
+        200..300 if body.is_empty() => Ok(Value::Null),
+        200..300 => serde_json::from_str(body).map_err(|_| Failure::new(*status, "")),
+        _ => Err(Failure::new(*status, body)),
+    }
+}
+
+async fn send(method: Method, path: &str, body: JsValue) -> Result<Value, Failure> {
+    outcome(&exchange(method, path, body).await)
+}
+
+pub async fn get(path: &str) -> Result<Value, Failure> {
+    send(Method::GET, path, JsValue::UNDEFINED).await
+}
+
+pub async fn post(path: &str, body: &Value) -> Result<Value, Failure> {
+    send(Method::POST, path, body.to_string().into()).await
+}
+
+pub async fn put(path: &str, body: &Value) -> Result<Value, Failure> {
+    send(Method::PUT, path, body.to_string().into()).await
+}
+
+pub async fn patch(path: &str, body: &Value) -> Result<Value, Failure> {
+    send(Method::PATCH, path, body.to_string().into()).await
+}
+
+pub async fn delete(path: &str) -> Result<Value, Failure> {
+    send(Method::DELETE, path, JsValue::UNDEFINED).await
+}
+
+/// Posts a file's bytes as they are.
+pub async fn upload(path: &str, file: &web_sys::File) -> Result<Value, Failure> {
+    send(Method::POST, path, file.into()).await
+}

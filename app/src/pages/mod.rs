@@ -1,0 +1,27 @@
+//! The pages, and which path shows which.
+
+mod characters;
+mod login;
+mod playground;
+mod settings;
+
+use crate::prelude::*;
+
+/// A page is built anew when the path changes, and stays when only the query does.
+pub fn at(path: &str) -> AnyView {
+    let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
+    match segments[..] {
+        ["login"] => login::page(),
+        ["characters"] => characters::list(),
+        ["characters", id] => characters::detail(router::decode(id)),
+        ["playground"] => playground::page(),
+        ["settings"] => settings::page(),
+        _ => view! {
+            <Header title=tr("Page not found", "页面不存在") />
+            <Empty icon=icons::SEARCH title=tr("There is nothing at this address", "这个地址没有内容")>
+                <a class="button" href="/">{tr("Go to the overview", "回到总览")}</a>
+            </Empty>
+        }
+        .into_any(),
+    }
+}

@@ -1,0 +1,98 @@
+//! What lives as long as a browser tab, or on the server as long as one rendering.
+
+use crate::ui::{Notice, Question};
+use cuecard::Lang;
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::{cell::Cell, collections::BTreeMap, task::Poll};
+use wasm_bindgen::JsCast;
+
+/// What the server rendered a page from. The browser hydrates from the same, so the two cannot disagree.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Seed {
+    pub url: String,
+    pub lang: Lang,
+    /// `light`, `dark`, or empty to follow the system.
+    pub theme: String,
+    pub muted: bool,
+    /// Milliseconds since the epoch.
+    pub now: i64,
+    /// The status and body of each GET, by path.
+    pub answers: BTreeMap<String, (u16, String)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tab {
+    pub seed: StoredValue<Seed>,
+    /// On the server, the paths that the page asked for and the seed lacks.
+    pub wanted: StoredValue<Vec<String>>,
+    /// The path and query.
+    pub url: RwSignal<String>,
+    pub title: RwSignal<String>,
+    /// False on the server and until the page is hydrated.
+    pub ready: RwSignal<bool>,
+    pub now: RwSignal<i64>,
+    /// Changes, at most twice a second, when hooks have run or a lost connection is back.
+    pub pulse: RwSignal<u32>,
+    pub notices: RwSignal<Vec<Notice>>,
+    pub question: RwSignal<Option<Question>>,
+    /// The editors that may hold unsaved work.
+    pub editors: StoredValue<Vec<Signal<bool>>>,
+    /// Counts the pages shown.
+    pub page: StoredValue<u32>,
+}
+
+thread_local! {
+    // Not a context, because tasks and timers have no reactive owner. The server renders without awaiting, so one
+    // rendering has the thread to itself.
+    static TAB: Cell<Option<Tab>> = const { Cell::new(None) };
+}
+
+pub fn tab() -> Tab {
+    TAB.get().unwrap_or_else(|| Tab::open(Seed::from_document()))
+}
+
+impl Seed {
+    fn from_document() -> Self {
+        let json = document().get_element_by_id("seed").and_then(|script| script.text_content());
+        json.and_then(|json| crate::api::parse(&json).ok()).unwrap_or_default()
+    }
+}
+
+impl Tab {
+    pub fn open(seed: Seed) -> Self {
+        crate::i18n::set_lang(seed.lang);
+        let tab = Self {
+            wanted: StoredValue::default(),
+            url: RwSignal::new(seed.url.clone()),
+            title: RwSignal::new("Cuecard".into()),
+            ready: RwSignal::new(false),
+            now: RwSignal::new(seed.now),
+            pulse: RwSignal::new(0),
+            notices: RwSignal::default(),
+            question: RwSignal::new(None),
+            editors: StoredValue::default(),
+            page: StoredValue::new(0),
+            seed: StoredValue::new(seed),
+        };
+        TAB.set(Some(tab));
+        tab
+    }
+}
+
+/// Runs a task in the browser until it ends or the page is left, so that it never meets a page's disposed signals.
+pub fn spawn(task: impl Future<Output = ()> + 'static) {
+    fn start(mut task: std::pin::Pin<Box<dyn Future<Output = ()>>>) {
+        let page = tab().page.get_value();
+        leptos::task::spawn_local(std::future::poll_fn(move |context| {
+            if tab().page.get_value() == page { task.as_mut().poll(context) } else { Poll::Ready(()) }
+        }));
+    }
+    start(Box::pin(task));
+}
+
+/// Keeps a preference in a cookie, where the server can see it too.
+pub fn remember(name: &str, value: &str) {
+    let cookie = format!("cuecard_{name}={value}; path=/; max-age=31536000; samesite=lax");
+    _ = document().unchecked_into::<web_sys::HtmlDocument>().set_cookie(&cookie);
+}

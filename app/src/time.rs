@@ -1,0 +1,94 @@
+//! Times and lengths of time as text. The server writes UTC; the browser turns it to local time once hydrated.
+
+use crate::prelude::*;
+use chrono::{Datelike, TimeDelta, Timelike};
+use cuecard::model::Time;
+use std::time::Duration;
+
+/// The time on the user's clock. Reactive.
+fn local(time: Time) -> Time {
+    let behind = || js_sys::Date::new(&(time.timestamp_millis() as f64).into()).get_timezone_offset();
+    let minutes = if tab().ready.get() { behind() } else { 0.0 };
+    time.checked_sub_signed(TimeDelta::minutes(minutes as i64)).unwrap_or(time)
+}
+
+/// "14:05". Reactive.
+pub fn clock(time: Time) -> String {
+    let time = local(time);
+    format!("{:02}:{:02}", time.hour(), time.minute())
+}
+
+/// "Mar 4". Reactive.
+pub fn day(time: Time) -> String {
+    const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+    let time = local(time);
+    let (name, month, day) = (MONTHS[time.month0() as usize], time.month(), time.day());
+    trf!("{name} {day}", "{month}月{day}日")
+}
+
+/// "Mar 4 14:05". Reactive.
+pub fn stamp(time: Time) -> String {
+    format!("{} {}", day(time), clock(time))
+}
+
+/// "5 min ago", or the day once it is a week past. Reactive.
+pub fn relative(time: Time) -> String {
+    let seconds = (tab().now.get() - time.timestamp_millis()) / 1000;
+    let (n, en, zh) = match seconds.abs() {
+        0..60 => return tr("just now", "刚刚").into(),
+        n @ 60..3600 => (n / 60, "min", "分钟"),
+        n @ 3600..86_400 => (n / 3600, "h", "小时"),
+        n @ 86_400..604_800 => (n / 86_400, "d", "天"),
+        _ => return day(time),
+    };
+    if seconds < 0 { trf!("in {n} {en}", "{n} {zh}后") } else { trf!("{n} {en} ago", "{n} {zh}前") }
+}
+
+/// A `<time>` that keeps itself current, with the exact time on hover.
+pub fn ago(time: Time) -> AnyView {
+    let exact = move || format!("{}:{:02}", stamp(time), time.second());
+    view! { <time title=exact>{move || relative(time)}</time> }.into_any()
+}
+
+/// The units of a length of time: seconds in it, then its name for one, for many and in Chinese.
+pub const UNITS: [(f64, &str, &str, &str); 4] = [
+    (1.0, "second", "seconds", "秒"),
+    (60.0, "minute", "minutes", "分钟"),
+    (3600.0, "hour", "hours", "小时"),
+    (86_400.0, "day", "days", "天"),
+];
+
+/// The largest of [`UNITS`] that measures this many seconds exactly.
+pub fn unit_of(seconds: f64) -> usize {
+    UNITS.iter().rposition(|(size, ..)| seconds >= *size && seconds % size == 0.0).unwrap_or(0)
+}
+
+/// "90 minutes".
+pub fn duration(seconds: f64) -> String {
+    let (size, one, many, zh) = UNITS[unit_of(seconds)];
+    let (n, en) = (seconds / size, if seconds == size { one } else { many });
+    trf!("{n} {en}", "{n} {zh}")
+}
+
+/// Waits, in the browser.
+pub async fn sleep(milliseconds: u64) {
+    let (done, wait) = futures::channel::oneshot::channel();
+    set_timeout(move || _ = done.send(()), Duration::from_millis(milliseconds));
+    _ = wait.await;
+}
+
+/// Follows `source` once it has been still for a moment.
+pub fn settled(source: Signal<String>, milliseconds: u64) -> Signal<String> {
+    let still = RwSignal::new(source.get_untracked());
+    Effect::new(move || {
+        let value = source.get();
+        spawn(async move {
+            sleep(milliseconds).await;
+            if source.try_get_untracked().as_ref() == Some(&value) && still.try_get_untracked().as_ref() != Some(&value)
+            {
+                still.set(value);
+            }
+        });
+    });
+    still.into()
+}

@@ -1,0 +1,70 @@
+//! The parts that pages are made of. Their styles are in `style/controls.css` and `style/layout.css`.
+
+mod chart;
+mod controls;
+mod dialog;
+pub mod icons;
+mod layout;
+mod notices;
+mod picker;
+
+pub use {chart::*, controls::*, dialog::*, icons::icon, layout::*, notices::*, picker::*};
+
+use leptos::{ev::KeyboardEvent, prelude::*};
+use wasm_bindgen::JsCast;
+
+/// A part of a view that is drawn afresh whenever a signal it reads changes. Boxing the closure keeps one copy of the
+/// machinery in the WASM, where a bare `move ||` makes one for each place.
+pub fn dynamic(draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+    fn erased(draw: Box<dyn Fn() -> AnyView + Send + Sync>) -> AnyView {
+        // Keyed by a count, so that the old nodes are replaced and never patched to look like other controls.
+        let mut drawn = 0_u32;
+        (move || {
+            drawn = drawn.wrapping_add(1);
+            if drawn.is_multiple_of(2) {
+                leptos::either::Either::Left(draw())
+            } else {
+                leptos::either::Either::Right(draw())
+            }
+        })
+        .into_any()
+    }
+    erased(Box::new(draw))
+}
+
+/// Draws a part while a condition holds, and only when the condition changes.
+pub fn when(
+    holds: impl Fn() -> bool + Send + Sync + 'static,
+    draw: impl Fn() -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    fn erased(holds: Box<dyn Fn() -> bool + Send + Sync>, draw: Box<dyn Fn() -> AnyView + Send + Sync>) -> AnyView {
+        let holds = Memo::new(move |_| holds());
+        dynamic(move || if holds.get() { untrack(&draw) } else { ().into_any() })
+    }
+    erased(Box::new(holds), Box::new(draw))
+}
+
+/// Whether this is Enter, other than the one that ends an IME composition (which Safari reports only as code 229).
+pub fn is_enter(key: &KeyboardEvent) -> bool {
+    key.key() == "Enter" && !key.is_composing() && key.key_code() != 229
+}
+
+/// Moves the focus to the first match of a selector, once pending changes are drawn.
+pub fn focus(selector: &str) {
+    let selector = selector.to_owned();
+    request_animation_frame(move || {
+        if let Ok(Some(element)) = document().query_selector(&selector) {
+            _ = element.unchecked_into::<web_sys::HtmlElement>().focus();
+        }
+    });
+}
+
+/// For the two elements whose text Leptos does not escape or cannot hydrate: `textarea` and `title`.
+pub fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
+/// A number with at most three decimals.
+pub fn number(value: f64) -> String {
+    (if value.abs() < 1e12 { (value * 1000.0).round() / 1000.0 + 0.0 } else { value }).to_string()
+}
