@@ -1,6 +1,6 @@
 //! Posting events, dry runs, history and state.
 
-use crate::model::*;
+use crate::{Problem, catalog, model::*, validate};
 use macro_rules_attribute::apply;
 use serde_json::Value;
 
@@ -21,6 +21,50 @@ pub struct EventRequest {
     pub metadata: Object,
     /// For a bot that keeps its own state: these values replace the stored ones in this event's conditions.
     pub context: StatePatch,
+}
+
+impl EventRequest {
+    /// The event under its canonical name, and its context.
+    #[doc(hidden)]
+    pub fn into_event(self) -> Result<(Event, StatePatch), Problem> {
+        let Self {
+            kind,
+            source,
+            conversation_id,
+            character_id,
+            user_id,
+            group_id,
+            turn_id,
+            payload,
+            metadata,
+            context,
+        } = self;
+        let kind = catalog::canonical_event(kind.trim()).to_owned();
+        if kind.is_empty() {
+            return Err(Problem::new("/type", "required", say!("type is required", "请填写事件类型（type）")));
+        }
+        let event = Event {
+            kind,
+            source,
+            conversation_id,
+            character_id,
+            user_id,
+            group_id,
+            turn_id,
+            payload,
+            metadata,
+            ..Event::default()
+        };
+        validate::ids(&[
+            ("/type", &event.kind),
+            ("/conversation_id", &event.conversation_id),
+            ("/character_id", &event.character_id),
+            ("/user_id", &event.user_id),
+            ("/group_id", &event.group_id),
+            ("/turn_id", &event.turn_id),
+        ])?;
+        Ok((event, context))
+    }
 }
 
 #[apply(wire!)]

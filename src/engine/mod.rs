@@ -1,1 +1,36 @@
+//! The engine decides and its host commits. Given hooks, state, an event, a clock and a seed, a [`Run`] works out
+//! effects, logs and what to store. It does no I/O: a custom action is handed back to the host as a [`custom::Call`],
+//! and the host runs everything again with the answer in hand.
+//!
+//! This module serves `Manager` and the server. It is not part of the crate's stable interface.
 
+mod actions;
+pub mod clock;
+mod conditions;
+pub mod custom;
+mod edits;
+mod firing;
+mod gates;
+pub mod prompt;
+mod record;
+mod rules;
+mod run;
+mod standing;
+pub mod template;
+mod trace;
+mod work;
+
+pub use {
+    edits::{Edit, Operation, Undo},
+    gates::Claim,
+    record::{Pretend, Record},
+    rules::{Rule, Rules},
+    run::{Host, Link, Mode, Run, Setup},
+    standing::{Owners, Slot, Standing},
+    trace::explain,
+    work::{Budget, Delayed, Work, Write},
+};
+
+pub const MAX_HOOKS_PER_TURN: usize = 20;
+pub const MAX_RUNS_PER_TURN: u32 = 200;
+pub const MAX_CHAIN_DEPTH: usize = 5;

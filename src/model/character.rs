@@ -60,3 +60,9 @@ pub struct Memory {
     #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub created_at: Time,
 }
+
+impl Memory {
+    pub fn expires_at(&self) -> Option<Time> {
+        (self.memory_type == "short").then(|| self.created_at.checked_add_signed(chrono::TimeDelta::days(7)))?
+    }
+}

@@ -43,7 +43,6 @@ pub enum Condition {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Attribute {
-    // From the most selective to the least: the index files a hook under the first that it requires.
     Conversation,
     User,
     Character,
@@ -57,8 +56,8 @@ pub enum Attribute {
 pub struct Keywords(pub(crate) Vec<Folded>);
 
 impl Keywords {
-    pub fn found_in(&self, text: &str) -> bool {
-        let text = Folded::new(text);
+    #[doc(hidden)]
+    pub fn found_in(&self, text: &Folded) -> bool {
         self.0.iter().any(|word| text.contains(word))
     }
 }

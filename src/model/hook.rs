@@ -57,6 +57,18 @@ pub struct Hook {
 }
 
 impl Hook {
+    /// This hook as the next revision of `old`, whose id and creation time it takes.
+    #[doc(hidden)]
+    pub fn succeeding(self, old: &Hook, now: Time) -> Self {
+        Self {
+            id: old.id.clone(),
+            created_at: old.created_at,
+            updated_at: now,
+            revision: old.revision.saturating_add(1),
+            ..self
+        }
+    }
+
     /// Whether the hook's scope takes in these ids. An empty id on the hook takes in all.
     pub fn covers(&self, character_id: &str, user_id: &str, conversation_id: &str) -> bool {
         let (mine, theirs) = match self.scope {
@@ -135,10 +147,7 @@ impl<'de> Deserialize<'de> for Workflow {
     }
 }
 
-fn structural<'de, D: Deserializer<'de>, T>(
-    deserializer: D,
-    read: fn(&Value, &validate::Context) -> validate::Checked<T>,
-) -> Result<T, D::Error> {
+fn structural<'de, D: Deserializer<'de>, T>(deserializer: D, read: validate::Reader<T>) -> Result<T, D::Error> {
     let checked = read(&Value::deserialize(deserializer)?, &validate::Context::STORED);
     checked.value.ok_or_else(|| de::Error::custom(Error::from(checked.problems)))
 }

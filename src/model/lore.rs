@@ -20,6 +20,21 @@ pub struct WorldBook {
     pub kept: Object,
 }
 
+impl WorldBook {
+    /// An empty book whose name is its id.
+    #[doc(hidden)]
+    pub fn named(id: &str) -> Self {
+        Self { id: id.into(), name: id.into(), ..Self::default() }
+    }
+
+    /// Whether an entry already says the same for the same keywords.
+    pub fn has(&self, entry: &LoreEntry) -> bool {
+        self.entries
+            .iter()
+            .any(|held| held.content == entry.content && held.keywords == entry.keywords && held.name == entry.name)
+    }
+}
+
 #[apply(wire!)]
 pub struct LoreEntry {
     pub id: String,

@@ -121,17 +121,22 @@ impl Stat {
 }
 
 impl State {
+    /// Takes the patch's values in place of its own.
+    pub fn patch(&mut self, patch: &StatePatch) {
+        if let Some(mood) = &patch.mood {
+            self.mood.clone_from(mood);
+        }
+        for &stat in Stat::ALL {
+            patch.get(stat).into_iter().for_each(|value| self.set(stat, value));
+        }
+        self.vars.extend(patch.vars.clone());
+        self.vars.retain(|_, value| !value.is_null());
+    }
+
     /// This state with the patch's values in place of its own.
     pub fn patched(&self, patch: &StatePatch) -> Self {
         let mut state = self.clone();
-        if let Some(mood) = &patch.mood {
-            state.mood.clone_from(mood);
-        }
-        for &stat in Stat::ALL {
-            patch.get(stat).into_iter().for_each(|value| state.set(stat, value));
-        }
-        state.vars.extend(patch.vars.clone());
-        state.vars.retain(|_, value| !value.is_null());
+        state.patch(patch);
         state
     }
 }

@@ -13,6 +13,7 @@ pub use hook::{hook, workflow};
 pub use params::{SECRET_REFERENCE, secret_bytes};
 
 use crate::{Message, Problem};
+use serde_json::Value;
 
 pub(crate) const NAME_AND_EVENT: &str = "name and event are required";
 pub const MAX_NESTING: usize = 16;
@@ -43,6 +44,18 @@ pub struct Checked<T> {
     pub value: Option<T>,
     pub problems: Vec<Problem>,
     pub warnings: Vec<Problem>,
+}
+
+pub type Reader<T> = fn(&Value, &Context) -> Checked<T>;
+
+/// The JSON of a stored thing with the top-level fields of an update in place of its own. The id stays.
+pub fn merged(stored: &impl serde::Serialize, update: Value) -> Result<Value, Problem> {
+    let mut merged = serde_json::to_value(stored).unwrap_or_default();
+    let update: crate::model::Object = crate::lenient::read(update)?;
+    if let Some(fields) = merged.as_object_mut() {
+        fields.extend(update.into_iter().filter(|(key, _)| key != "id"));
+    }
+    Ok(merged)
 }
 
 impl<T> Checked<T> {
@@ -111,6 +124,11 @@ pub fn id(path: &str, id: &str) -> Result<(), Problem> {
     Err(Problem::new(path, "bad_id", message))
 }
 
+/// [`id`] for several paths and values.
+pub fn ids(all: &[(&str, &str)]) -> Result<(), Problem> {
+    all.iter().try_for_each(|(path, value)| id(path, value))
+}
+
 /// Refuses an id that could not be told from a route.
 pub fn stored_id(value: &str) -> Result<(), Problem> {
     const ROUTES: &[&str] = &["test", "logs", "events", "stats", "new", "validate", ".", ".."];
@@ -126,7 +144,7 @@ pub fn stored_id(value: &str) -> Result<(), Problem> {
 /// The choice that a misspelt word most likely stands for.
 pub fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = crate::text::clip(word.trim(), 80).to_lowercase();
-    let scored = choices.into_iter().map(|choice| (strsim::osa_distance(&word, choice), choice));
+    let scored = choices.into_iter().map(|choice| (strsim::osa_distance(&word, &choice.to_lowercase()), choice));
     scored.filter(|(distance, choice)| distance * 3 <= choice.len().max(3)).min().map(|(_, choice)| choice)
 }
 

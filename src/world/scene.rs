@@ -185,3 +185,24 @@ pub struct Narration {
     /// Why the rules answered in place of the decider.
     pub fallback: Option<String>,
 }
+
+impl Trigger {
+    pub const fn key(self) -> &'static str {
+        match self {
+            Self::Ending => "ending",
+            Self::TurningPoint => "turning_point",
+            Self::SceneChange => "scene_change",
+            Self::Interval => "interval",
+            Self::Model => "model",
+        }
+    }
+}
+
+/// A [`Decider`](super::Decider)'s answer.
+#[apply(wire!)]
+pub struct Judgement {
+    /// A member's id or name.
+    pub speaker: String,
+    /// Absent leaves narration to the rules.
+    pub narrate: Option<bool>,
+}

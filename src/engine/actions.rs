@@ -1,0 +1,186 @@
+//! The built-in actions that finish at once.
+
+use super::firing::Firing;
+use super::template::{self, Quoting};
+use super::{Edit, Link, MAX_RUNS_PER_TURN, Operation, Run, Write, clock, run};
+use crate::model::{Action, Blocked, Change, Injection, LoreEntry, Memory, Pattern};
+use crate::text::clip;
+use regex::Regex;
+use serde_json::{Value, json};
+
+const MAX_REPLY_BYTES: usize = 4 << 20;
+
+impl Run<'_> {
+    pub(super) fn act(&mut self, firing: &mut Firing, path: &str, action: &Action) -> Result<(), String> {
+        let (hook, record) = (firing.hook, firing.record);
+        let event = &record.event;
+        let names = || record.names(&self.standing.state);
+        let render = |text: &str| template::render(text, Quoting::None, names);
+        let filled = |text: &str| {
+            render(text)
+                .and_then(|text| if text.trim().is_empty() { Err("the text is empty".into()) } else { Ok(text) })
+        };
+        let cause = || Change {
+            hook_id: hook.id.clone(),
+            hook_name: hook.name.clone(),
+            turn_id: event.turn_id.clone(),
+            event_id: event.id.clone(),
+            created_at: self.setup.now,
+            ..Change::default()
+        };
+        let mut display = |text: &str| {
+            if firing.display_message.is_none() && !text.trim().is_empty() {
+                firing.display_message = Some(clip(text, 2000));
+            }
+        };
+        match action {
+            Action::PromptInject(injection) => {
+                let key = if injection.key.is_empty() { format!("{}:{path}", hook.id) } else { injection.key.clone() };
+                let injection =
+                    Injection { key, content: render(&injection.content)?, hook_id: hook.id.clone(), ..*injection };
+                let list =
+                    if self.work.prompt_sent { &mut self.work.late_injections } else { &mut self.work.injections };
+                list.push(injection);
+            }
+            Action::Delta { mood, deltas } => {
+                let cause = cause();
+                if let Some(mood) = mood.as_deref().map(render).transpose()? {
+                    self.edit(Edit::new("mood", Operation::Set(mood.trim().into()), &cause))?;
+                }
+                for (stat, delta) in deltas {
+                    self.edit(Edit::new(stat.key(), Operation::Add(*delta), &cause))?;
+                }
+            }
+            Action::VarSet { name, value } => {
+                let value = template::render_json(value, &names)?;
+                self.edit(Edit::new(&format!("vars.{name}"), Operation::Set(value), &cause()))?;
+            }
+            Action::VarAdd { name, delta } => {
+                self.edit(Edit::new(&format!("vars.{name}"), Operation::Add(*delta), &cause()))?
+            }
+            Action::MemoryWrite(memory) => {
+                let memory = Memory {
+                    id: clock::new_id("mem"),
+                    content: filled(&memory.content)?,
+                    title: render(&memory.title)?,
+                    summary: render(&memory.summary)?,
+                    hook_id: hook.id.clone(),
+                    created_at: self.setup.now,
+                    ..Memory::clone(memory)
+                };
+                self.work.writes.push(Write::Memory(memory.into()));
+            }
+            Action::WorldBookAdd { book_id, entry } => {
+                let entry = LoreEntry {
+                    id: clock::new_id("ent"),
+                    name: render(&entry.name)?,
+                    content: filled(&entry.content)?,
+                    keywords: entry.keywords.iter().map(|keyword| render(keyword)).collect::<Result<_, _>>()?,
+                    ..LoreEntry::clone(entry)
+                };
+                let book_id = if book_id.is_empty() {
+                    format!("lore_{}", event.character_id.replace('/', "_"))
+                } else {
+                    book_id.clone()
+                };
+                self.work.writes.push(Write::Lore { book_id, entry: entry.into() });
+            }
+            Action::Log { message, level } => {
+                let message = render(message)?;
+                display(&message);
+                self.work.writes.push(Write::Log { hook_id: hook.id.clone(), level: *level, message });
+            }
+            Action::Message { content } => {
+                let content = render(content)?;
+                display(&content);
+                self.work.messages.extend((!content.trim().is_empty()).then_some(content));
+            }
+            Action::EmitEvent { event: kind, payload } => {
+                let payload = template::render_json(payload, &names)?.as_object().cloned().unwrap_or_default();
+                if self.work.budget.emitted >= MAX_RUNS_PER_TURN {
+                    return Err(format!("the limit of {MAX_RUNS_PER_TURN} emitted events a turn was reached"));
+                }
+                self.work.budget.emitted += 1;
+                let chain = firing.link.chain.iter().chain([&hook.id]).cloned().collect();
+                self.queue.push_back((
+                    run::child(event, kind, "hook", payload),
+                    Link { depth: firing.link.depth + 1, chain, emitted: true },
+                ));
+            }
+            Action::Webhook { url, secret, body } => {
+                self.needs_jobs()?;
+                let body = webhook_body(body, &names)?.unwrap_or_else(|| {
+                    json!({"type": event.kind, "timestamp": event.created_at, "hook_id": hook.id, "event": event, "state": self.standing.state})
+                        .to_string()
+                });
+                let (key, hook_id) = (self.key(firing, path), hook.id.clone());
+                self.work.writes.push(Write::Webhook { key, hook_id, url: url.clone(), secret: secret.clone(), body });
+            }
+            Action::ReplyReplace { .. } | Action::Block { .. } if self.work.reply_sent => {
+                return Err("the reply has already been sent".into());
+            }
+            Action::ReplyReplace { pattern, with } => {
+                let regex = pattern.regex().map_err(ToString::to_string)?;
+                let with = template::render(&literal_dollars(regex, with), Quoting::Replacement, names)?;
+                self.rewrite(regex, pattern, with, event.payload.get("reply").and_then(Value::as_str))?;
+            }
+            Action::Block { reply } => {
+                let reply = render(reply)?;
+                self.work.blocked.get_or_insert(Blocked { reply });
+            }
+            // `Run::steps` runs these, since they hold other steps or wait for the host.
+            Action::Workflow { .. } | Action::Delay { .. } | Action::Custom { .. } => {}
+        }
+        Ok(())
+    }
+
+    fn rewrite(&mut self, regex: &Regex, pattern: &Pattern, with: String, posted: Option<&str>) -> Result<(), String> {
+        match self.work.reply.as_deref().or(posted) {
+            Some(reply) => self.work.reply = Some(replace(regex, reply, &with)?),
+            None => self.work.rewrites.push((pattern.as_str().into(), with)),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn replace(regex: &Regex, reply: &str, with: &str) -> Result<String, String> {
+    let (mut rewritten, mut end) = (String::new(), 0);
+    for (found, captures) in regex.captures_iter(reply).filter_map(|captures| Some((captures.get(0)?, captures))) {
+        rewritten.push_str(reply.get(end..found.start()).unwrap_or_default());
+        captures.expand(with, &mut rewritten);
+        end = found.end();
+        if rewritten.len() > MAX_REPLY_BYTES {
+            return Err(format!("a rewritten reply is limited to {MAX_REPLY_BYTES} bytes"));
+        }
+    }
+    Ok(rewritten + reply.get(end..).unwrap_or_default())
+}
+
+/// Keeps `$1` to `$9` for groups that exist, and `${name}`. Any other dollar sign, as in a price, stays one.
+fn literal_dollars(regex: &Regex, with: &str) -> String {
+    let mut parts = with.split('$');
+    let head = parts.next().unwrap_or_default().to_owned();
+    parts.fold(head, |text, part| {
+        let mut rest = part.chars();
+        match rest.next().and_then(|c| c.to_digit(10)) {
+            Some(group) if group > 0 && (group as usize) < regex.captures_len() => {
+                format!("{text}${{{group}}}{}", rest.as_str())
+            }
+            _ if part.starts_with('{') && !part.starts_with("{{") => format!("{text}${part}"),
+            _ => format!("{text}$${part}"),
+        }
+    })
+}
+
+/// Nothing for an empty body. In text that is JSON, values are escaped so that they cannot break out of their string.
+fn webhook_body(body: &Value, names: &dyn Fn() -> Value) -> Result<Option<String>, String> {
+    let text = match body {
+        Value::Null => return Ok(None),
+        Value::String(text) if text.trim().is_empty() => return Ok(None),
+        Value::String(text) => text,
+        json => return Ok(Some(template::render_json(json, names)?.to_string())),
+    };
+    let start = text.trim_start();
+    let json = start.starts_with('[') || start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
+    template::render(text, if json { Quoting::Json } else { Quoting::None }, names).map(Some)
+}

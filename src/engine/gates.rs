@@ -1,0 +1,90 @@
+//! What can still stop a hook whose conditions hold: its own chain, marks and cooldowns, channels, safety limits.
+
+use super::{Link, MAX_CHAIN_DEPTH, MAX_HOOKS_PER_TURN, MAX_RUNS_PER_TURN, Owners, Record, Rule, Run, clock};
+use crate::model::{Gate, Time, TriggerMode};
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+
+/// One firing, counted against an allowance. Once-marks, cooldowns and daily limits are all claims.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Claim {
+    pub hook_id: String,
+    /// Which allowance, and whose.
+    pub slot: String,
+    pub at: Time,
+    /// Only claims made from this moment on count against the allowance.
+    pub since: Time,
+    /// When it can be forgotten.
+    pub expires: Option<Time>,
+}
+
+impl Claim {
+    /// What the slot of a once-a-conversation mark starts with. The conversation's id follows.
+    pub const CONVERSATION: &str = "conversation/";
+}
+
+impl Run<'_> {
+    /// The claims that firing would make, or the gate that forbids it.
+    pub(super) fn admit(&mut self, rule: &Rule, record: &Record, link: &Link) -> Result<Vec<Claim>, Gate> {
+        let hook = &rule.hook;
+        let seen = self.work.budget.hooks.contains(&hook.id);
+        if link.chain.contains(&hook.id) {
+            return Err(Gate::OwnChain);
+        }
+        if seen && hook.trigger_mode == TriggerMode::OncePerTurn {
+            return Err(Gate::OncePerTurn);
+        }
+        let mut claims = Vec::new();
+        for (gate, allowance, claim) in allowances(rule, record) {
+            let pending =
+                self.work.claims.iter().filter(|made| made.hook_id == claim.hook_id && made.slot == claim.slot);
+            if pending.count() as u64 + self.host.claims(&claim) >= allowance {
+                return Err(gate);
+            }
+            claims.push(claim);
+        }
+        if !hook.permissions.allow(&record.event.channel()) {
+            Err(Gate::Channel)
+        } else if link.depth > MAX_CHAIN_DEPTH {
+            Err(Gate::ChainDepth)
+        } else if !seen && self.work.budget.hooks.len() >= MAX_HOOKS_PER_TURN {
+            Err(Gate::HooksPerTurn)
+        } else if self.work.budget.runs >= MAX_RUNS_PER_TURN {
+            Err(Gate::RunsPerTurn)
+        } else {
+            Ok(claims)
+        }
+    }
+}
+
+fn allowances(rule: &Rule, record: &Record) -> Vec<(Gate, u64, Claim)> {
+    let (hook, event) = (&rule.hook, &record.event);
+    let at = event.created_at;
+    let claim = |slot: String, since, expires| Claim { hook_id: hook.id.clone(), slot, at, since, expires };
+    let pair = |kind: &str| {
+        format!("{kind}/{}\u{1F}{}", event.character_id, Owners::of(&event.user_id, &event.conversation_id).bond)
+    };
+    let mut all = Vec::new();
+    match hook.trigger_mode {
+        TriggerMode::OncePerConversation if !event.conversation_id.is_empty() => {
+            let slot = format!("{}{}", Claim::CONVERSATION, event.conversation_id);
+            all.push((Gate::OncePerConversation, 1, claim(slot, Time::UNIX_EPOCH, None)));
+        }
+        TriggerMode::OncePerUser if !(event.user_id.is_empty() && event.conversation_id.is_empty()) => {
+            all.push((Gate::OncePerUser, 1, claim(pair("user"), Time::UNIX_EPOCH, None)));
+        }
+        _ => {}
+    }
+    if let Some(cooldown) = hook.cooldown_s.filter(|seconds| *seconds > 0.0).map(clock::seconds) {
+        all.push((
+            Gate::Cooldown,
+            1,
+            claim(pair("cooldown"), at - cooldown + TimeDelta::microseconds(1), Some(at + cooldown)),
+        ));
+    }
+    if let Some(limit) = hook.daily_limit.filter(|limit| *limit > 0) {
+        let midnight = clock::start_of_day(at, rule.zone.unwrap_or(record.zone));
+        all.push((Gate::DailyLimit, limit.into(), claim(pair("day"), midnight, Some(at + TimeDelta::days(2)))));
+    }
+    all
+}

@@ -1,0 +1,86 @@
+//! An event with everything that its conditions saw. History keeps this, and derives the trace from it on request.
+
+use crate::api::PastEvent;
+use crate::model::{Attribute, Event, Gate, Object, Stat, State};
+use crate::{catalog, lenient::json_number, text::Folded};
+use chrono_tz::Tz;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::{borrow::Cow, sync::OnceLock};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub event: Event,
+    pub state: State,
+    pub turn_count: u64,
+    pub seed: u64,
+    /// For hooks that name no zone of their own.
+    pub zone: Tz,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub character_name: String,
+    /// For a timer's event, the hook whose timer it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timer_of: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pretend: Option<Pretend>,
+    /// What became of each hook whose conditions held.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub verdicts: Vec<(String, Gate)>,
+    /// The number of logs that it caused.
+    pub runs: u64,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub test: bool,
+    #[serde(skip)]
+    pub folded_message: OnceLock<Folded>,
+}
+
+/// A dry run's stand-ins for the local time.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Pretend {
+    pub minute: Option<u32>,
+    pub weekday: Option<chrono::Weekday>,
+}
+
+impl Record {
+    pub(super) fn attribute(&self, attribute: Attribute) -> Cow<'_, str> {
+        match attribute {
+            Attribute::Conversation => self.event.conversation_id.as_str().into(),
+            Attribute::User => self.event.user_id.as_str().into(),
+            Attribute::Character => self.event.character_id.as_str().into(),
+            Attribute::Mood => catalog::canonical_mood(&self.state.mood).into(),
+            Attribute::Channel => self.event.channel(),
+            Attribute::Source => self.event.source.as_str().into(),
+        }
+    }
+
+    /// The values of `catalog::TEMPLATE_NAMES`.
+    pub(super) fn names(&self, state: &State) -> Value {
+        let event = &self.event;
+        let mut flat: Object =
+            Stat::ALL.iter().map(|&stat| (stat.key().into(), json_number(state.get(stat)))).collect();
+        flat.insert("mood".into(), state.mood.as_str().into());
+        let either = |name: &str, id: &str| if name.is_empty() { id } else { name }.to_owned();
+        json!({
+            "message": event.text("message"),
+            "reply": event.text("reply"),
+            "state": flat,
+            "vars": state.vars,
+            "payload": event.payload,
+            "char": either(&self.character_name, &event.character_id),
+            "user": either(&event.text("user_name"), &event.user_id),
+            "character_id": event.character_id,
+            "user_id": event.user_id,
+            "conversation_id": event.conversation_id,
+            "channel": event.channel(),
+            "event": event.kind,
+        })
+    }
+}
+
+impl From<Record> for PastEvent {
+    fn from(record: Record) -> Self {
+        let Record { event, state, turn_count, runs, test, .. } = record;
+        Self { event, state, turn_count, hooks_triggered: runs, test }
+    }
+}

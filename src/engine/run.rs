@@ -1,0 +1,289 @@
+//! Raises an event and the chain that follows from it.
+
+use super::custom::{Answers, Call};
+use super::{Claim, Pretend, Record, Rule, Rules, Standing, Undo, Work, clock, prompt, trace};
+use crate::api::EventAnswer;
+use crate::catalog::{self, RELATIONSHIP_CHANGED, STATE_CHANGED};
+use crate::model::*;
+use chrono_tz::Tz;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use std::{collections::VecDeque, sync::Arc};
+
+/// What the engine looks up as it goes.
+pub trait Host {
+    /// The workflow with this id or name.
+    fn workflow(&self, key: &str) -> Option<Arc<Workflow>>;
+    /// How many stored claims count against the same allowance as this one.
+    fn claims(&mut self, claim: &Claim) -> u64;
+    /// Whether there is a job queue, which webhooks and delays need.
+    fn has_jobs(&self) -> bool;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Mode {
+    #[default]
+    Event,
+    /// Change events wait for [`Run::raise_changes`].
+    Turn,
+    Dry,
+    /// A dry run in which every listener of the first event fires.
+    Forced,
+}
+
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub rules: &'a Rules,
+    pub character: Option<&'a Character>,
+    pub answers: &'a Answers,
+    pub now: Time,
+    pub zone: Tz,
+    pub seed: u64,
+    pub turn_count: u64,
+    pub mode: Mode,
+    pub pretend: Option<Pretend>,
+}
+
+/// Where an event stands in its chain.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Link {
+    pub(super) depth: usize,
+    /// The hooks that led to it.
+    pub(super) chain: Vec<String>,
+    /// Whether `emit_event` raised it.
+    pub(super) emitted: bool,
+}
+
+pub struct Run<'a> {
+    pub setup: Setup<'a>,
+    pub(super) host: &'a mut dyn Host,
+    pub standing: Standing,
+    pub work: Work,
+    /// Each event raised, in order.
+    pub records: Vec<Record>,
+    /// What the work's edits did to this standing.
+    pub changes: Vec<Change>,
+    pub undo: Vec<Undo>,
+    pub(super) queue: VecDeque<(Event, Link)>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(setup: Setup<'a>, host: &'a mut dyn Host, standing: Standing) -> Self {
+        let (records, changes, undo, queue) = Default::default();
+        Self { setup, host, standing, work: Work::default(), records, changes, undo, queue }
+    }
+
+    /// Goes on with earlier work, whose edits now apply to the current values.
+    pub fn resume(&mut self, work: Work) {
+        // An edit that no longer applies, such as an addition to what has since become text, falls away.
+        work.edits.iter().for_each(|edit| _ = self.apply(edit));
+        self.work = work;
+    }
+
+    pub(super) fn is_dry(&self) -> bool {
+        matches!(self.setup.mode, Mode::Dry | Mode::Forced)
+    }
+
+    /// Runs the event's hooks, and those of the events they cause. `context` stands in for stored values in the first
+    /// event's conditions, and `timer_of` keeps that event to one hook.
+    pub fn raise(
+        &mut self,
+        event: Event,
+        context: Option<&StatePatch>,
+        timer_of: Option<&str>,
+    ) -> Result<(), Box<Call>> {
+        let mut record = self.record(event);
+        record.timer_of = timer_of.map(Into::into);
+        context.into_iter().for_each(|context| record.state.patch(context));
+        self.dispatch(record, &Link::default())?;
+        self.drain()
+    }
+
+    /// Ends a turn: raises the change events of all its edits, as children of `parent`.
+    pub fn raise_changes(&mut self, parent: &Event) -> Result<(), Box<Call>> {
+        self.setup.mode = Mode::Event;
+        self.queue_changes(0, parent, &Link::default());
+        self.drain()
+    }
+
+    pub fn effects(&self) -> Effects {
+        let kept = self.standing.kept(self.setup.rules, false);
+        Effects {
+            prompt: prompt::stack(kept.chain(&self.work.injections).chain(&self.work.late_injections)),
+            messages: self.work.messages.clone(),
+            changes: self.changes.clone(),
+            blocked: self.work.blocked.clone(),
+            reply: None,
+        }
+    }
+
+    /// The answer to the first event that was raised.
+    pub fn answer(&self) -> EventAnswer {
+        let event = self.records.first().map(|record| record.event.clone()).unwrap_or_default();
+        let reply = self.work.reply.clone().filter(|reply| *reply != event.text("reply"));
+        let mut answer = EventAnswer {
+            hooks_triggered: self.work.logs.len() as u64,
+            logs: self.work.logs.clone(),
+            effects: Effects { reply, ..self.effects() },
+            state: self.standing.state.clone(),
+            event,
+            ..EventAnswer::default()
+        };
+        if self.is_dry() {
+            answer.trace =
+                Some(self.records.iter().flat_map(|record| trace::explain(self.setup.rules, record)).collect());
+            answer.planned = self.work.writes.iter().map(super::Write::planned).collect();
+        }
+        answer
+    }
+
+    pub(super) fn record(&self, mut event: Event) -> Record {
+        if let Some(info) = catalog::event_info(&event.kind).filter(|info| info.name != event.kind) {
+            event.kind = info.name.into();
+        }
+        if event.id.is_empty() {
+            event.id = clock::new_id("evt");
+        }
+        event.created_at = self.setup.now;
+        Record {
+            event,
+            state: self.standing.state.clone(),
+            turn_count: self.setup.turn_count,
+            seed: self.setup.seed,
+            zone: self.setup.zone,
+            character_name: self.setup.character.map(|character| character.name.clone()).unwrap_or_default(),
+            pretend: self.setup.pretend,
+            test: self.is_dry(),
+            ..Record::default()
+        }
+    }
+
+    pub(super) fn drain(&mut self) -> Result<(), Box<Call>> {
+        while let Some((event, link)) = self.queue.pop_front() {
+            self.dispatch(self.record(event), &link)?;
+        }
+        Ok(())
+    }
+
+    fn dispatch(&mut self, mut record: Record, link: &Link) -> Result<(), Box<Call>> {
+        let (logs, changes) = (self.work.logs.len(), self.changes.len());
+        let forced = self.setup.mode == Mode::Forced && link.depth == 0;
+        let rules = self.setup.rules;
+        let mut matching =
+            if forced { rules.select(|rule| rule.listens_to(&record.event.kind)) } else { rules.matching(&record) };
+        matching.retain(|rule| record.timer_of.as_ref().is_none_or(|id| *id == rule.hook.id));
+        for rule in matching {
+            let gate = match if forced { Ok(Vec::new()) } else { self.admit(rule, &record, link) } {
+                Ok(claims) => {
+                    if self.fire(rule, &record, link, None)? {
+                        self.work.claims.extend(claims);
+                    }
+                    Gate::Fired
+                }
+                Err(gate) => {
+                    self.refuse(rule, &record, link, gate);
+                    gate
+                }
+            };
+            record.verdicts.push((rule.hook.id.clone(), gate));
+        }
+        record.runs = (self.work.logs.len() - logs) as u64;
+        if self.setup.mode != Mode::Turn {
+            self.queue_changes(changes, &record.event, link);
+        }
+        self.records.push(record);
+        Ok(())
+    }
+
+    /// Logs a denial or a safety limit. Marks and cooldowns are everyday outcomes, and show in the trace only.
+    fn refuse(&mut self, rule: &Rule, record: &Record, link: &Link, gate: Gate) {
+        let status = match gate {
+            Gate::Channel => Status::Denied,
+            Gate::HooksPerTurn | Gate::RunsPerTurn | Gate::ChainDepth => Status::Skipped,
+            // A hook that hears its own change is ordinary; one that hears its own emit_event is a loop to report.
+            Gate::OwnChain if link.emitted => Status::Skipped,
+            _ => return,
+        };
+        let error = trace::reason(gate, &rule.hook, record).en;
+        self.work.logs.push(ExecutionLog { status, error, ..log(&rule.hook, record) });
+    }
+
+    /// Queues one `state.changed` for each value, and one `relationship.changed`, for the net changes since `from`.
+    pub(super) fn queue_changes(&mut self, from: usize, parent: &Event, link: &Link) {
+        let changes = self.changes.get(from..).unwrap_or_default();
+        let mut events: Vec<(&str, Object, Link)> = Vec::new();
+        for (index, first) in changes.iter().enumerate() {
+            let same = || changes.iter().filter(|change| change.field == first.field);
+            let new = same().next_back().map_or(&first.new, |last| &last.new);
+            if changes[..index].iter().any(|earlier| earlier.field == first.field) || *new == first.old {
+                continue;
+            }
+            let relationship = Stat::from_key(&first.field).is_some_and(Stat::is_relationship);
+            let kind = if relationship { RELATIONSHIP_CHANGED } else { STATE_CHANGED };
+            let place = events.iter().position(|(held, ..)| relationship && *held == kind).unwrap_or(events.len());
+            if place == events.len() {
+                events.push((
+                    kind,
+                    Object::new(),
+                    Link { depth: link.depth + 1, chain: link.chain.clone(), emitted: false },
+                ));
+            }
+            let (_, payload, link) = &mut events[place];
+            link.chain.extend(same().map(|change| change.hook_id.clone()));
+            if relationship {
+                payload.insert(first.field.clone(), json!({"old": first.old, "new": new}));
+            } else {
+                payload.extend([
+                    ("field".into(), json!(first.field)),
+                    ("old".into(), first.old.clone()),
+                    ("new".into(), new.clone()),
+                ]);
+            }
+        }
+        self.queue.extend(
+            events.into_iter().map(|(kind, payload, link)| (child(parent, kind, "character_runtime", payload), link)),
+        );
+    }
+}
+
+/// An event caused by `parent`, with its ids, its channel and what was said.
+pub(super) fn child(parent: &Event, kind: &str, source: &str, mut payload: Object) -> Event {
+    for key in ["channel", "message", "reply", "user_name"] {
+        if let Some(value) = parent.payload.get(key) {
+            payload.entry(key).or_insert_with(|| value.clone());
+        }
+    }
+    let mut metadata = parent.metadata.clone();
+    metadata.insert("caused_by".into(), parent.id.as_str().into());
+    Event {
+        kind: kind.into(),
+        source: source.into(),
+        conversation_id: parent.conversation_id.clone(),
+        character_id: parent.character_id.clone(),
+        user_id: parent.user_id.clone(),
+        group_id: parent.group_id.clone(),
+        turn_id: parent.turn_id.clone(),
+        payload,
+        metadata,
+        ..Event::default()
+    }
+}
+
+/// The log of a run that has yet to do anything.
+pub(super) fn log(hook: &Hook, record: &Record) -> ExecutionLog {
+    let event = &record.event;
+    ExecutionLog {
+        id: clock::new_id("log"),
+        hook_id: hook.id.clone(),
+        event_id: event.id.clone(),
+        conversation_id: event.conversation_id.clone(),
+        event_type: event.kind.clone(),
+        created_at: event.created_at,
+        hook_name: hook.name.clone(),
+        character_id: event.character_id.clone(),
+        user_id: event.user_id.clone(),
+        display_message: hook.name.clone(),
+        test: record.test,
+        ..ExecutionLog::default()
+    }
+}

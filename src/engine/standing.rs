@@ -1,0 +1,139 @@
+//! The stored form of a character's state, and its decay, which is worked out on reading.
+
+use super::{Rules, clock};
+use crate::model::{Character, Decay, Injection, Stat, State, StatePatch, Time};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The names under which a character's three slots are stored.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Owners {
+    pub scene: String,
+    pub bond: String,
+}
+
+impl Owners {
+    pub const GLOBAL: &str = "global";
+
+    /// Where one id is empty the other stands in. The tags keep user 10001 and conversation 10001 apart.
+    pub fn of(user_id: &str, conversation_id: &str) -> Self {
+        let (user, conversation) = (("u", user_id), ("c", conversation_id));
+        let (scene, bond) = match (user_id, conversation_id) {
+            ("", _) => (conversation, conversation),
+            (_, "") => (user, user),
+            _ => (conversation, user),
+        };
+        Self { scene: ["scene/", scene.0, ":", scene.1].concat(), bond: ["bond/", bond.0, ":", bond.1].concat() }
+    }
+
+    /// Keys that two events share whenever one could change what the other sees: state, marks or a turn's budget.
+    pub fn contended(character_id: &str, user_id: &str, conversation_id: &str) -> [String; 2] {
+        let Self { scene, bond } = Self::of(user_id, conversation_id);
+        [scene, format!("{character_id}\u{1F}{bond}")]
+    }
+
+    pub fn all(&self) -> [&str; 3] {
+        [&self.scene, &self.bond, Self::GLOBAL]
+    }
+}
+
+/// What is stored for a character in a conversation (the scene), with a user (the bond), or everywhere.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Slot {
+    pub values: StatePatch,
+    pub saved_at: Time,
+    /// For each decaying value, the moment up to which its decay is already in `values`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub decayed_to: BTreeMap<Stat, Time>,
+    /// Injections that outlive their turn.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub prompts: Vec<Injection>,
+    /// For each capped value, the start of a day and what it has gained since.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub gains: BTreeMap<Stat, (Time, f64)>,
+    pub turns: u64,
+    /// Events posted without a turn id, by name. Counted only while a hook asks.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub posted: BTreeMap<String, u64>,
+}
+
+/// One character's state in one conversation with one user.
+#[derive(Clone, Debug, Default)]
+pub struct Standing {
+    pub state: State,
+    pub scene: Slot,
+    pub bond: Slot,
+    pub global: Slot,
+}
+
+impl Standing {
+    /// From the slots in the order of [`Owners::all`].
+    pub fn open(slots: [Option<Slot>; 3], character: Option<&Character>, now: Time) -> Self {
+        let [scene, bond, global] = slots.map(|slot| slot.unwrap_or(Slot { saved_at: now, ..Slot::default() }));
+        let mut standing = Self { state: State::default(), scene, bond, global };
+        let Self { state, scene, bond, .. } = &mut standing;
+        if let Some(character) = character {
+            state.patch(&character.initial_state);
+        }
+        state.patch(&scene.values);
+        state.patch(&bond.values);
+        let rules = character.map(|character| &character.decay);
+        for (slot, relationship) in [(scene, false), (bond, true)] {
+            let mut earlier = std::mem::take(&mut slot.decayed_to);
+            for (&stat, decay) in rules.into_iter().flatten().filter(|(stat, _)| stat.is_relationship() == relationship)
+            {
+                let since = earlier.remove(&stat).unwrap_or(slot.saved_at);
+                let (value, since) = decayed(state.get(stat), stat, decay, since, now);
+                state.set(stat, value);
+                slot.decayed_to.insert(stat, since);
+            }
+            slot.saved_at = now;
+        }
+        standing
+    }
+
+    /// The slots to store, in the order of [`Owners::all`]. One that equals what this gave on opening need not be.
+    pub fn slots(&self) -> [Slot; 3] {
+        let (mut scene, mut bond) = (self.scene.clone(), self.bond.clone());
+        scene.values.mood = Some(self.state.mood.clone());
+        // A null keeps a removed variable from coming back out of the character's initial state.
+        bond.values.vars.values_mut().for_each(|value| *value = serde_json::Value::Null);
+        bond.values.vars.extend(self.state.vars.clone());
+        for &stat in Stat::ALL {
+            let slot = if stat.is_relationship() { &mut bond } else { &mut scene };
+            slot.values.set(stat, Some(self.state.get(stat)));
+        }
+        [scene, bond, self.global.clone()]
+    }
+
+    /// Counts a posted event toward `every_n_turns`, and gives its turn's number. Events with a turn id count the
+    /// conversation's turns. One without is a turn of its own, counted among the events of its name.
+    pub fn count_posted(&mut self, rules: &Rules, event: &str, turn_is_new: Option<bool>) -> u64 {
+        match turn_is_new {
+            Some(new) => self.scene.turns += u64::from(new),
+            None if rules.counts_turns(event) => {
+                let count = self.scene.posted.entry(event.into()).or_default();
+                *count += 1;
+                return *count;
+            }
+            None => {}
+        }
+        self.scene.turns
+    }
+}
+
+/// Decay moves in whole steps and keeps the unspent time, so values stay round and frequent saves lose nothing.
+fn decayed(value: f64, stat: Stat, decay: &Decay, since: Time, now: Time) -> (f64, Time) {
+    let step = stat.max() / 10_000.0;
+    let per_second = decay.per_day / 86_400.0;
+    let drift = ((now - since).as_seconds_f64() * per_second / step).round().max(0.0) * step;
+    let gap = decay.baseline - value;
+    if per_second <= 0.0 {
+        (value, now)
+    } else if drift >= gap.abs() {
+        (decay.baseline, now)
+    } else {
+        (value + drift.copysign(gap), since.checked_add_signed(clock::seconds(drift / per_second)).unwrap_or(now))
+    }
+}

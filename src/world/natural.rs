@@ -1,0 +1,118 @@
+//! The `natural` strategy: whoever is addressed answers, a running exchange goes on, plot and relations weigh in, and
+//! nobody waits more than 15 turns. Each member gets a score, and the highest speaks.
+
+use super::cast::{Cast, Hit};
+use super::{Cause, tiers};
+use crate::text::{Folded, spaced};
+
+const LONGEST_WAIT: usize = 15;
+
+// Each of the first three outweighs everything below it put together.
+const MENTION: f64 = 40.0;
+const OVERDUE: f64 = 20.0;
+const ADDRESSED: f64 = 10.0;
+const EXCHANGE: f64 = 3.0;
+/// A user's bare mention of a name is an invitation; between characters it is mostly talk about that person.
+const NAMED_BY_USER: f64 = 4.5;
+const NAMED: f64 = 1.0;
+const PLOT: f64 = 2.0;
+const RELATION: f64 = 1.5;
+const WAITING: f64 = 0.5;
+const JUST_SPOKE: f64 = -10.0;
+
+const GREETINGS: &[&str] = &[
+    "hey",
+    "hi",
+    "hello",
+    "oh",
+    "ok",
+    "okay",
+    "so",
+    "well",
+    "thanks",
+    "sorry",
+    "please",
+    "listen",
+    "look",
+    "эй",
+    "привет",
+    "喂",
+    "哎",
+    "嘿",
+    "我说",
+];
+/// What turns a name before it into a form of address, in scripts that set none off with a space.
+const VOCATIVES: &[&str] = &["你", "您", "妳", "啊", "呀", "哪", "呐", "呢", "さん", "ちゃん", "くん"];
+
+pub(super) fn pick(cast: &mut Cast) -> Option<(usize, Cause)> {
+    let scene = cast.scene;
+    // The member who said the message, if one did.
+    let author = cast.last.filter(|_| !scene.from_user);
+    // The members who spoke, newest first.
+    let earlier = scene.recent_messages.iter().rev().take(200).filter_map(|line| cast.position(&line.speaker_id));
+    let spoke: Vec<usize> = author.into_iter().chain(earlier).collect();
+
+    let mentioned = cast.mentioned().filter(|&member| Some(member) != author);
+    mentioned.into_iter().for_each(|member| cast.note(member, Cause::Mention, MENTION));
+    let others = || cast.hits.iter().filter(|hit| Some(hit.member) != author);
+    let addressed = others().rfind(|hit| is_address(&cast.message, hit)).map(|hit| hit.member);
+    let named: Vec<usize> =
+        (0..cast.members.len()).filter(|&member| others().any(|hit| hit.member == member)).collect();
+    for &member in &named {
+        match addressed == Some(member) {
+            true => cast.note(member, Cause::Addressed, ADDRESSED),
+            false => cast.note(member, Cause::Keyword, if author.is_some() { NAMED } else { NAMED_BY_USER }),
+        }
+    }
+
+    let free: Vec<usize> = cast.free().collect();
+    let partner =
+        spoke.iter().copied().chain(cast.last).find(|member| Some(*member) != author && free.contains(member));
+    partner.into_iter().for_each(|member| cast.note(member, Cause::Exchange, EXCHANGE));
+    author.into_iter().for_each(|member| cast.note(member, Cause::JustSpoke, JUST_SPOKE));
+    tiers::in_plot(cast).into_iter().for_each(|member| cast.note(member, Cause::Plot, PLOT));
+    let weights = tiers::weights(cast);
+    let mut waits = Vec::new();
+    for &member in free.iter().filter(|&&member| Some(member) != author) {
+        if let Some(weight) = weights[member].filter(|weight| *weight != 0.0) {
+            cast.note(member, Cause::Relation, round(RELATION * (weight / 230.0).clamp(-1.0, 1.0)));
+        }
+        let wait = spoke.iter().position(|&speaker| speaker == member).unwrap_or(spoke.len());
+        if wait > 1 {
+            cast.note(member, Cause::Waiting, round(WAITING * (wait as f64 / LONGEST_WAIT as f64).min(1.0)));
+        }
+        waits.push((wait, member));
+    }
+    // If the longest waiters took turns from now on, the k-th of them would speak after k more turns.
+    waits.sort_by_key(|&(wait, member)| (std::cmp::Reverse(wait), member));
+    if waits.iter().enumerate().any(|(ahead, (wait, _))| wait + ahead >= LONGEST_WAIT) {
+        cast.note(waits[0].1, Cause::Overdue, OVERDUE);
+    }
+
+    let score = |member: usize| cast.members[member].reasons.iter().map(|reason| reason.weight).sum::<f64>();
+    let (size, start) = (cast.members.len(), cast.last.map_or(0, |last| last + 1));
+    let ring = (start..start + size).map(|place| place % size);
+    let able = ring.filter(|member| free.contains(member) || named.contains(member) || mentioned == Some(*member));
+    let winner = able.rev().max_by(|&a, &b| score(a).total_cmp(&score(b)))?;
+    let strongest = cast.members[winner]
+        .reasons
+        .iter()
+        .filter(|reason| reason.weight > 0.0)
+        .max_by(|a, b| a.weight.total_cmp(&b.weight));
+    Some((winner, strongest.map_or(Cause::Rotation, |reason| reason.cause)))
+}
+
+/// Whether a name is spoken to and not about: set off by punctuation or a greeting, or followed by "you" or a particle.
+fn is_address(text: &Folded, hit: &Hit) -> bool {
+    let before = text.before(hit.span.start).trim_end_matches([' ', '@']);
+    let after = text.after(hit.span.end).trim_start_matches(' ');
+    let greeted = GREETINGS.iter().any(|word| before.strip_suffix(word).is_some_and(|rest| !rest.ends_with(spaced)));
+    let opens = greeted || !before.ends_with(char::is_alphanumeric);
+    let closes = !after.starts_with(|c: char| c.is_alphanumeric() || c == '\'');
+    let you = ["你", "您", "妳"].iter().any(|word| after.starts_with(word));
+    you || (opens && (closes || VOCATIVES.iter().any(|word| after.starts_with(word))))
+}
+
+fn round(weight: f64) -> f64 {
+    (weight * 100.0).round() / 100.0
+}
