@@ -1,0 +1,191 @@
+//! Reads SillyTavern's World Info and a card's `character_book`, which differ only in spelling.
+
+use super::card::fields::{Fields, id_for, is_blank};
+use crate::turn::{card_text, lore};
+use cuecard::model::{LoreEntry, Object, SecondaryLogic, WorldBook};
+use cuecard::text::{clip, language_of};
+use cuecard::{Message, Problem, lenient, make, say};
+use serde_json::Value;
+
+/// Settings that Cuecard keeps and does not act on: a name for the report, and the keys that switch it on.
+const UNUSED: &[(&str, &[&str])] = &[
+    ("position", &["position"]),
+    (
+        "recursion",
+        &["recursive_scanning", "excludeRecursion", "exclude_recursion", "preventRecursion", "prevent_recursion"],
+    ),
+    ("delayUntilRecursion", &["delayUntilRecursion", "delay_until_recursion"]),
+    ("sticky", &["sticky"]),
+    ("cooldown", &["cooldown"]),
+    ("delay", &["delay"]),
+    ("group", &["group"]),
+    ("caseSensitive", &["caseSensitive", "case_sensitive"]),
+    ("vectorized", &["vectorized"]),
+    ("automationId", &["automationId", "automation_id"]),
+    ("triggers", &["triggers"]),
+    ("@@ decorators", &["decorators"]),
+];
+
+/// A book that has no name of its own takes `fallback_name`, which plays no part in its id.
+pub fn read(path: &str, value: Value, fallback_name: &str, warnings: &mut Vec<Problem>) -> Result<WorldBook, Problem> {
+    let mut fields = Fields::new(path, value)?;
+    let entries = match fields.take(&["entries"])? {
+        Some(Value::Array(items)) => items.into_iter().enumerate().map(|(at, item)| (at.to_string(), item)).collect(),
+        Some(other) => Fields::new(&format!("{path}/entries"), other)?.rest,
+        None => Object::new(),
+    };
+    let mut book =
+        make!(WorldBook { name: fields.text(&["name"])?.trim().into(), description: fields.text(&["description"])? });
+    for (key, value) in entries.into_iter().filter(|(_, value)| !value.is_null()) {
+        let mut entry = entry(Fields::new(&format!("{path}/entries/{key}"), value)?, warnings)?;
+        // A file's own ids can be missing or repeated, so they stay among what is kept.
+        entry.id = format!("e{}", book.entries.len() + 1);
+        book.entries.push(entry);
+    }
+    let content: Vec<&str> = book
+        .entries
+        .iter()
+        .flat_map(|entry| entry.keywords.iter().chain([&entry.content]))
+        .map(String::as_str)
+        .collect();
+    book.id = id_for(if book.name.is_empty() { "book" } else { &book.name }, &content);
+    if book.name.is_empty() {
+        book.name = if fallback_name.is_empty() { &book.id } else { fallback_name }.into();
+    }
+    let mut positive = |key| Ok::<_, Problem>(fields.take::<f64>(&[key])?.filter(|number| *number >= 1.0));
+    book.scan_depth = positive("scan_depth")?.map_or(book.scan_depth, |depth| depth as u32);
+    book.budget = budget(&book, positive("token_budget")?);
+    let extensions = fields.child("extensions")?;
+    book.kept = fields.kept(extensions, warnings);
+    warnings.extend(review(&book).into_iter().map(|(code, message)| Problem::new(path, code, message)));
+    Ok(book)
+}
+
+fn entry(mut fields: Fields, warnings: &mut Vec<Problem>) -> Result<LoreEntry, Problem> {
+    let mut extensions = fields.child("extensions")?;
+    macro_rules! setting {
+        ($($spelling:literal),+) => { extensions.take(&[$($spelling),+])?.or(fields.take(&[$($spelling),+])?) };
+    }
+    let (decorators, content) = split_decorators(&fields.text(&["content"])?);
+    let decorated = |name: &str| decorators.iter().any(|line| line == name);
+    let secondary = ["keysecondary", "secondary_keys"];
+    let selective = fields.take(&["selective"])?.unwrap_or(false);
+    let disabled = fields.take(&["disable"])?.unwrap_or(false) || decorated("@@dont_activate");
+    let percent: f64 = setting!("probability").unwrap_or(100.0);
+    Ok(make!(LoreEntry {
+        name: fields.text(&["comment", "name"])?,
+        content,
+        keywords: fields.words(&["key", "keys", "keywords"])?,
+        secondary_keywords: if selective { fields.words(&secondary)? } else { Vec::new() },
+        secondary_logic: match setting!("selectiveLogic") {
+            Some(1_i64) => SecondaryLogic::NotAll,
+            Some(2) => SecondaryLogic::NotAny,
+            Some(3) => SecondaryLogic::AndAll,
+            _ => SecondaryLogic::AndAny,
+        },
+        priority: fields.take::<f64>(&["order", "insertion_order"])?.unwrap_or(100.0) as i32,
+        always_on: fields.take(&["constant", "always_on"])?.unwrap_or(false) || decorated("@@activate"),
+        enabled: fields.take(&["enabled"])?.unwrap_or(true) && !disabled,
+        probability: if setting!("useProbability").unwrap_or(true) { (percent / 100.0).clamp(0.0, 1.0) } else { 1.0 },
+        scan_depth: setting!("scanDepth", "scan_depth").map(|depth: f64| depth as u32),
+        kept: {
+            fields.rest.extend((!decorators.is_empty()).then(|| ("decorators".into(), decorators.into())));
+            fields.kept(extensions, warnings)
+        },
+    }))
+}
+
+/// The leading `@@` lines, which are settings, and the text after them.
+fn split_decorators(content: &str) -> (Vec<String>, String) {
+    let (mut decorators, mut rest) = (Vec::new(), content);
+    while rest.trim_start().starts_with("@@") {
+        let (line, after) = rest.trim_start().split_once('\n').unwrap_or((rest, ""));
+        decorators.push(line.trim().to_owned());
+        rest = after;
+    }
+    (decorators, rest.into())
+}
+
+/// A budget in tokens becomes one in characters. With none, there is room for every constant entry and any one more,
+/// since some cards keep their whole character in the book.
+fn budget(book: &WorldBook, tokens: Option<f64>) -> u32 {
+    let sizes = |constant: bool| {
+        let entries = book.entries.iter().filter(move |entry| entry.enabled && entry.always_on == constant);
+        entries.map(|entry| entry.content.chars().count() as f64)
+    };
+    let characters = match (tokens, book.entries.first()) {
+        (Some(tokens), Some(first)) => tokens * language_of(&first.content).pick(4.0, 1.5),
+        _ => sizes(true).sum::<f64>() + sizes(false).fold(f64::from(book.budget), f64::max),
+    };
+    characters as u32
+}
+
+/// What will not work here as it did where the book came from.
+fn review(book: &WorldBook) -> Vec<(&'static str, Message)> {
+    let mut found = Vec::new();
+    let all_kept = || book.entries.iter().map(|entry| &entry.kept).chain([&book.kept]);
+    let used = UNUSED.iter().filter(|(_, keys)| all_kept().any(|kept| keys.iter().any(|key| is_set(kept, key))));
+    if let Some(names) = listed(used.map(|(name, _)| *name)) {
+        found.push((
+            "unused",
+            say!("lore settings kept but not used: {names}", "世界书的这些设置已保留，但不会使用：{names}"),
+        ));
+    }
+
+    let live = || book.entries.iter().filter(|entry| entry.enabled && !entry.content.trim().is_empty());
+    let entries = |test: &dyn Fn(&LoreEntry) -> bool| listed(live().filter(|entry| test(entry)).map(title));
+    if let Some(names) = entries(&|entry| card_text::has_code(&entry.content)) {
+        let message = say!(
+            "template code is kept, never run and left out of prompts, in: {names}",
+            "这些条目里的模板代码已保留，但不会运行，也不会发给模型：{names}"
+        );
+        found.push(("template_code", message));
+    }
+    if let Some(names) = entries(&|entry| !entry.always_on && entry.keywords.is_empty()) {
+        found.push((
+            "no_keywords",
+            say!("never used, for want of a keyword: {names}", "这些条目没有关键词，不会被用到：{names}"),
+        ));
+    }
+    if let Some(names) = entries(&|entry| entry.content.chars().count() > book.budget as usize) {
+        let budget = book.budget;
+        let message = say!(
+            "longer than the book's budget of {budget} characters, so not used until you raise it: {names}",
+            "这些条目超过了世界书 {budget} 字的预算，调高预算后才会被用到：{names}"
+        );
+        found.push(("over_budget", message));
+    }
+
+    let keys = || live().flat_map(|entry| entry.keywords.iter().chain(&entry.secondary_keywords)).map(String::as_str);
+    if let Some(keys) = listed(keys().filter(|key| lore::pattern(key).is_some_and(|regex| regex.is_err()))) {
+        let message = say!(
+            "these patterns cannot be run (look-around and back-references are not supported), so they never match: {keys}",
+            "这些正则关键词无法运行（不支持环视和反向引用），永远不会匹配：{keys}"
+        );
+        found.push(("bad_regex", message));
+    }
+    if let Some(keys) = listed(keys().filter(|key| key.contains("{{"))) {
+        found.push((
+            "macro_key",
+            say!("macros in keywords are not filled in: {keys}", "关键词里的宏不会被替换：{keys}"),
+        ));
+    }
+    found
+}
+
+fn is_set(kept: &Object, key: &str) -> bool {
+    // `extensions` holds the exact value where both do.
+    let value = kept.get("extensions").and_then(|extensions| extensions.get(key)).or(kept.get(key));
+    value.is_some_and(|value| {
+        !is_blank(value) && value != false && value != "before_char" && lenient::number(value) != Some(0.0)
+    })
+}
+
+fn title(entry: &LoreEntry) -> &str {
+    if entry.name.is_empty() { entry.keywords.first().unwrap_or(&entry.id) } else { &entry.name }
+}
+
+fn listed<'a>(items: impl Iterator<Item = &'a str>) -> Option<String> {
+    let items: Vec<String> = items.map(|item| clip(item, 80)).collect();
+    (!items.is_empty()).then(|| clip(&items.join(", "), 1000))
+}

@@ -1,0 +1,2 @@
+pub mod card_text;
+pub mod lore;
