@@ -1,0 +1,35 @@
+//! Cuecard's benchmarks. Every part checks its answers, so that a fast wrong one stops the run.
+
+mod client;
+mod latency;
+mod load;
+mod matching;
+mod model;
+#[cfg(feature = "peers")]
+mod peers;
+mod report;
+mod rules;
+mod server;
+mod world;
+
+use report::Report;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let mut report = Report::default();
+    // Cargo adds `--bench`.
+    for part in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")) {
+        eprintln!("Measuring: {part}");
+        match part.as_str() {
+            // ZEN needs a runtime of its own, which cannot start inside this one.
+            "matching" => std::thread::scope(|scope| _ = scope.spawn(|| matching::measure(&mut report))),
+            "world" => world::measure(&mut report),
+            "http" => load::throughput(&mut report).await,
+            "memory" => load::memory(&mut report).await,
+            "turn" => latency::turn(&mut report).await,
+            "gateway" => latency::gateway(&mut report).await,
+            _ => panic!("there is no part named {part}"),
+        }
+    }
+    report.print();
+}

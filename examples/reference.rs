@@ -1,0 +1,103 @@
+//! Prints docs/reference.md from the catalog: `cargo run --example reference > docs/reference.md`.
+
+use cuecard::catalog::{self, Choice, Control, Param, Thing};
+
+fn main() {
+    println!("# Reference\n");
+    println!("Every hook field, event, condition and action. [Hooks](hooks.md) explains how they work together.\n");
+    println!("<!-- Generated from src/catalog: cargo run --example reference > docs/reference.md -->");
+
+    section("## Hook fields", "A hook also has an `id`, its `conditions` and its `actions`.");
+    params(catalog::HOOK_FIELDS);
+    println!("\nIts `permissions` object holds:");
+    params(catalog::PERMISSION_FIELDS);
+
+    section("## Events", "The checkpoints of a turn in their order, then the rest. Any other name is allowed too.");
+    let events = catalog::EVENTS.iter().map(|event| {
+        let notes = format!("{}{}", event.help.en, prefixed(" Also ", code(event.aliases.iter().copied())));
+        [code([event.name]), event.label.en.into(), event.label.zh.into(), notes]
+    });
+    table(["Event", "When", "中文", "Notes"], events);
+
+    section(
+        "## Conditions",
+        "An object of these keys, which may also hold `all: [...]`, `any: [...]` and `not: {...}`.",
+    );
+    let conditions = catalog::CONDITIONS.iter().map(|it| {
+        let (en, zh) = (format!("{} {} …", it.subject.en, it.verb.en), format!("{}{}…", it.subject.zh, it.verb.zh));
+        [code([it.key]), en, zh, kind(it.control), it.help.en.into()]
+    });
+    table(["Condition", "Holds when", "中文", "Value", "Notes"], conditions);
+
+    section("## Actions", "An action is an object with a `type` and that type's parameters.");
+    for action in catalog::ACTIONS {
+        section(
+            &format!("### `{}`", action.key),
+            &format!("{} ({}). {}", action.label.en, action.label.zh, action.help.en),
+        );
+        params(action.params);
+    }
+
+    section("## Names in templates", "Action text can use these inside `{{ … }}`, and `expr` uses them bare.");
+    table(["Name", "Value"], catalog::TEMPLATE_NAMES.iter().map(|(name, help)| [code([*name]), help.en.into()]));
+}
+
+fn section(heading: &str, text: &str) {
+    println!("\n{heading}\n\n{text}");
+}
+
+fn table<const N: usize>(head: [&str; N], rows: impl Iterator<Item = [String; N]>) {
+    println!("\n| {} |\n|{}", head.join(" | "), "---|".repeat(N));
+    for row in rows {
+        println!("| {} |", row.map(|cell| cell.replace('|', "\\|").replace('*', "\\*")).join(" | "));
+    }
+}
+
+fn params(params: &[Param]) {
+    let rows = params.iter().map(|param| {
+        let default = if param.required { "required".into() } else { code([param.default]) };
+        let label = format!("{} ({})", param.label.en, param.label.zh);
+        [code(param.spellings()), label, kind(param.control), default, param.help.en.into()]
+    });
+    table(["Key", "In the builder", "Value", "Default", "Notes"], rows);
+}
+
+fn code<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    words.into_iter().filter(|word| !word.is_empty()).map(|word| format!("`{word}`")).collect::<Vec<_>>().join(", ")
+}
+
+fn prefixed(prefix: &str, text: String) -> String {
+    if text.is_empty() { text } else { format!("{prefix}{text}") }
+}
+
+fn kind(control: Control) -> String {
+    let values = |choices: &[Choice]| code(choices.iter().map(|choice| choice.value));
+    let range = |min: f64, max: f64| if max > 1e9 { String::new() } else { format!(", {min} to {max}") };
+    match control {
+        Control::Line => "text".into(),
+        Control::Template => "template".into(),
+        Control::Number { min, max } => format!("number{}", range(min, max)),
+        Control::Integer { min, max } => format!("whole number{}", range(min, max)),
+        Control::Slider { max } => format!("number{}", range(0.0, max)),
+        Control::Duration => "seconds, up to a year".into(),
+        Control::Toggle => "true or false".into(),
+        Control::Choice(choices) => format!("one of {}", values(choices)),
+        Control::Suggest(choices) => format!("text, such as {}", values(choices)),
+        Control::Tags(choices) => format!("list of text{}", prefixed(", such as ", values(choices))),
+        Control::Reference(Thing::Workflow) => "id or name".into(),
+        Control::Reference(_) => "id".into(),
+        Control::TimeRange => r#"`["HH:MM", "HH:MM"]`"#.into(),
+        Control::Weekdays => format!("list out of {}", values(catalog::WEEKDAYS)),
+        Control::Levels => r#"levels by value, as in `{"affection": 80}` or `{"vars.gifts": 3}`"#.into(),
+        Control::Amount => "number; for `mood`, the new mood".into(),
+        Control::Amounts(_) => "object from `field` to `delta`".into(),
+        Control::Event => "event name".into(),
+        Control::Regex => "regular expression".into(),
+        Control::Expression => "expression".into(),
+        Control::Cron => "cron line".into(),
+        Control::Zone => "time zone".into(),
+        Control::Url => "URL".into(),
+        Control::Secret => "secret".into(),
+        Control::Json => "any JSON; its strings are templates".into(),
+    }
+}
