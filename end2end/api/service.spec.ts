@@ -62,7 +62,7 @@ test('the OpenAPI document is whole, and its page needs no other host', async ({
   const text = JSON.stringify(document);
   const referred = [...text.matchAll(/"#\/components\/schemas\/([^"]+)"/g)].map((match) => match[1]);
   expect(referred.filter((name) => !(name in document.components.schemas))).toEqual([]);
-  const operations = text.match(/"operationId":"[^"]+"/g) ?? [];
+  const operations: string[] = text.match(/"operationId":"[^"]+"/g) ?? [];
   expect(operations.filter((id, index) => operations.indexOf(id) !== index)).toEqual([]);
 
   const page = await (await app.fetch('GET', '/api/docs/')).text();
