@@ -114,7 +114,7 @@ test.describe("a turn's budget", () => {
     const ran = async (type: string, more: object) => fired(await app.emit(type, { turn_id: 't', ...more })).length;
     expect(await ran('first', {})).toBe(12);
     const { logs } = await app.emit('second', { turn_id: 't' });
-    expect(logs.slice(7, 9)).toMatchObject([{ status: 'success' }, { status: 'skipped', error: /20/ }]);
+    expect(logs.slice(7, 9)).toMatchObject([{ status: 'success' }, { status: 'skipped', error: expect.stringContaining('20') }]);
     expect(await ran('first', {}), 'hooks that the turn has already run').toBe(12);
     expect(await ran('second', { conversation_id: 'attic' })).toBe(12);
     expect([await ran('first', { turn_id: '' }), await ran('second', { turn_id: '' })]).toEqual([12, 12]);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from '../support/fixtures.js';
 import { Gateway } from '../support/gateway.js';
 import { answers } from '../support/peer.js';
-import { jsonLines } from '../support/shorthand.js';
+import { inTurn, jsonLines } from '../support/shorthand.js';
 import type { Fields } from '../support/wire.js';
 
 test('serving is the default command, flags beat variables, and logs can be JSON', async ({ install }) => {
@@ -72,4 +72,14 @@ test('the OpenAPI document is whole, and its page needs no other host', async ({
     expect(origin).toBe(app.url);
     expect(await app.status('GET', pathname), pathname).toBe(200);
   }
+});
+
+test('metrics are Prometheus text, and count what happens', async ({ app }) => {
+  const scraper = await app.key({ role: 'metrics' });
+  await app.hook();
+  await inTurn(3, () => app.emit());
+  const text = await (await scraper.fetch('GET', '/metrics')).text();
+  expect(text).toMatch(/^cuecard_events_total\S* 3$/m);
+  expect(text).toMatch(/^cuecard_\w*runs_total\{status="success"\} 3$/m);
+  expect(text.split('\n').filter((line) => !/^(#.*|\w+(\{.*\})? \S+|)$/.test(line))).toEqual([]);
 });

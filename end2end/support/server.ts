@@ -34,6 +34,8 @@ export class Server extends Client {
   /** What each start of this server has printed, the latest last. */
   readonly outputs: Outcome[] = [];
   signInLink = '';
+  /** A command that the server is started through. It must `exec` its arguments. */
+  launcher: string[] = [];
   private running?: { child: ChildProcess; ended: Promise<Outcome> };
 
   constructor(
@@ -60,7 +62,8 @@ export class Server extends Client {
   /** Starts serving, with these variables from now on. A later start takes the same port, so clients can reconnect. */
   async start(env: Env = {}, args = ['serve']): Promise<this> {
     Object.assign(this.env, env);
-    const child = spawn(BINARY, args, { env: this.env, cwd: this.folder });
+    const [program, ...rest] = [...this.launcher, BINARY, ...args];
+    const child = spawn(program, rest, { env: this.env, cwd: this.folder });
     const { output, ended } = collect(child);
     this.running = { child, ended };
     this.outputs.push(output);
@@ -77,6 +80,10 @@ export class Server extends Client {
   /** Ends the server, by default as a crash would. */
   async kill(signal: NodeJS.Signals = 'SIGKILL'): Promise<Outcome | undefined> {
     this.running?.child.kill(signal);
+    return this.ended();
+  }
+
+  async ended(): Promise<Outcome | undefined> {
     return this.running?.ended.catch(() => undefined);
   }
 

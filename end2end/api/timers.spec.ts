@@ -1,0 +1,93 @@
+// Delays, idle and cron timers, and the outbox by which a character speaks first.
+import { type Client, WHO } from '../support/client.js';
+import { expect, test } from '../support/fixtures.js';
+import { add, atOnce, contents, count, ids, inTurn, say, sleep, wait } from '../support/shorthand.js';
+
+/** A job runs within two seconds of being due, so one that has not run by then never will. */
+const GRACE = 2000;
+
+const vars = (app: Client, who = {}) => expect.poll(async () => (await app.state(who)).vars);
+
+test('a reminder survives a restart and is delivered once, with its ids', async ({ app }) => {
+  const steps = [count('before'), wait(1.5), say('Drink {{ message }}'), count('after'), wait(0.1), count('last')];
+  await app.create('workflows', { id: 'w', name: 'Remind', steps });
+  await app.hook({ actions: [{ type: 'workflow', workflow_id: 'w' }] });
+  const { state, effects } = await app.emit('ping', { group_id: 'g', payload: { message: 'tea', channel: 'qq' } });
+  expect([state.vars, effects.messages]).toEqual([{ before: 1 }, []]);
+  await app.restart();
+
+  const bot = await app.key();
+  const { messages } = await bot.get('/api/outbox?wait=20&lease=1');
+  expect(messages).toMatchObject([{ content: 'Drink tea', ...WHO, group_id: 'g', channel: 'qq' }]);
+  await inTurn(2, () => bot.post(`/api/outbox/${messages[0].id}/ack`));
+  await vars(app).toEqual({ before: 1, after: 1, last: 1 });
+  await app.restart();
+  expect((await bot.get('/api/outbox?wait=2')).messages).toEqual([]);
+});
+
+test('a message goes to one poller at a time, in order, and comes again unless settled', async ({ app }) => {
+  await app.hook({ actions: [wait(0.5), say('One'), say('Two')] });
+  const polls = atOnce(3, () => app.get('/api/outbox?wait=3&lease=5'));
+  await app.emit();
+  const handed = (await polls).flatMap(({ messages }) => messages);
+  expect(contents(handed)).toEqual(['One', 'Two']);
+  await app.post(`/api/outbox/${handed[0].id}/ack`);
+  expect(ids((await app.get('/api/outbox?wait=20')).messages)).toEqual([handed[1].id]);
+});
+
+test('delayed steps are dropped with their hook, and a dry run queues none', async ({ app }) => {
+  for (const id of ['disabled', 'deleted', 'kept']) await app.hook({ id, actions: [wait(2), count(id)] });
+  await app.dryRun();
+  await app.emit();
+  await app.post('/api/hooks/disabled/toggle');
+  await app.delete('/api/hooks/deleted');
+  await vars(app).toHaveProperty('kept');
+  await sleep(500);
+  expect((await app.state()).vars).toEqual({ kept: 1 });
+});
+
+test('a delayed change raises its event, whose message also waits in the outbox', async ({ app }) => {
+  await app.hook({ actions: [wait(0.1), add('trust', 1)] });
+  await app.hook({ event: 'relationship.changed', actions: [say('Trust is {{ state.trust }}')] });
+  await app.emit();
+  expect(contents((await app.get('/api/outbox?wait=10')).messages)).toEqual(['Trust is 51']);
+});
+
+test('each idle hook fires once a silence, across a crash, and activity puts it off', async ({ app }) => {
+  const idle = (name: string, idle_s: number) => app.hook({ event: 'conversation.idle', idle_s, actions: [count(name)] });
+  await Promise.all([idle('soon', 2), idle('later', 2.5), idle('never', 3600)]);
+  await inTurn(12, () => Promise.all([app.emit('unheard'), sleep(250)]));
+  expect((await app.state()).vars).toEqual({});
+  await app.restart();
+  await vars(app).toEqual({ soon: 1, later: 1 });
+  await sleep(2000 + GRACE);
+  expect((await app.turn()).state.vars).toEqual({ soon: 1, later: 1 });
+  await vars(app).toEqual({ soon: 2, later: 2 });
+});
+
+test('an idle hook speaks with the ids and channel of the last activity, under its conditions', async ({ app }) => {
+  await app.hook({ event: 'conversation.idle', idle_s: 1, conditions: { channel: 'qq' }, actions: [say('{{ user_id }}?')] });
+  await app.emit('ping', { conversation_id: 'attic' });
+  await app.turn({ user_id: 'bo', channel: 'qq' });
+  await app.emit('ping', { metadata: { channel: 'qq' } });
+  await sleep(1000 + GRACE);
+  expect((await app.get('/api/outbox?wait=10')).messages).toMatchObject([{ content: 'lin?', ...WHO, channel: 'qq' }]);
+});
+
+test("a schedule fires once for each active conversation in scope, in its hook's zone", async ({ app }) => {
+  const [bo, otto] = [{ user_id: 'bo', conversation_id: 'attic' }, { character_id: 'otto' }];
+  for (const who of [{}, {}, bo, otto]) await app.turn(who);
+  // With six fields, the first is the second.
+  const due = new Date(Date.now() + 4000);
+  const cron = `${due.getUTCSeconds()} ${due.getUTCMinutes()} ${(due.getUTCHours() + 8) % 24} * * *`;
+  const timer = { event: 'timer.cron', cron, scope: 'character', character_id: 'mira' };
+  await app.hook({ ...timer, timezone: 'Asia/Shanghai', actions: [count('shanghai'), say('早')] });
+  await app.hook({ ...timer, actions: [count('utc')] });
+  await app.restart();
+  for (const who of [{}, bo]) await vars(app, who).toEqual({ shanghai: 1 });
+  await app.restart();
+  await sleep(GRACE);
+  const { messages } = await app.get('/api/outbox');
+  expect(messages.map((message) => message.conversation_id).sort()).toEqual(['attic', 'porch']);
+  expect((await app.state(otto)).vars).toEqual({});
+});

@@ -1,0 +1,120 @@
+// Moving in and out: import, export and check.
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { draft } from '../support/client.js';
+import { expect, test } from '../support/fixtures.js';
+import { expectPopulated, populate } from '../support/populate.js';
+import type { Server } from '../support/server.js';
+import { add, FAILS, fired, fixture, ids, inDays, say } from '../support/shorthand.js';
+import type { Fields } from '../support/wire.js';
+
+const NEKOBOT_FILES = ['hooks.json', 'hooks_logs.json', 'hooks_trigger_state.json'];
+const GREETER = 'hk_51c438421885';
+
+/** NekoBot's `data/web`, dated today so that retention keeps its logs. */
+function nekobotFolder(app: Server): string {
+  mkdirSync(join(app.folder, 'web'));
+  for (const name of NEKOBOT_FILES) app.file(`web/${name}`, fixture(`nekobot/${name}`).replace(/\d{4}-\d\d-\d\d/g, inDays(-1).slice(0, 10)));
+  return 'web';
+}
+
+async function expectNekobot(app: Server): Promise<void> {
+  await expect.poll(async () => (await app.get('/api/hooks')).total).toBe(15);
+  expect((await app.get('/api/hooks/logs?limit=500')).total).toBe(43);
+  const greeted = async (conversation_id: string) => fired(await app.emit('conversation.before_receive', { conversation_id }));
+  expect([await greeted('conv_灯塔'), await greeted('fresh')]).toEqual([[], [GREETER]]);
+}
+
+test("NekoBot's folder goes into a running server, twice over, and comes out again", async ({ app, install }) => {
+  const folder = nekobotFolder(app);
+  expect(await app.cli('import', folder, '--dry-run')).toMatchObject({ code: 0, stdout: expect.stringContaining('15') });
+  expect((await app.cli('export')).stdout).not.toContain(GREETER);
+  for (const time of ['first', 'second']) expect(await app.cli('import', folder), time).toMatchObject({ code: 0 });
+  expect(await app.cli('export', '--nekobot', 'out')).toMatchObject({ code: 0 });
+  await expectNekobot(app);
+
+  const read = (from: string): unknown[] => NEKOBOT_FILES.map((name): unknown => JSON.parse(readFileSync(join(app.folder, from, name), 'utf8')));
+  const [[hooks, logs, marks], [given]] = [read('out'), read('web')] as Fields[][][];
+  const sorted = (list: Fields[]) => list.map(({ id, event, conditions }) => JSON.stringify([id, event, conditions])).sort();
+  expect([sorted(hooks), logs.length, marks]).toEqual([sorted(given), 43, read('web')[2]]);
+  const other = await install();
+  await other.cli('import', join(app.folder, 'out'));
+  await expectNekobot(await other.start());
+});
+
+test('hooks that NekoBot could not run are exported switched off', async ({ app }) => {
+  await app.hook({ id: 'plain', actions: [add('trust', 1)] });
+  const beyond = [{ conditions: { any: [{}] } }, { cooldown_s: 5 }, { actions: [{ type: 'block' }] }, { actions: [say('{{ message }}')] }];
+  for (const fields of beyond) await app.hook(fields);
+  await app.cli('export', '--nekobot', 'out');
+  const hooks = JSON.parse(readFileSync(join(app.folder, 'out/hooks.json'), 'utf8')) as Fields[];
+  expect(hooks.map((hook) => hook.enabled)).toEqual([true, false, false, false, false]);
+});
+
+test('an export is read back whole, on SQLite or PostgreSQL, and twice changes nothing', async ({ install }) => {
+  const source = await (await install({ CUECARD_DATABASE_URL: undefined })).start();
+  const bot = await populate(source);
+  expect(await source.cli('export', 'all.json')).toMatchObject({ code: 0 });
+  const target = await install();
+  for (const time of ['first', 'second']) {
+    expect(await target.cli('import', join(source.folder, 'all.json')), time).toMatchObject({ code: 0 });
+  }
+  await target.start();
+  for (const path of ['hooks', 'hooks/logs', 'hooks/events?limit=500', 'characters', 'world-books', 'groups', 'deliveries', 'keys']) {
+    const [got, had] = await Promise.all([target, source].map((app) => app.get(`/api/${path}`)));
+    expect.soft(got, path).toEqual(had);
+  }
+  await expectPopulated(target, bot.token);
+});
+
+test('files go in as people save them', async ({ app }) => {
+  const hook = draft({ id: 'h', name: '早安', priority: '5' });
+  const text = JSON.stringify([hook], null, 2);
+  const utf16 = Buffer.from(`\uFEFF${text}`, 'utf16le');
+  const files = [`\uFEFF${text}`, text.replaceAll('\n', '\r\n'), utf16, Buffer.from(utf16).swap16(), hook, { hook }, { hooks: [hook], total: 1 }];
+  for (const [index, file] of files.entries()) {
+    expect.soft((await app.post('/api/import', file)).imported.hooks, `file ${index}`).toBe(1);
+    expect.soft((await app.get('/api/hooks')).hooks).toMatchObject([{ id: 'h', name: '早安', priority: 5 }]);
+    await app.delete('/api/hooks/h');
+  }
+  for (const outcome of ['created', 'unchanged']) {
+    expect((await app.post('/api/import', [draft()])).items, 'a hook with no id').toMatchObject([{ outcome }]);
+  }
+});
+
+test('a report names what is refused, missing or different here, and the rest goes in', async ({ app }) => {
+  const hooks = [
+    draft({ id: 'calls', actions: [FAILS] }),
+    draft({ id: 'bad', scope: 'galaxy' }),
+    draft({ id: 'wild', event: 'character.*', actions: [add('trust', 1)] }),
+  ];
+  const preview = await app.post('/api/import?dry_run=true', hooks);
+  expect((await app.get('/api/hooks')).total).toBe(0);
+  expect(await app.post('/api/import', hooks)).toEqual({ ...preview, dry_run: false });
+  expect(preview.items.map((item) => item.outcome)).toEqual(['created', 'refused', 'created']);
+  for (const cause of [/missing/, /galaxy/, /every/]) expect.soft(preview.warnings.map(({ message }) => message).join()).toMatch(cause);
+  expect(ids((await app.get('/api/hooks')).hooks)).toEqual(['calls', 'wild']);
+});
+
+test('a broken file is refused with its line, and stored data stays as it was', async ({ app }) => {
+  const folder = nekobotFolder(app);
+  const cut = fixture('nekobot/hooks_logs.json').split('\n').slice(0, 30).join('\n');
+  app.file('web/hooks_logs.json', cut);
+  expect(await app.cli('import', folder)).toMatchObject({ code: 1, stderr: expect.stringMatching(/hooks_logs\.json.*line 30/s) });
+  expect((await app.post('/api/import', cut, 400)).error).toContain('line 30');
+  expect((await app.post('/api/import', { format: 'cuecard', version: 99, hooks: [draft()] }, 400)).error).toContain('99');
+  expect(await app.cli('import', 'nowhere.json')).toMatchObject({ code: 1, stderr: expect.stringContaining('nowhere.json') });
+  expect((await app.cli('export')).stdout).not.toContain(GREETER);
+});
+
+test('check fails on a fault or a warning, names its place, and needs no database', async ({ install }) => {
+  const app = await install();
+  const check = async (hooks: unknown) => {
+    const { code, stdout, stderr } = await app.cli('check', app.file('hooks.json', JSON.stringify(hooks)));
+    return [code, stdout + stderr];
+  };
+  expect(await check([draft()])).toEqual([0, expect.any(String)]);
+  expect(await check([draft(), draft({ scope: 'galaxy' })])).toEqual([1, expect.stringContaining('/1/scope')]);
+  expect(await check([draft({ conditions: { trsut_gte: 1 } })])).toEqual([1, expect.stringContaining('trust_gte')]);
+  expect(() => readFileSync(app.data)).toThrow('ENOENT');
+});
