@@ -1,7 +1,7 @@
 // What goes into a turn's prompt: the profile, memories, lore, the reaction plan and injections.
 import { about, type Client } from '../support/client.js';
 import { expect, test } from '../support/fixtures.js';
-import { atOnce, inject, OVER, READY, say } from '../support/shorthand.js';
+import { atOnce, inDays, inject, OVER, READY, say } from '../support/shorthand.js';
 import type { Fields } from '../support/wire.js';
 
 const prompt = async (app: Client, fields: Fields = {}): Promise<string> => (await app.begin(fields)).prompt_text;
@@ -50,6 +50,14 @@ test('memories are recalled by relevance, in Chinese too, and for their own user
   expect(await marks(app, { message: '这个蛋糕里有花生吗' })).toEqual(['peanuts']);
   expect(await marks(app, { message: 'How are my BEES?' })).toEqual(['bees']);
   expect(await marks(app, { message: 'How are my bees?', user_id: 'bo' })).toEqual([]);
+});
+
+test('a short memory is gone after seven days', async ({ app }) => {
+  for (const kind of ['short', 'long']) await app.post(about('/api/memories'), { content: `[#${kind}]`, memory_type: kind }, 201);
+  await app.restartAt(inDays(6));
+  expect(await app.memories()).toHaveLength(2);
+  await app.restartAt(inDays(8));
+  expect([await app.memories(), await marks(app, { message: 'short or long?' })]).toEqual([['[#long]'], ['long']]);
 });
 
 test('lore answers to keywords, secondary keywords, patterns, chance and depth', async ({ app }) => {

@@ -23,20 +23,21 @@ test('a milestone fires when its level is reached, and only then', async ({ app 
 });
 
 test('fifty thanks at +2, three a day, give +6, and the trace names the limit', async ({ app }) => {
-  // Noon there, so that the day does not end during the test.
-  const offset = new Date().getUTCHours() - 12;
-  const timezone = `Etc/GMT${offset < 0 ? '' : '+'}${offset}`;
-  await app.hook({ conditions: { message_contains: '谢谢' }, actions: [add('affection', 2)], daily_limit: 3, timezone });
+  await app.restartAt('2031-03-01T12:00:00+08:00');
+  const limit = { daily_limit: 3, timezone: 'Asia/Shanghai' };
+  await app.hook({ conditions: { message_contains: '谢谢' }, actions: [add('affection', 2)], ...limit });
   const thanks = { payload: { message: '谢谢' } };
   await atOnce(50, (conversation_id) => app.emit('ping', { ...thanks, conversation_id }));
-  await app.restart();
-  expect((await app.state()).affection).toBe(56);
-  const trace = async (hours: number) => (await app.dryRun('ping', { ...thanks, now: inDays(hours / 24) })).trace;
-  expect(await trace(10)).toMatchObject([{ gate: 'daily_limit', reason: expect.stringContaining('3') }]);
-  expect(await trace(13)).toMatchObject([{ fired: true }]);
+  await app.restartAt('2031-03-01T23:50:00+08:00');
+  expect(await app.dryRun('ping', thanks)).toMatchObject({
+    state: { affection: 56 },
+    trace: [{ gate: 'daily_limit', reason: expect.stringContaining('3') }],
+  });
   for (const other of [{ user_id: 'bo' }, { character_id: 'otto' }]) {
     expect((await app.emit('ping', { ...thanks, ...other })).state.affection).toBe(52);
   }
+  await app.restartAt('2031-03-02T00:01:00+08:00');
+  expect((await app.emit('ping', thanks)).state.affection).toBe(58);
 });
 
 test('a cooldown holds for one character and user, outlives a crash, and ends', async ({ app }) => {
@@ -65,10 +66,9 @@ test('a value drifts to its baseline over days and restarts, and no further', as
   const decay = { affection: { baseline: 50, per_day: 2 }, energy: { baseline: 100, per_day: 240 } };
   await app.create('characters', { id: 'mira', name: 'Mira', decay });
   await app.setState({ affection: 90, energy: 10, trust: 90 });
-  await app.restart();
-  const after = async (days: number) => (await app.dryRun('ping', { now: inDays(days) })).state;
-  expect(await after(10)).toMatchObject({ affection: expect.closeTo(70, 1), energy: 100, trust: 90 });
-  expect(await after(99)).toMatchObject({ affection: 50 });
+  await app.restartAt(inDays(10));
+  expect(await app.state()).toMatchObject({ affection: expect.closeTo(70, 1), energy: 100, trust: 90 });
+  expect((await app.dryRun('ping', { now: inDays(99) })).state.affection).toBe(50);
 
   await app.put('/api/characters/mira', { decay: { trust: { baseline: 20, per_day: 86_400 * 100 } } });
   await expect.poll(async () => (await app.state()).trust).toBe(20);
@@ -77,6 +77,7 @@ test('a value drifts to its baseline over days and restarts, and no further', as
 });
 
 test("the daily cap holds over hooks, turns and the model's reports, and losses do not refill it", async ({ app }) => {
+  await app.restartAt('2031-03-01T12:00:00Z');
   await app.create('characters', { id: 'mira', name: 'Mira', self_report: true, daily_gain_cap: { affection: 10 } });
   await app.hook({ actions: [add('affection', 4)] });
   await app.hook({ event: 'snub', actions: [add('affection', -5)] });
@@ -86,6 +87,7 @@ test("the daily cap holds over hooks, turns and the model's reports, and losses 
   await app.emit('snub');
   await app.restart();
   expect((await app.emit()).state.affection).toBe(55);
-  expect((await app.dryRun('ping', { now: inDays(1) })).state.affection).toBe(59);
   expect((await app.emit('ping', { user_id: 'bo' })).state.affection).toBe(54);
+  await app.restartAt('2031-03-02T00:01:00Z');
+  expect((await app.emit()).state.affection).toBe(59);
 });

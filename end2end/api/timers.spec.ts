@@ -75,19 +75,25 @@ test('an idle hook speaks with the ids and channel of the last activity, under i
 });
 
 test("a schedule fires once for each active conversation in scope, in its hook's zone", async ({ app }) => {
-  const [bo, otto] = [{ user_id: 'bo', conversation_id: 'attic' }, { character_id: 'otto' }];
-  for (const who of [{}, {}, bo, otto]) await app.turn(who);
-  // With six fields, the first is the second.
-  const due = new Date(Date.now() + 4000);
-  const cron = `${due.getUTCSeconds()} ${due.getUTCMinutes()} ${(due.getUTCHours() + 8) % 24} * * *`;
-  const timer = { event: 'timer.cron', cron, scope: 'character', character_id: 'mira' };
-  await app.hook({ ...timer, timezone: 'Asia/Shanghai', actions: [count('shanghai'), say('早')] });
+  const [bo, gone] = [{ user_id: 'bo', conversation_id: 'attic' }, { user_id: 'gone', conversation_id: 'cellar' }];
+  await app.restartAt('2031-02-20T12:00:00Z');
+  await app.turn(gone);
+  await app.restartAt('2031-03-01T12:00:00Z');
+  for (const who of [{}, {}, bo, { character_id: 'otto' }]) await app.turn(who);
+  const timer = { event: 'timer.cron', cron: '0 8 * * *', scope: 'character', character_id: 'mira' };
+  await app.hook({ ...timer, timezone: 'Asia/Shanghai', active_within_days: 7, actions: [count('shanghai'), say('早')] });
   await app.hook({ ...timer, actions: [count('utc')] });
-  await app.restart();
+
+  await app.restartAt('2031-03-02T07:59:58+08:00');
   for (const who of [{}, bo]) await vars(app, who).toEqual({ shanghai: 1 });
-  await app.restart();
-  await sleep(GRACE);
   const { messages } = await app.get('/api/outbox');
   expect(messages.map((message) => message.conversation_id).sort()).toEqual(['attic', 'porch']);
-  expect((await app.state(otto)).vars).toEqual({});
+
+  // Shanghai's next morning was eight hours ago, which is too late for it. UTC's is now.
+  await app.restartAt('2031-03-03T07:59:58Z');
+  await vars(app, gone).toEqual({ utc: 1 });
+  await app.restart();
+  await sleep(GRACE);
+  expect([(await app.state()).vars, (await app.state({ character_id: 'otto' })).vars]).toEqual([{ shanghai: 1, utc: 1 }, {}]);
+  expect((await app.get('/api/outbox')).messages, 'unsettled for over a day').toEqual([]);
 });

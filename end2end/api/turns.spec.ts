@@ -1,7 +1,7 @@
 // A turn as a transaction, for a bot that calls its own model.
 import { about, WHO } from '../support/client.js';
 import { expect, test } from '../support/fixtures.js';
-import { add, atOnce, count, inTurn, OVER, READY, remember, say } from '../support/shorthand.js';
+import { add, atOnce, count, inDays, inTurn, OVER, READY, remember, say } from '../support/shorthand.js';
 
 test('every event of a turn carries its ids, channel, state, message and reply', async ({ app }) => {
   await app.setState({ trust: 7 });
@@ -56,6 +56,17 @@ test('an abandoned turn changes nothing, sends nothing and gives its claims back
   await app.finish(first, 'Too late.', 410);
   expect([(await app.state()).trust, (await app.get('/api/deliveries')).total]).toEqual([50, 0]);
   expect((await app.turn()).state.trust).toBe(51);
+});
+
+test('an open turn expires after ten minutes, and its claims with it', async ({ app }) => {
+  await app.hook({ event: READY, actions: [add('trust', 1)], trigger_mode: 'once_per_user' });
+  const [slow, late] = [await app.begin({ user_id: 'bo' }), await app.begin()];
+  await app.restartAt(inDays(9 / 1440));
+  await app.finish(slow);
+  await app.restartAt(inDays(11 / 1440));
+  await app.finish(late, 'Too late.', 410);
+  expect([(await app.get(`/api/turns/${late.turn_id}`)).status, (await app.state()).trust]).toEqual(['expired', 50]);
+  expect([(await app.turn()).state.trust, (await app.turn({ user_id: 'bo' })).state.trust]).toEqual([51, 51]);
 });
 
 test('the budget and once_per_turn span both halves of a turn', async ({ app }) => {

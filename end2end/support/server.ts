@@ -92,6 +92,15 @@ export class Server extends Client {
     return this.start(env);
   }
 
+  /** Starts again with the server's clock set to this moment, by libfaketime. */
+  async restartAt(moment: string): Promise<this> {
+    // The `faketime` command would stand between us and the process to kill, so it only says where its library is.
+    const { stdout } = await run('faketime', ['-m', '-f', '+0', 'printenv', 'LD_PRELOAD']);
+    const seconds = Math.round((Date.parse(moment) - Date.now()) / 1000);
+    const FAKETIME = `${seconds < 0 ? '' : '+'}${seconds}`;
+    return this.restart({ LD_PRELOAD: stdout.trim(), FAKETIME, FAKETIME_DONT_FAKE_MONOTONIC: '1' });
+  }
+
   /** Runs a subcommand on this server's data, in its folder. */
   cli(...args: string[]): Promise<Outcome> {
     return collect(spawn(BINARY, args, { env: this.env, cwd: this.folder, timeout: 50_000 })).ended;
