@@ -7,12 +7,16 @@
 mod i18n;
 
 mod api;
+mod content;
 #[cfg(feature = "ssr")]
 mod document;
 mod frame;
+mod import;
 mod load;
 mod pages;
 mod router;
+mod rule;
+mod runs;
 mod tab;
 mod time;
 mod ui;
@@ -29,9 +33,9 @@ mod prelude {
     pub(crate) use crate::{
         api::{self, Failure},
         i18n::{lang, tr},
-        load::{Load, load},
+        load::{Load, Row, load},
         router,
-        tab::{spawn, tab},
+        tab::{refresh, spawn, tab},
         time,
         ui::*,
     };

@@ -45,9 +45,36 @@ impl<T: Send + Sync + 'static> Load<T> {
         self
     }
 
+    /// Also reloads every few seconds, for what no notification tells of.
+    pub fn polled(self) -> Self {
+        self.0.poll();
+        self.live()
+    }
+
+    /// Like [`Load::view`] for a list. A reload leaves unchanged rows alone, and so keeps the focus and a half-made click.
+    pub fn list(self, rows: impl Fn(&T) -> Vec<Row> + Send + Sync + 'static, empty: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+        self.0.list(Box::new(move || self.get().map(|data| rows(&data))), Box::new(empty))
+    }
+
     /// A placeholder, the failure with a button to try again, or the data as drawn.
     pub fn view(self, draw: impl Fn(&T) -> AnyView + Send + Sync + 'static) -> AnyView {
         self.0.view(Box::new(move |data| data.downcast_ref().map(&draw)))
+    }
+}
+
+/// One row of a list. It is drawn again when its key changes.
+#[derive(Clone)]
+pub struct Row(String, Arc<dyn Fn() -> AnyView + Send + Sync>);
+
+impl Row {
+    pub fn new(key: String, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> Self {
+        Self(key, Arc::new(draw))
+    }
+}
+
+impl PartialEq for Row {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
     }
 }
 
@@ -106,6 +133,34 @@ impl Untyped {
 
     fn live(self) {
         Effect::watch(move || tab().pulse.get(), move |_, _, _| self.again.update(|count| *count += 1), false);
+    }
+
+    fn poll(self) {
+        Effect::new(move || {
+            spawn(async move {
+                loop {
+                    time::sleep(2500).await;
+                    if !document().hidden() && self.again.try_update(|count| *count += 1).is_none() {
+                        return;
+                    }
+                }
+            });
+        });
+    }
+
+    fn list(self, rows: Box<dyn Fn() -> Option<Vec<Row>> + Send + Sync>, empty: Box<dyn Fn() -> AnyView + Send + Sync>) -> AnyView {
+        let rows = Memo::new(move |_| rows());
+        let filled = Memo::new(move |_| rows.read().as_ref().map(|rows| !rows.is_empty()));
+        dynamic(move || match filled.get() {
+            None => self.view(Box::new(|_| None)),
+            Some(false) => empty(),
+            Some(true) => view! {
+                <div class="list">
+                    <For each=move || rows.get().unwrap_or_default() key=|row| row.0.clone() children=|row| untrack(|| row.1()) />
+                </div>
+            }
+            .into_any(),
+        })
     }
 
     fn view(self, draw: Draw) -> AnyView {

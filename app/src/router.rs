@@ -47,11 +47,24 @@ pub fn go(url: &str) {
     if split(url).0 != untrack(path) {
         window().scroll_to_with_x_and_y(0.0, 0.0);
     }
+    show(url);
+}
+
+fn show(url: &str) {
+    if split(url).0 != untrack(path) {
+        tab().opened.set(split(url).0.into());
+    }
     tab().url.set(url.into());
 }
 
 /// Like [`go`], in place of the current entry of history.
 pub fn replace(url: &str) {
+    show(url);
+    rename(url);
+}
+
+/// Gives the page on screen another URL, without drawing it anew.
+pub fn rename(url: &str) {
     _ = window().history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(url)));
     tab().url.set(url.into());
 }
@@ -84,7 +97,8 @@ pub fn sign_in_again() {
     }
 }
 
-fn leave_for(url: String) {
+/// Goes to a page, asking first if that would lose edits.
+pub fn leave_for(url: String) {
     spawn(async move {
         if split(&url).0 == untrack(path) || may_leave().await {
             go(&url);
@@ -119,7 +133,7 @@ pub fn listen() {
             go(&tab().url.get_untracked());
             leave_for(url);
         } else {
-            tab().url.set(url);
+            show(&url);
         }
     });
     window_event_listener(ev::beforeunload, |event| {

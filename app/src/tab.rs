@@ -28,6 +28,8 @@ pub struct Tab {
     pub wanted: StoredValue<Vec<String>>,
     /// The path and query.
     pub url: RwSignal<String>,
+    /// The path that the page on screen was drawn for.
+    pub opened: RwSignal<String>,
     pub title: RwSignal<String>,
     /// False on the server and until the page is hydrated.
     pub ready: RwSignal<bool>,
@@ -65,6 +67,7 @@ impl Tab {
         let tab = Self {
             wanted: StoredValue::default(),
             url: RwSignal::new(seed.url.clone()),
+            opened: RwSignal::new(seed.url.split('?').next().unwrap_or_default().into()),
             title: RwSignal::new("Cuecard".into()),
             ready: RwSignal::new(false),
             now: RwSignal::new(seed.now),
@@ -89,6 +92,11 @@ pub fn spawn(task: impl Future<Output = ()> + 'static) {
         }));
     }
     start(Box::pin(task));
+}
+
+/// Has every live load fetch again.
+pub fn refresh() {
+    tab().pulse.update(|pulse| *pulse = pulse.wrapping_add(1));
 }
 
 /// Keeps a preference in a cookie, where the server can see it too.

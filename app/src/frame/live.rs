@@ -110,7 +110,7 @@ impl Live {
             return;
         }
         self.stale.set_value(false);
-        tab().pulse.update(|pulse| *pulse = pulse.wrapping_add(1));
+        refresh();
         if let count @ 1.. = self.unshown.get_value() {
             tab().notices.update(|notices| notices.retain(|notice| notice.tone != "more"));
             let title = trf!("and {count} more", "还有 {count} 条");

@@ -17,13 +17,12 @@ pub fn App() -> impl IntoView {
         set_interval(move || tab.now.set(js_sys::Date::now() as i64 + skew), Duration::from_secs(10));
     });
     Effect::new(move || document().set_title(&tab.title.get()));
-    let path = Memo::new(|_| router::path());
     let page = dynamic(move || {
-        let path = path.get();
+        let path = tab.opened.get();
         tab.page.update_value(|page| *page += 1);
         untrack(|| pages::at(&path))
     });
-    let signed_in = path.get_untracked() != "/login";
+    let signed_in = untrack(router::path) != "/login";
     view! {
         <div class=if signed_in { "frame" } else { "frame alone" } data-ready=move || tab.ready.get()>
             {signed_in.then(sidebar)}

@@ -1,9 +1,15 @@
 //! The pages, and which path shows which.
 
+mod activity;
+mod builder;
 mod characters;
+mod filters;
+mod hooks;
 mod login;
+mod overview;
 mod playground;
 mod settings;
+mod workflows;
 
 use crate::prelude::*;
 
@@ -11,6 +17,12 @@ use crate::prelude::*;
 pub fn at(path: &str) -> AnyView {
     let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
     match segments[..] {
+        [] => overview::page(),
+        ["hooks"] => hooks::page(),
+        ["hooks", id] => builder::page(router::decode(id)),
+        ["activity"] => activity::page(),
+        ["workflows"] => workflows::list(),
+        ["workflows", id] => workflows::page(router::decode(id)),
         ["login"] => login::page(),
         ["characters"] => characters::list(),
         ["characters", id] => characters::detail(router::decode(id)),

@@ -2,7 +2,7 @@
 
 use super::icons::Icon;
 use crate::prelude::*;
-use cuecard::Problem;
+use cuecard::{Problem, say};
 
 /// Names the page in the browser's tab.
 pub fn set_title(title: &str) {
@@ -131,9 +131,35 @@ pub fn tabs(key: &'static str, sections: &[(&'static str, &'static str)]) -> Any
 /// Problems or warnings, one a line. The tone is `bad` or `warn`.
 pub fn problem_list(tone: &str, problems: &[Problem]) -> AnyView {
     let line = |problem: &Problem| {
-        view! { <p class=format!("problem {tone}")>{icon(icons::ALERT)}<span>{problem.text(lang()).to_owned()}</span></p> }
+        view! { <p class=format!("problem {tone}")>{icon(icons::ALERT)}<span>{capital(problem.text(lang()))}</span></p> }
     };
     problems.iter().map(line).collect_view().into_any()
+}
+
+/// The same, each with its place, for where no field stands beside them.
+pub fn placed_problems(tone: &str, problems: &[Problem]) -> AnyView {
+    let placed = |problem: &Problem| {
+        let (path, text) = (&problem.path, problem.text(lang()));
+        if path.is_empty() { problem.clone() } else { Problem::new(path, "", say!("{text} ({path})", "{text}（{path}）")) }
+    };
+    problem_list(tone, &problems.iter().map(placed).collect::<Vec<_>>())
+}
+
+/// A part that opens on a click, and is drawn only while it is open.
+pub fn fold(label: &'static str, open: RwSignal<bool>, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+    fn framed(label: &'static str, open: RwSignal<bool>, content: AnyView) -> AnyView {
+        view! {
+            <div class="fold">
+                <button type="button" aria-expanded=move || open.get().to_string() on:click=move |_| open.set(!open.get())>
+                    {icon(icons::RIGHT)}
+                    {label}
+                </button>
+                {content}
+            </div>
+        }
+        .into_any()
+    }
+    framed(label, open, when(move || open.get(), draw))
 }
 
 /// Text to paste elsewhere, with a button that copies it.

@@ -64,6 +64,12 @@ pub fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;")
 }
 
+/// The text with its first letter in upper case.
+pub fn capital(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// A number with at most three decimals.
 pub fn number(value: f64) -> String {
     (if value.abs() < 1e12 { (value * 1000.0).round() / 1000.0 + 0.0 } else { value }).to_string()

@@ -1,0 +1,195 @@
+//! Importing files: first a report of what would change, then the import itself.
+
+use crate::{i18n::count, prelude::*};
+use cuecard::api::{ImportCounts, ImportItem, ImportOutcome, ImportReport};
+use leptos::ev;
+use send_wrapper::SendWrapper;
+
+/// A report names this many things, the refused ones first.
+const MOST_ITEMS: usize = 50;
+
+#[derive(Clone)]
+struct Upload {
+    file: SendWrapper<web_sys::File>,
+    report: Result<ImportReport, Failure>,
+}
+
+#[derive(Clone, Copy)]
+struct Import {
+    open: RwSignal<bool>,
+    busy: RwSignal<bool>,
+    /// Whether a file is being dragged over the page.
+    hovering: RwSignal<bool>,
+    uploads: RwSignal<Vec<Upload>>,
+    done: Callback<()>,
+}
+
+/// A button that opens the dialog, as a file dropped anywhere on the page does too.
+pub fn button(label: &'static str, done: impl Fn() + Send + Sync + 'static) -> AnyView {
+    let flag = || RwSignal::new(false);
+    let done = Callback::new(move |()| done());
+    Import { open: flag(), busy: flag(), hovering: flag(), uploads: RwSignal::default(), done }.view(label)
+}
+
+async fn send(file: &web_sys::File, dry_run: &str) -> Result<ImportReport, Failure> {
+    let path = api::url("/api/import", &[("dry_run", dry_run), ("name", &file.name())]);
+    Ok(api::read(&api::upload(&path, file).await?))
+}
+
+impl Import {
+    fn view(self, label: &'static str) -> AnyView {
+        Effect::new(move || self.accept_drops());
+        let open = move || {
+            self.uploads.set(Vec::new());
+            self.open.set(true);
+        };
+        view! {
+            <Button icon=icons::UPLOAD label on_click=open />
+            {when(move || self.hovering.get(), || note("drop-veil", tr("Drop to see what it holds", "松开即可查看文件内容")))}
+            <Dialog title=tr("Import", "导入") open=self.open class="import">{self.content()}</Dialog>
+        }
+        .into_any()
+    }
+
+    fn accept_drops(self) {
+        let holds_files = |event: &ev::DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
+        let listeners = [
+            window_event_listener(ev::dragover, move |event| {
+                if holds_files(&event) {
+                    event.prevent_default();
+                    self.hovering.set(true);
+                }
+            }),
+            window_event_listener(ev::dragleave, move |event| _ = event.related_target().is_none().then(|| self.hovering.set(false))),
+            window_event_listener(ev::drop, move |event| {
+                if holds_files(&event) {
+                    event.prevent_default();
+                    self.hovering.set(false);
+                    self.examine(event.data_transfer().and_then(|data| data.files()));
+                }
+            }),
+        ];
+        on_cleanup(move || listeners.into_iter().for_each(WindowListenerHandle::remove));
+    }
+
+    fn examine(self, files: Option<web_sys::FileList>) {
+        let files: Vec<_> = files.iter().flat_map(|files| (0..files.length()).filter_map(|at| files.get(at))).collect();
+        if files.is_empty() || self.busy.get() {
+            return;
+        }
+        self.uploads.set(Vec::new());
+        self.open.set(true);
+        self.busy.set(true);
+        spawn(async move {
+            for file in files {
+                let report = send(&file, "true").await;
+                self.uploads.write().push(Upload { file: SendWrapper::new(file), report });
+            }
+            self.busy.set(false);
+        });
+    }
+
+    fn save(self) {
+        self.busy.set(true);
+        spawn(async move {
+            let (mut failed, mut saved) = (Vec::new(), Vec::new());
+            for Upload { file, .. } in self.uploads.get().into_iter().filter(|upload| upload.report.is_ok()) {
+                match send(&file, "").await {
+                    Ok(report) => saved.push(summary(&report.imported)),
+                    report => failed.push(Upload { file, report }),
+                }
+            }
+            self.open.set(!failed.is_empty());
+            self.uploads.set(failed);
+            self.busy.set(false);
+            if !saved.is_empty() {
+                let saved = saved.join(tr("; ", "；"));
+                notify(trf!("Imported {saved}", "已导入 {saved}"));
+                self.done.run(());
+            }
+        });
+    }
+
+    fn content(self) -> AnyView {
+        let choose = move |event: ev::Event| {
+            let input = event_target::<web_sys::HtmlInputElement>(&event);
+            self.examine(input.files());
+            // Or choosing the same file again, once mended, would not count as a change.
+            input.set_value("");
+        };
+        let usable = move || self.uploads.read().iter().any(|upload| upload.report.is_ok());
+        let state = move || match (self.busy.get(), usable()) {
+            (true, _) => tr("Working…", "处理中…"),
+            (_, true) => tr("Nothing is saved yet.", "还没有保存任何内容。"),
+            _ => "",
+        };
+        let formats = tr(
+            "NekoBot's hooks, character cards, lorebooks or a Cuecard export",
+            "NekoBot 的钩子文件、角色卡、世界书，或 Cuecard 导出的文件",
+        );
+        view! {
+            <label class="drop-zone">
+                <input type="file" multiple class="unseen" on:change=choose />
+                {icon(icons::UPLOAD)}
+                <strong>{tr("Drop files here, or choose them", "把文件拖到这里，或点击选择")}</strong>
+                <span class="help">{formats}</span>
+            </label>
+            {dynamic(move || self.uploads.read().iter().map(upload).collect_view().into_any())}
+            <footer>
+                <span class="help grow" role="status">{state}</span>
+                <Button label=tr("Cancel", "取消") on_click=move || self.open.set(false) />
+                <Button class="primary" label=tr("Import", "导入") disabled=Signal::derive(move || self.busy.get() || !usable())
+                    on_click=move || self.save() />
+            </footer>
+        }
+        .into_any()
+    }
+}
+
+/// "3 hooks, 1 character".
+fn summary(counts: &ImportCounts) -> String {
+    let kinds = [
+        (counts.hooks, "hook", "hooks", "个钩子"),
+        (counts.characters, "character", "characters", "个角色"),
+        (counts.world_books, "world book", "world books", "本世界书"),
+        (counts.entries, "entry", "entries", "个条目"),
+        (counts.workflows, "workflow", "workflows", "个工作流"),
+        (counts.groups, "group", "groups", "个群聊"),
+        (counts.logs, "past run", "past runs", "条运行记录"),
+        (counts.marks, "once-mark", "once-marks", "个一次性标记"),
+    ];
+    let parts: Vec<_> = kinds.iter().filter(|kind| kind.0 > 0).map(|&(n, one, many, zh)| count(n, one, many, zh)).collect();
+    if parts.is_empty() { tr("nothing", "0 项").into() } else { parts.join(tr(", ", "、")) }
+}
+
+fn item(item: &ImportItem) -> AnyView {
+    let (tone, outcome) = match item.outcome {
+        ImportOutcome::Created => ("good", tr("New", "新增")),
+        ImportOutcome::Updated => ("warn", tr("Replaces", "覆盖")),
+        ImportOutcome::Refused => ("bad", tr("Refused", "无法导入")),
+        _ => ("", tr("Unchanged", "无变化")),
+    };
+    let name = if item.name.is_empty() { &item.id } else { &item.name };
+    view! { <li><span class="grow clip">{name.clone()}</span>{badge(tone, outcome)}</li> }.into_any()
+}
+
+fn upload(upload: &Upload) -> AnyView {
+    let body = match &upload.report {
+        Err(failure) if failure.error.problems.is_empty() => note("problem bad", failure.text()),
+        Err(failure) => placed_problems("bad", &failure.error.problems),
+        Ok(report) => {
+            let (refused, rest): (Vec<_>, Vec<_>) = report.items.iter().partition(|item| item.outcome == ImportOutcome::Refused);
+            let more = report.items.len().saturating_sub(MOST_ITEMS);
+            let (errors, warnings): (Vec<_>, Vec<_>) = report.warnings.iter().cloned().partition(|problem| problem.code == "refused");
+            view! {
+                {note("muted", capital(&summary(&report.imported)))}
+                {placed_problems("bad", &errors)}
+                {placed_problems("warn", &warnings)}
+                <ul class="items">{refused.into_iter().chain(rest).take(MOST_ITEMS).map(item).collect_view()}</ul>
+                {(more > 0).then(|| note("help", trf!("and {more} more", "还有 {more} 项")))}
+            }
+            .into_any()
+        }
+    };
+    view! { <section class="report"><h3>{upload.file.name()}</h3>{body}</section> }.into_any()
+}

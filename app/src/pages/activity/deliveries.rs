@@ -1,0 +1,66 @@
+//! Webhook deliveries, and sending one again.
+
+use super::Trail;
+use crate::{i18n::count, prelude::*};
+use cuecard::api::{Delivery, DeliveryList, DeliveryStatus};
+
+pub fn view() -> AnyView {
+    let trail = Trail::new();
+    let deliveries = load::<DeliveryList>(move || trail.path("/api/deliveries", &[])).polled();
+    let rows = move |list: &DeliveryList| {
+        let keyed = |delivery: Delivery| {
+            let key = format!("{} {} {}", delivery.id, delivery.attempts, delivery.status as u8);
+            Row::new(key, move || row(delivery.clone(), deliveries))
+        };
+        list.deliveries.iter().cloned().map(keyed).collect()
+    };
+    let empty = || {
+        let text = tr("Each call that a hook makes to a webhook is listed here, with its retries.", "钩子每次调用 Webhook 都会列在这里，包括重试。");
+        view! { <Empty icon=icons::SEND title=tr("No deliveries yet", "还没有投递记录") text /> }.into_any()
+    };
+    view! {
+        <div class="card">{deliveries.list(rows, empty)}</div>
+        {trail.pager(Signal::derive(move || deliveries.get()?.next_cursor))}
+    }
+    .into_any()
+}
+
+fn row(delivery: Delivery, deliveries: Load<DeliveryList>) -> AnyView {
+    let Delivery { id, hook_id, url, body, error, status, .. } = delivery;
+    let (tone, state) = match status {
+        DeliveryStatus::Delivered => ("good", tr("Delivered", "已送达")),
+        DeliveryStatus::Failed => ("bad", tr("Failed", "失败")),
+        _ => ("warn", tr("Pending", "等待中")),
+    };
+    let resend = move || {
+        let path = format!("/api/deliveries/{}/resend", api::encode(&id));
+        spawn(async move {
+            if report(api::post(&path, &json!({})).await).is_some() {
+                notify(tr("Sending it again", "正在重新发送"));
+                deliveries.reload();
+            }
+        });
+    };
+    let next = delivery.next_attempt_at.filter(|_| status == DeliveryStatus::Pending).map(|next| {
+        let next = move || format!("{} {}", tr("next try", "下次尝试"), time::stamp(next));
+        view! { <span>{next}</span> }
+    });
+    view! {
+        <article class="delivery" aria-label=url.clone()>
+            <div class="grow">
+                <p class="mono clip">{url.clone()}</p>
+                <p class="help row">
+                    {time::ago(delivery.created_at)}
+                    <span>{count(delivery.attempts.into(), "attempt", "attempts", "次尝试")}</span>
+                    {next}
+                    <a class="link" href=format!("/hooks/{}", api::encode(&hook_id))>{tr("Its hook", "所属钩子")}</a>
+                </p>
+                {note("problem bad", error)}
+                {fold(tr("Body", "请求体"), RwSignal::new(false), move || snippet(body.clone()))}
+            </div>
+            {badge(tone, state)}
+            <Button class="small" icon=icons::REFRESH label=tr("Resend", "重新发送") on_click=resend />
+        </article>
+    }
+    .into_any()
+}

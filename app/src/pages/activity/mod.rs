@@ -1,0 +1,142 @@
+//! The Activity page: events, runs and webhook deliveries as they happen.
+
+mod deliveries;
+mod event;
+
+use super::filters::{self, Filter};
+use crate::{
+    i18n::count,
+    prelude::*,
+    rule::{self, Names, Source},
+    runs::{self, Line},
+};
+use cuecard::{
+    api::{EventList, LogList, PastEvent},
+    catalog::Thing,
+};
+
+pub fn page() -> AnyView {
+    let (view, names) = (router::query("view"), Names::load());
+    let body = move || match view.get().as_str() {
+        "runs" => untrack(|| logs(names)),
+        "webhooks" => untrack(deliveries::view),
+        _ => untrack(|| events(names)),
+    };
+    let text = tr("Open an event to see why each hook did or did not fire.", "打开一个事件，就能看到每个钩子为什么触发或没有触发。");
+    view! {
+        <Header title=tr("Activity", "活动") text />
+        {tabs("view", &[("", tr("Events", "事件")), ("runs", tr("Runs", "运行记录")), ("webhooks", tr("Webhooks", "Webhook"))])}
+        {dynamic(body)}
+        {event::drawer(names)}
+    }
+    .into_any()
+}
+
+/// Pages of history. The URL holds the cursor of each page on the way, which is what leads back.
+#[derive(Clone, Copy)]
+struct Trail(Memo<String>);
+
+impl Trail {
+    fn new() -> Self {
+        Self(router::query("page"))
+    }
+
+    /// The API's path for the current page. Reactive.
+    fn path(self, path: &str, filters: &[(&'static str, Filter)]) -> String {
+        let trail = self.0.get();
+        let page = api::url(path, &[("limit", "50"), ("cursor", trail.rsplit('.').next().unwrap_or_default())]);
+        filters.iter().fold(page, |url, (key, filter)| api::url(&url, &[(key, &filter.get())]))
+    }
+
+    fn pager(self, next: Signal<Option<i64>>) -> AnyView {
+        let link = |trail: &str| router::with_query(&[("page", trail.trim_start_matches('.'))]);
+        let newer = move || self.0.with(|trail| (!trail.is_empty()).then(|| link(trail.rsplit_once('.').map_or("", |(rest, _)| rest))));
+        let older = move || next.get().map(|cursor| link(&format!("{}.{cursor}", self.0.get())));
+        filters::pager(Signal::default(), (tr("Newer", "较新"), Signal::derive(newer)), (tr("Older", "更早"), Signal::derive(older)))
+    }
+}
+
+/// The filters that events and runs share, then one of their own.
+fn filter_bar(filters: &[(&'static str, Filter)], own: AnyView) -> AnyView {
+    let [event, character, user, conversation] = [0, 1, 2, 3].map(|at| filters[at].1);
+    let known = |thing: Thing| {
+        let source = Source::of(thing);
+        Signal::derive(move || source.items())
+    };
+    view! {
+        <div class="filters">
+            {event.picker(tr("Event", "事件"), tr("Any event", "所有事件"), rule::event_items(true).into())}
+            {character.picker(tr("Character", "角色"), tr("Any character", "所有角色"), known(Thing::Character))}
+            {user.picker(tr("User", "用户"), tr("Any user", "所有用户"), known(Thing::User))}
+            {conversation.picker(tr("Conversation", "会话"), tr("Any conversation", "所有会话"), known(Thing::Conversation))}
+            {own}
+        </div>
+    }
+    .into_any()
+}
+
+fn filters_and(own: &[&'static str]) -> Vec<(&'static str, Filter)> {
+    ["event_type", "character_id", "user_id", "conversation_id"].iter().chain(own).map(|&key| (key, Filter::new(key))).collect()
+}
+
+fn nothing(filters: &[(&'static str, Filter)], all: &'static str, title: &'static str) -> AnyView {
+    if filters.iter().any(|(_, filter)| !filter.get().is_empty()) {
+        return filters::no_match(all);
+    }
+    let text = tr("Connect a bot, or fire a hook from its own page.", "接入机器人，或在钩子的页面里触发一次。");
+    view! { <Empty icon=icons::ACTIVITY title text /> }.into_any()
+}
+
+fn events(names: Names) -> AnyView {
+    let (trail, filters) = (Trail::new(), filters_and(&["fired"]));
+    let outcomes = options(&[("true", tr("Ran a hook", "触发了钩子")), ("false", tr("Ran none", "没有触发"))]);
+    let bar = filter_bar(&filters, filters[4].1.select(tr("Outcome", "结果"), tr("Any outcome", "所有结果"), outcomes));
+    let filters = StoredValue::new(filters);
+    let events = load::<EventList>(move || trail.path("/api/hooks/events", &filters.get_value())).polled();
+    let rows = move |list: &EventList| {
+        let keyed = |past: PastEvent| Row::new(past.event.id.clone(), move || event_row(past.clone(), names));
+        list.events.iter().cloned().map(keyed).collect()
+    };
+    view! {
+        {bar}
+        <div class="card">{events.list(rows, move || nothing(&filters.get_value(), "/activity", tr("No events yet", "还没有事件")))}</div>
+        {trail.pager(Signal::derive(move || events.get()?.next_cursor))}
+    }
+    .into_any()
+}
+
+fn event_row(past: PastEvent, names: Names) -> AnyView {
+    let outcome = match (past.hooks_triggered, count(past.hooks_triggered, "hook", "hooks", "个钩子")) {
+        (0, _) => badge("", tr("None ran", "未触发")),
+        (_, hooks) => badge("good", trf!("{hooks} ran", "触发 {hooks}")),
+    };
+    let event = past.event;
+    let said = cuecard::text::clip(&event.text("message"), 200);
+    let title = runs::event_label(&event.kind);
+    let detail = if !said.is_empty() { format!("“{said}”") } else if title == event.kind { event.source } else { event.kind };
+    let (event_id, character_id, user_id) = (event.id, event.character_id, event.user_id);
+    Line { event_id, title, detail, character_id, user_id, test: past.test, time: event.created_at }.view(outcome, names)
+}
+
+fn logs(names: Names) -> AnyView {
+    let (trail, filters) = (Trail::new(), filters_and(&["status", "hook_id"]));
+    let (status, hook) = (filters[4].1, filters[5].1);
+    let statuses = runs::statuses().iter().map(|(status, _, name)| (status.key().into(), (*name).into())).collect();
+    let filters = StoredValue::new(filters);
+    let logs = load::<LogList>(move || trail.path("/api/hooks/logs", &filters.get_value())).polled();
+    // There may be far too many hooks to list, so the choice is among those on the page.
+    let hooks = Signal::derive(move || {
+        let mut items: Vec<Item> = logs.get().unwrap_or_default().logs.iter().map(|log| Item::new(&log.hook_id, &log.hook_name)).collect();
+        items.sort_by_key(|item| item.value.clone());
+        items.dedup_by_key(|item| item.value.clone());
+        items
+    });
+    let own = [hook.picker(tr("Hook", "钩子"), tr("Any hook", "所有钩子"), hooks), status.select(tr("Status", "状态"), tr("Any status", "所有状态"), statuses)];
+    let empty = move || nothing(&filters.get_value(), "/activity?view=runs", tr("No runs yet", "还没有运行记录"));
+    view! {
+        {filter_bar(&filters.get_value(), own.into_any())}
+        <div class="card">{logs.list(move |list| runs::log_rows(&list.logs, names), empty)}</div>
+        {trail.pager(Signal::derive(move || logs.get()?.next_cursor))}
+    }
+    .into_any()
+}

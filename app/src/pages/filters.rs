@@ -1,0 +1,70 @@
+//! The filters and the pager of a long list. Both live in the URL.
+
+use crate::prelude::*;
+
+/// One value of the query. Changing it goes back to the first page.
+#[derive(Clone, Copy)]
+pub struct Filter(Bind<String>);
+
+impl Filter {
+    pub fn new(key: &'static str) -> Self {
+        let value = router::query(key);
+        Self(Bind::new(move || value.get(), move |value: String| router::set_query(&[(key, &value), ("page", "")])))
+    }
+
+    /// Reactive.
+    pub fn get(self) -> String {
+        self.0.get()
+    }
+
+    /// A box that takes effect once the typing pauses.
+    pub fn search(self, label: &'static str) -> AnyView {
+        let typed = RwSignal::new(untrack(|| self.get()));
+        let still = time::settled(typed.into(), 200);
+        Effect::watch(move || still.get(), move |text, _, _| self.0.set(text.clone()), false);
+        // The URL can also change by a link or the back button.
+        Effect::watch(move || self.get(), move |text, _, _| _ = (*text != still.get_untracked()).then(|| typed.set(text.clone())), false);
+        view! { <TextInput label value=typed placeholder=label kind="search" class="search" bare=true /> }.into_any()
+    }
+
+    pub fn select(self, label: &'static str, any: &str, choices: Vec<(String, String)>) -> AnyView {
+        let choices = choices.into_iter().map(|(value, label)| (value, capital(&label)));
+        let options: Vec<_> = options(&[("", any)]).into_iter().chain(choices).collect();
+        view! { <Select label value=self.0 options bare=true /> }.into_any()
+    }
+
+    pub fn picker(self, label: &'static str, any: &'static str, items: Signal<Vec<Item>>) -> AnyView {
+        let items = Signal::derive(move || [Item::new("", any)].into_iter().chain(items.get()).collect::<Vec<_>>());
+        view! { <Picker label value=self.0 items custom=true bare=true /> }.into_any()
+    }
+}
+
+/// `all` is the list without its filters.
+pub fn no_match(all: &'static str) -> AnyView {
+    view! {
+        <Empty icon=icons::SEARCH title=tr("Nothing matches", "没有符合条件的内容")>
+            <a class="button" href=all>{tr("Clear the filters", "清除筛选")}</a>
+        </Empty>
+    }
+    .into_any()
+}
+
+/// A button's label, and the URL of its page if there is one.
+type Turn = (&'static str, Signal<Option<String>>);
+
+pub fn pager(position: Signal<String>, back: Turn, on: Turn) -> AnyView {
+    let button = |(label, href): Turn| {
+        let turn = move || {
+            _ = href.get().map(|href| router::go(&href));
+            window().scroll_to_with_x_and_y(0.0, 0.0);
+        };
+        view! { <Button label disabled=Signal::derive(move || href.read().is_none()) on_click=turn /> }.into_any()
+    };
+    view! {
+        <div class="row">
+            <span class="help grow" role="status">{position}</span>
+            {when(move || back.1.read().is_some() || on.1.read().is_some(), move || [button(back), button(on)].into_any())}
+        </div>
+    }
+    .into_any()
+}

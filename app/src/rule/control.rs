@@ -1,0 +1,179 @@
+//! The control for each kind of value in the catalog.
+
+use super::{
+    event_items,
+    names::Source,
+    numbers::{amount, duration, numeric, pairs},
+    schedule,
+};
+use crate::prelude::*;
+use cuecard::{
+    catalog::{self, Choice, Control, FIELDS, STATS, TEMPLATE_NAMES},
+    lenient,
+    validate::SECRET_REFERENCE,
+};
+
+/// A value as a box shows it.
+pub fn text(value: &Value) -> String {
+    lenient::text(value).unwrap_or_else(|| if value.is_null() { String::new() } else { value.to_string() })
+}
+
+pub(super) fn words(value: &Value) -> Vec<String> {
+    match value.as_array() {
+        Some(items) => items.iter().map(text).collect(),
+        None => lenient::split_list(&text(value)).map(String::from).collect(),
+    }
+}
+
+/// The options of a [`Select`], from the catalog.
+pub fn choices(choices: &[Choice]) -> Vec<(String, String)> {
+    choices.iter().map(|choice| (choice.value.into(), choice.label.get(lang()).into())).collect()
+}
+
+pub(super) fn items(known: &[Choice]) -> Vec<Item> {
+    choices(known).iter().map(|(value, label)| Item::new(value, label)).collect()
+}
+
+pub fn textual(value: Bind<Value>) -> Bind<String> {
+    Bind::new(move || text(&value.get()), move |typed: String| value.set(typed.into()))
+}
+
+pub fn control(label: &str, help: &str, control: Control, value: Bind<Value>, bare: bool) -> AnyView {
+    hinted(label, help, "", control, value, bare)
+}
+
+/// `hint` is what an empty box stands for.
+pub(super) fn hinted(label: &str, help: &str, hint: &str, control: Control, value: Bind<Value>, bare: bool) -> AnyView {
+    let line = |class: &'static str, placeholder: &str| {
+        view! { <TextInput label value=textual(value) class placeholder bare=true /> }.into_any()
+    };
+    let picker = |items: Signal<Vec<Item>>, value: Bind<String>| {
+        view! { <Picker label value items custom=true bare=true /> }.into_any()
+    };
+    let drawn = match control {
+        Control::Line => line("", hint),
+        Control::Regex | Control::Expression => line("mono", ""),
+        Control::Url => line("mono", "https://"),
+        Control::Template => template(label, textual(value)),
+        Control::Number { .. } | Control::Integer { .. } => {
+            view! { <NumberInput label value=numeric(value) placeholder=hint bare=true /> }.into_any()
+        }
+        Control::Slider { max } => {
+            let exact = numeric(value);
+            let value = Bind::new(move || exact.get().unwrap_or_default(), move |level| exact.set(Some(level)));
+            view! { <Slider label value max bare=true /> }.into_any()
+        }
+        Control::Duration => duration(label, numeric(value)),
+        Control::Toggle => {
+            let on = move || lenient::read(value.get()).unwrap_or_default();
+            view! { <Toggle label value=Bind::new(on, move |on: bool| value.set(on.into())) bare=true /> }.into_any()
+        }
+        Control::Choice(known) => {
+            view! { <Select label value=textual(value) options=choices(known) bare=true /> }.into_any()
+        }
+        Control::Suggest(known) => picker(items(known).into(), textual(value)),
+        Control::Tags(known) => {
+            let value = Bind::new(move || words(&value.get()), move |words: Vec<String>| value.set(words.into()));
+            view! { <Tags label value suggestions=choices(known) bare=true /> }.into_any()
+        }
+        Control::Reference(thing) => {
+            let source = Source::of(thing);
+            picker(clearable(value, Signal::derive(move || source.items())), textual(value))
+        }
+        Control::Event => {
+            let name = move || catalog::canonical_event(&text(&value.get())).to_owned();
+            picker(event_items(true).into(), Bind::new(name, move |name: String| value.set(name.into())))
+        }
+        Control::Zone => picker(clearable(value, Signal::derive(schedule::zones)), textual(value)),
+        Control::TimeRange => schedule::time_range(label, value),
+        Control::Weekdays => schedule::weekdays(label, value),
+        Control::Cron => schedule::cron(label, textual(value)),
+        Control::Levels => pairs(STATS, value, true),
+        Control::Amounts(fields) => pairs(fields, value, false),
+        Control::Amount => amount(label, "", value),
+        Control::Secret => secret(label, value),
+        Control::Json => json_box(label, value),
+    };
+    field(label, help, bare, drawn)
+}
+
+/// The items, led by one that empties the value if it has one.
+fn clearable(value: Bind<Value>, items: Signal<Vec<Item>>) -> Signal<Vec<Item>> {
+    Signal::derive(move || {
+        let none = (!text(&value.get()).is_empty()).then(|| Item::new("", tr("(none)", "（不指定）")));
+        none.into_iter().chain(items.get()).collect()
+    })
+}
+
+/// Free text, with a menu of the values that it can quote.
+fn template(label: &str, value: Bind<String>) -> AnyView {
+    let item = |name: &str, label: &str| Item { help: format!("{{{{ {name} }}}}"), ..Item::new(name, &capital(label)) };
+    let plain = TEMPLATE_NAMES.iter().filter(|(name, _)| !["state", "vars", "payload"].contains(name));
+    let stats = FIELDS.iter().map(|field| item(&format!("state.{}", field.value), field.label.get(lang())));
+    let items: Vec<Item> = plain.map(|(name, label)| item(name, label.get(lang()))).chain(stats).collect();
+    let area = NodeRef::<leptos::html::Div>::new();
+    let insert = move |name: String| {
+        use wasm_bindgen::JsCast;
+        if let Some(area) = area.get().and_then(|area| area.first_element_child()) {
+            let area = area.unchecked_into::<web_sys::HtmlTextAreaElement>();
+            let quote = format!("{{{{ {name} }}}}");
+            let start = area.selection_start().ok().flatten().unwrap_or_default();
+            _ = (area.set_range_text(&quote), area.focus());
+            value.set(area.value());
+            let end = start + quote.len() as u32;
+            _ = area.set_selection_range(end, end);
+        }
+    };
+    view! {
+        <div class="template" node_ref=area>
+            <TextArea label value bare=true />
+            <Picker label=tr("Insert a value", "插入变量") value=Bind::new(String::new, insert) items adds=true />
+        </div>
+    }
+    .into_any()
+}
+
+fn secret(label: &str, value: Bind<Value>) -> AnyView {
+    let (label, value) = (label.to_owned(), textual(value));
+    let stored = move || value.get().starts_with(SECRET_REFERENCE);
+    let kept = move || {
+        view! {
+            <div class="row">
+                {badge("good", tr("Saved and hidden", "已保存，不再显示"))}
+                <Button class="small" label=tr("Replace", "更换") on_click=move || value.set(String::new()) />
+            </div>
+        }
+        .into_any()
+    };
+    let typed = move || view! { <TextInput label=label.clone() value kind="password" bare=true /> }.into_any();
+    [when(stored, kept), when(move || !stored(), typed)].into_any()
+}
+
+/// JSON where the text is JSON, and otherwise the text itself.
+fn json_box(label: &str, value: Bind<Value>) -> AnyView {
+    fn read(typed: &str) -> Value {
+        if typed.is_empty() { Value::Null } else { typed.parse().unwrap_or_else(|_| typed.into()) }
+    }
+    // What was typed stays as typed for as long as it means the value.
+    let typed = StoredValue::new(String::new());
+    let show = move || match value.get() {
+        value if typed.with_value(|typed| read(typed) == value) => typed.get_value(),
+        Value::Null => String::new(),
+        Value::String(text) if text.parse::<Value>().is_err() => text,
+        value => format!("{value:#}"),
+    };
+    let write = move |text: String| {
+        typed.set_value(text.clone());
+        value.set(read(&text));
+    };
+    let broken = move || {
+        let opens = |text: &str| text.starts_with(['{', '[']) && !text.starts_with("{{") && !text.starts_with("{%");
+        value.get().as_str().is_some_and(|text| opens(text.trim_start()))
+    };
+    let warning = tr("This is not valid JSON, so it counts as text.", "这不是有效的 JSON，将按文本处理。");
+    view! {
+        <TextArea label value=Bind::new(show, write) class="mono" bare=true />
+        {when(broken, move || note("problem warn", warning))}
+    }
+    .into_any()
+}

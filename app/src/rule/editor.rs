@@ -1,0 +1,306 @@
+//! What editing a hook and editing a workflow share: checking, the JSON view, and saving without losing anything.
+
+use super::{Draft, Kind, Names, control::textual, sentence, text};
+use crate::prelude::*;
+use cuecard::{
+    Problem,
+    api::Validation,
+    make, say,
+    validate::{self, Context},
+};
+
+#[derive(Clone)]
+enum Trouble {
+    Failed(String),
+    /// Someone else saved this in the meantime.
+    Changed(Value),
+    Deleted,
+}
+
+#[derive(Clone, Copy)]
+pub struct Editor {
+    kind: &'static Kind,
+    pub draft: Draft,
+    pub names: Names,
+    /// As the server last gave it; null until the first save.
+    pub stored: RwSignal<Value>,
+    /// The draft once the server has checked it, or its first problem.
+    pub checked: RwSignal<Option<Result<Value, String>>>,
+    pub unsaved: Signal<bool>,
+    base: RwSignal<Value>,
+    /// The text of the JSON view, while that is open.
+    source: RwSignal<Option<String>>,
+    /// Blanks are not pointed out until a save has been tried.
+    tried: RwSignal<bool>,
+    /// What only the server can find: bad regexes, templates, cron lines and references.
+    remote: RwSignal<Validation>,
+    saving: RwSignal<bool>,
+    trouble: RwSignal<Option<Trouble>>,
+    /// Counts the times that the whole draft was replaced.
+    replaced: RwSignal<u32>,
+}
+
+/// A stored thing without what the server keeps for itself.
+pub fn editable(stored: &Value) -> Value {
+    let mut json = stored.clone();
+    _ = json.as_object_mut().map(|json| json.retain(|key, _| !["revision", "created_at", "updated_at"].contains(&key.as_str())));
+    json
+}
+
+pub(super) fn parse(source: &str) -> Result<Value, String> {
+    match source.parse::<Value>() {
+        Ok(json) if json.is_object() => Ok(json),
+        Ok(_) => Err(tr("This must be one object, in { }.", "必须是一个对象，用 { } 括起来。").into()),
+        Err(error) => {
+            let (line, column) = (error.line(), error.column());
+            Err(trf!("This is not valid JSON: {error}.", "JSON 有误：第 {line} 行，第 {column} 列。"))
+        }
+    }
+}
+
+impl Editor {
+    /// `stored` is null for something new, which starts as `blank`.
+    pub(super) fn new(kind: &'static Kind, stored: Value, blank: Value) -> Self {
+        let json = if stored.is_null() { blank } else { editable(&stored) };
+        let (draft, base, source) = (Draft::new(json.clone()), RwSignal::new(json), RwSignal::new(None::<String>));
+        let broken = move || source.read().as_deref().is_some_and(|source| parse(source).is_err());
+        let editor = Self {
+            kind,
+            draft,
+            names: Names::load(),
+            tried: RwSignal::new(!stored.is_null()),
+            stored: RwSignal::new(stored),
+            checked: RwSignal::new(None),
+            unsaved: Memo::new(move |_| *draft.json.read() != *base.read() || broken()).into(),
+            base,
+            source,
+            remote: RwSignal::default(),
+            saving: RwSignal::new(false),
+            trouble: RwSignal::new(None),
+            replaced: RwSignal::new(0),
+        };
+        router::guard(editor.unsaved);
+        Effect::new(move || draft.found.set(editor.findings()));
+        Effect::new(move || spawn(editor.ask_server(draft.json.get())));
+        Effect::new(move || {
+            let keys = window_event_listener(leptos::ev::keydown, move |key| {
+                if (key.ctrl_key() || key.meta_key()) && key.key() == "s" {
+                    key.prevent_default();
+                    editor.save();
+                }
+            });
+            on_cleanup(move || keys.remove());
+        });
+        editor
+    }
+
+    /// The stored thing's path in the API, once there is one. Reactive.
+    pub fn path(self) -> Option<String> {
+        self.stored.with(|stored| (!stored.is_null()).then(|| format!("/api{}", self.kind.page(stored))))
+    }
+
+    /// The draft as a hook with a name. A workflow is checked as a hook whose actions are its steps.
+    fn as_hook(self, json: &Value) -> Value {
+        let mut hook = if self.kind.key == "hook" { json.clone() } else { json!({ "event": "*", "actions": json["steps"] }) };
+        if text(&hook["name"]).trim().is_empty() {
+            hook["name"] = (self.kind.unnamed)().into();
+        }
+        hook
+    }
+
+    fn check_here(self, json: &Value) -> Validation {
+        let checked = validate::hook(&self.as_hook(json), &Context { thorough: true, ..Context::STORED });
+        make!(Validation { problems: checked.problems, warnings: checked.warnings })
+    }
+
+    fn findings(self) -> Validation {
+        let (mut found, remote) = (self.check_here(&self.draft.json.read()), self.remote.get());
+        found.problems.extend(remote.problems);
+        found.warnings.extend(remote.warnings);
+        if self.draft.text("/name").trim().is_empty() {
+            found.problems.insert(0, Problem::new("/name", "required", say!("give it a name", "请起个名字")));
+        }
+        for list in [&mut found.problems, &mut found.warnings] {
+            list.retain(|problem| self.tried.get() || !["required", "empty"].contains(&problem.code.as_str()));
+            for problem in list.iter_mut().filter(|_| self.kind.key != "hook") {
+                problem.path = problem.path.replacen("/actions", "/steps", 1);
+            }
+        }
+        found
+    }
+
+    async fn ask_server(self, json: Value) {
+        let current = || self.draft.json.try_with_untracked(|now| *now == json) == Some(true);
+        time::sleep(150).await;
+        if !current() {
+            return;
+        }
+        let (hook, here) = (self.as_hook(&json), self.check_here(&json));
+        let answer = api::post("/api/hooks/validate", &hook).await;
+        if current() {
+            let mut there: Validation = answer.as_ref().map(api::read).unwrap_or_default();
+            let problem = there.problems.first().map(|problem| capital(problem.text(lang())));
+            self.checked.set(Some(answer.err().map(|failure| failure.text()).or(problem).map_or(Ok(hook), Err)));
+            there.problems.retain(|problem| !here.problems.contains(problem));
+            there.warnings.retain(|warning| !here.warnings.contains(warning));
+            self.remote.set(there);
+        }
+    }
+
+    /// Takes what the server has as the starting point and, if `replace`, as the draft too.
+    fn adopt(self, stored: Value, replace: bool) {
+        let json = editable(&stored);
+        if replace {
+            self.source.update(|source| *source = source.as_ref().map(|_| format!("{json:#}")));
+            self.draft.json.set(json.clone());
+        }
+        router::rename(&self.kind.page(&stored));
+        self.base.set(json);
+        self.stored.set(stored);
+        self.trouble.set(None);
+    }
+
+    /// Drops the draft for this stored version.
+    pub fn reset(self, stored: Value) {
+        self.adopt(stored, true);
+        self.replaced.update(|count| *count += 1);
+    }
+
+    fn save(self) {
+        self.tried.set(true);
+        let broken = self.source.read().as_deref().is_some_and(|source| parse(source).is_err());
+        if broken || !self.findings().problems.is_empty() {
+            let text = tr("Not saved: fix what is marked in red.", "尚未保存：请先修改标红的地方。");
+            Notice { tone: "bad", title: text.into(), ..Notice::default() }.show();
+            focus(":is(.param, .condition, .title):has(.problem.bad) :is(input, textarea, button.input)");
+        } else if !self.saving.get() {
+            self.saving.set(true);
+            spawn(async move {
+                let outcome = self.send().await;
+                self.trouble.set(outcome.err());
+                self.saving.set(false);
+            });
+        }
+    }
+
+    async fn send(self) -> Result<(), Trouble> {
+        let (json, stored) = (self.draft.json.get(), self.stored.get());
+        let trouble = |failure: Failure| if failure.status == 404 { Trouble::Deleted } else { Trouble::Failed(failure.text()) };
+        let answer = match self.path() {
+            None => api::post(&format!("/api{}", self.kind.list), &json).await,
+            Some(path) => {
+                // Workflows have no revisions, and a hook's can move without its content, so compare the content.
+                let theirs = api::get(&path).await.map_err(trouble)?[self.kind.key].take();
+                if editable(&theirs) != editable(&stored) {
+                    return Err(Trouble::Changed(theirs));
+                }
+                api::put(&api::url(&path, &[("replace", "true"), ("revision", &text(&theirs["revision"]))]), &json).await
+            }
+        };
+        // Whatever was typed while the answer was on its way stays.
+        self.adopt(answer.map_err(trouble)?[self.kind.key].take(), *self.draft.json.read() == json);
+        tab().notices.update(|notices| notices.retain(|notice| notice.tone != "bad"));
+        Ok(())
+    }
+
+    /// The name, the buttons, the sentence, and whatever stopped a save.
+    pub fn head(self, buttons: AnyView) -> AnyView {
+        let (kind, draft) = (self.kind, self.draft);
+        let title = move || Some(draft.text("/name")).filter(|name| !name.is_empty()).unwrap_or((kind.unnamed)().into());
+        set_title(&untrack(title));
+        Effect::new(move || set_title(&title()));
+        let show = move |view: String| match (view.as_str(), self.source.get()) {
+            ("json", None) => self.source.set(Some(format!("{:#}", *draft.json.read()))),
+            ("visual", Some(source)) if parse(&source).is_ok() => self.source.set(None),
+            _ => focus(".source textarea"),
+        };
+        let view = Bind::new(move || if self.source.read().is_some() { "json" } else { "visual" }.into(), show);
+        let state = move || match (self.saving.get(), self.unsaved.get()) {
+            (true, _) => tr("Saving…", "保存中…"),
+            (_, true) => tr("Unsaved changes", "有未保存的修改"),
+            _ if self.stored.read().is_null() => tr("Not saved yet", "还没有保存"),
+            _ => tr("Saved", "已保存"),
+        };
+        let words = Memo::new(move |_| (kind.sentence)(&draft.json.read(), self.names));
+        view! {
+            <header class="page-header editor-header">
+                <div class="grow title">
+                    <a class="back" href=kind.list>{icon(icons::LEFT)}{(kind.list_label)()}</a>
+                    <h1 class="unseen">{title}</h1>
+                    <TextInput label=tr("Name", "名称") value=textual(draft.bind("/name")) placeholder=tr("Give it a name", "起个名字") bare=true />
+                    {draft.problems("/name", |_| true)}
+                </div>
+                <div class="row">
+                    <span class="help state" role="status">{state}</span>
+                    {buttons}
+                    <Segmented label=tr("View", "视图") value=view options=options(&[("visual", tr("Visual", "可视化")), ("json", "JSON")]) />
+                    <Button class="primary" label=tr("Save", "保存") on_click=move || self.save() />
+                </div>
+            </header>
+            {dynamic(move || self.trouble.get().map(|trouble| untrack(|| self.explain(trouble))).into_any())}
+            <p class="sentence lead">{dynamic(move || sentence::show(&words.get()))}</p>
+        }
+        .into_any()
+    }
+
+    fn explain(self, trouble: Trouble) -> AnyView {
+        let save_over = move |label: &'static str, stored: Value| {
+            let save = move || {
+                self.stored.set(stored.clone());
+                self.save();
+            };
+            view! { <Button label on_click=save /> }.into_any()
+        };
+        let (title, detail, buttons) = match trouble {
+            Trouble::Failed(cause) => {
+                let title = tr("Not saved. Your edits are still here.", "保存失败，你的修改还在。");
+                (title, cause, view! { <Button label=tr("Try again", "重试") on_click=move || self.save() /> }.into_any())
+            }
+            Trouble::Deleted => {
+                let title = tr("This was deleted while you were editing.", "在你编辑期间，它被删除了。");
+                (title, String::new(), save_over(tr("Save it again", "重新保存"), Value::Null))
+            }
+            Trouble::Changed(theirs) => {
+                let (name, words) = (text(&theirs["name"]), (self.kind.sentence)(&theirs, self.names));
+                let mine = save_over(tr("Save mine over it", "用我的覆盖"), theirs.clone());
+                let take = view! { <Button label=tr("Drop mine and load it", "放弃我的，载入新版") on_click=move || self.reset(theirs.clone()) /> };
+                let title = tr("A newer version was saved while you were editing.", "在你编辑期间，别处保存了新版本。");
+                (title, trf!("{name}: {words}", "{name}：{words}"), [take.into_any(), mine].into_any())
+            }
+        };
+        view! {
+            <div class="callout warn" role="alert">
+                <div class="grow"><strong>{title}</strong><p>{sentence::show(&detail)}</p></div>
+                {buttons}
+            </div>
+        }
+        .into_any()
+    }
+
+    /// The visual view as drawn, or the JSON view.
+    pub fn body(self, visual: impl Fn(Editor) -> AnyView + Send + Sync + 'static) -> AnyView {
+        let shown = Memo::new(move |_| (self.source.read().is_some(), self.replaced.get()));
+        dynamic(move || if shown.get().0 { untrack(|| self.json_view()) } else { untrack(|| visual(self)) })
+    }
+
+    fn json_view(self) -> AnyView {
+        let write = move |source: String| {
+            _ = parse(&source).map(|json| self.draft.json.set(json));
+            self.source.set(Some(source));
+        };
+        let findings = move || match self.source.read().as_deref().map(parse) {
+            Some(Err(cause)) => note("problem bad", cause),
+            _ => {
+                let found = self.draft.found.get();
+                [placed_problems("bad", &found.problems), placed_problems("warn", &found.warnings)].into_any()
+            }
+        };
+        view! {
+            <div class="source stack">
+                <TextArea label="JSON" value=Bind::new(move || self.source.get().unwrap_or_default(), write) class="mono" bare=true />
+                <div role="status">{dynamic(findings)}</div>
+            </div>
+        }
+        .into_any()
+    }
+}

@@ -1,0 +1,91 @@
+//! What ids and events are called, for sentences and pickers.
+
+use super::text;
+use crate::prelude::*;
+use cuecard::catalog::{EVENTS, EventInfo, Thing, pattern_matches};
+
+/// The names of characters and workflows.
+#[derive(Clone, Copy)]
+pub struct Names {
+    characters: Source,
+    workflows: Source,
+}
+
+impl Names {
+    pub fn load() -> Self {
+        Self { characters: Source::of(Thing::Character), workflows: Source::of(Thing::Workflow) }
+    }
+
+    /// The name that goes with an id, or else the id. Reactive.
+    pub fn of(self, thing: Thing, id: &str) -> String {
+        let items = match thing {
+            Thing::Character => self.characters.items(),
+            Thing::Workflow => self.workflows.items(),
+            _ => Vec::new(),
+        };
+        items.into_iter().find(|item| item.value == id).map_or_else(|| id.into(), |item| item.label)
+    }
+
+    /// The character that a preview starts with. Reactive.
+    pub fn first_character(self) -> Option<String> {
+        self.characters.items().into_iter().next().map(|item| item.value)
+    }
+}
+
+/// The things of one kind that the server knows of.
+#[derive(Clone, Copy)]
+pub struct Source {
+    answer: Load<Value>,
+    list: &'static str,
+    id: &'static str,
+}
+
+impl Source {
+    pub fn of(thing: Thing) -> Self {
+        let (path, list, id) = match thing {
+            Thing::Character => ("/api/characters", "characters", "id"),
+            Thing::Workflow => ("/api/workflows", "workflows", "id"),
+            Thing::WorldBook => ("/api/world-books", "world_books", "id"),
+            Thing::User => ("/api/conversations", "conversations", "user_id"),
+            Thing::Conversation => ("/api/conversations", "conversations", "conversation_id"),
+        };
+        Self { answer: load(move || path.into()), list, id }
+    }
+
+    /// Reactive.
+    pub fn items(self) -> Vec<Item> {
+        let answer = self.answer.get().unwrap_or_default();
+        let mut items: Vec<Item> = Vec::new();
+        for thing in answer[self.list].as_array().into_iter().flatten() {
+            let (id, name) = (text(&thing[self.id]), text(&thing["name"]));
+            if !id.is_empty() && (self.id == "id" || items.iter().all(|item| item.value != id)) {
+                items.push(Item::new(&id, if name.is_empty() { &id } else { &name }));
+            }
+        }
+        items
+    }
+}
+
+/// The usual events, then the rest in the order of a turn, then the wildcards if they are wanted.
+pub fn event_items(wildcards: bool) -> Vec<Item> {
+    let item = |event: &EventInfo| Item {
+        help: event.help.get(lang()).into(),
+        group: if event.common { tr("Most used", "常用") } else { event.stage.label().get(lang()) }.into(),
+        keywords: event.aliases.join(" "),
+        ..Item::new(event.name, &capital(event.label.get(lang())))
+    };
+    let (usual, rest): (Vec<_>, Vec<_>) = EVENTS.iter().partition(|event| event.common);
+    let mut items: Vec<Item> = usual.into_iter().chain(rest).map(item).collect();
+    let families = EVENTS.iter().filter_map(|event| Some(format!("{}.*", event.name.split_once('.')?.0)));
+    for pattern in ["*".to_owned()].into_iter().chain(families).filter(|_| wildcards) {
+        let covered = EVENTS.iter().filter(|event| pattern_matches(&pattern, event.name)).count();
+        if covered > 1 && items.iter().all(|item| item.value != pattern) {
+            items.push(Item {
+                help: trf!("Covers {covered} of Cuecard's events.", "涵盖 {covered} 个内置事件。"),
+                group: tr("Several events", "多个事件").into(),
+                ..Item::new(&pattern, &capital(&super::sentence::event(&pattern)))
+            });
+        }
+    }
+    items
+}

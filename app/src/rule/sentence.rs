@@ -1,0 +1,219 @@
+//! A hook as one sentence.
+
+use super::{Names, Node, control::words, schedule, text};
+use crate::prelude::*;
+use cuecard::{
+    catalog::{self, CHANNELS, Choice, Control, FIELDS, MOODS, TRIGGER_MODES, Thing, WEEKDAYS},
+    lenient,
+    text::clip,
+};
+
+/// Stands on both sides of the words to stress, so that phrases can be put together with `format!`.
+const STRESS: char = '\u{1}';
+
+pub fn stress(words: &str) -> String {
+    // Chinese sets digits and Latin words off with a space.
+    let gap = if words.starts_with(|c: char| c.is_ascii()) { tr("", " ") } else { "" };
+    format!("{gap}{STRESS}{}{STRESS}", words.replace(STRESS, ""))
+}
+
+pub fn quote(value: &Value) -> String {
+    let text = clip(text(value).trim(), lang().pick(48, 24));
+    stress(&format!("“{}”", if text.is_empty() { "…" } else { &text }))
+}
+
+/// A sentence or a phrase, with its values stressed.
+pub fn show(sentence: &str) -> AnyView {
+    let part = |(at, part): (usize, &str)| match part.to_owned() {
+        part if at % 2 == 1 => view! { <b>{part}</b> }.into_any(),
+        part => part.into_any(),
+    };
+    sentence.split(STRESS).enumerate().filter(|(_, part)| !part.is_empty()).map(part).collect_view().into_any()
+}
+
+/// "a, b and c".
+fn join(mut parts: Vec<String>, comma: &str, last: &str) -> String {
+    let end = parts.pop().unwrap_or_default();
+    if parts.is_empty() { end } else { format!("{}{last}{end}", parts.join(comma)) }
+}
+
+fn either(parts: impl Iterator<Item = String>) -> String {
+    let parts: Vec<String> = parts.collect();
+    if parts.is_empty() { "…".into() } else { join(parts, tr(", ", "、"), tr(" or ", "或")) }
+}
+
+fn named(choices: &[Choice], value: &str) -> String {
+    let value = if choices == MOODS { catalog::canonical_mood(value) } else { value };
+    catalog::label(choices, value, lang()).into()
+}
+
+/// Completes "When …".
+pub fn event(pattern: &str) -> String {
+    match (catalog::event_info(pattern), pattern.strip_suffix(".*")) {
+        (Some(event), _) => event.label.get(lang()).into(),
+        _ if pattern == "*" => tr("anything happens", "发生任何事件").into(),
+        (_, Some(family)) => trf!("any {family} event happens", "发生任何 {family} 事件"),
+        _ => trf!("“{pattern}” happens", "发生“{pattern}”事件"),
+    }
+}
+
+fn trigger(hook: &Value) -> String {
+    let pattern = text(&hook["event"]);
+    let day = |day: usize| stress(WEEKDAYS[day].label.get(lang()));
+    match (pattern.as_str(), lenient::number(&hook["idle_s"]), schedule::weekly(&text(&hook["cron"]))) {
+        (catalog::IDLE, Some(seconds), _) => {
+            let silence = stress(&time::duration(seconds));
+            trf!("After {silence} of silence", "对话沉默{silence}后")
+        }
+        (catalog::CRON, _, Some((time, days))) => {
+            let days = if days.len() == 7 { Vec::new() } else { days.into_iter().map(day).collect() };
+            let days = if days.is_empty() { tr("day", "天").into() } else { join(days, tr(", ", "、"), tr(" and ", "和")) };
+            let time = stress(&time);
+            trf!("Every {days} at {time}", "每{days}{time}")
+        }
+        _ => {
+            let event = stress(&event(&pattern));
+            trf!("When {event}", "当{event}时")
+        }
+    }
+}
+
+/// A condition's value, or what it was compared with.
+pub fn value(control: Control, value: &Value, names: Names) -> String {
+    match control {
+        Control::Suggest(choices) => stress(&named(choices, &text(value))),
+        Control::Reference(thing) => stress(&names.of(thing, &text(value))),
+        Control::Tags(_) => either(words(value).into_iter().map(|word| quote(&word.into()))),
+        Control::Weekdays => either(schedule::days(value).into_iter().map(|day| stress(WEEKDAYS[day].label.get(lang())))),
+        Control::TimeRange => {
+            let (from, to) = (stress(&text(&value[0])), stress(&text(&value[1])));
+            trf!("{from} and {to}", "{from} 至{to}")
+        }
+        _ => stress(&clip(&text(value), 60)),
+    }
+}
+
+/// "trust is at least 40".
+pub fn condition(key: &str, expected: &Value, names: Names) -> String {
+    let Some(info) = catalog::condition_info(key) else {
+        let key = quote(&key.into());
+        return trf!("the unknown condition {key} holds", "未知条件{key}成立");
+    };
+    let (subject, verb) = (info.subject.get(lang()), info.verb.get(lang()));
+    let phrase = |subject: &str, value: String| trf!("{subject} {verb} {value}", "{subject}{verb}{value}");
+    match (info.control, expected) {
+        (Control::Levels, Value::Object(levels)) => {
+            let each = levels.iter().map(|(field, level)| phrase(&named(FIELDS, field), stress(&text(level))));
+            each.collect::<Vec<_>>().join(tr(" and ", "，且"))
+        }
+        _ if key == "chance" => {
+            phrase(subject, stress(&format!("{}%", number(lenient::number(expected).unwrap_or_default() * 100.0))))
+        }
+        _ => phrase(subject, value(info.control, expected, names)),
+    }
+}
+
+fn group(node: &Node, hook: &Value, names: Names) -> String {
+    let member = |member: &Node| match &member.members {
+        None => condition(&member.key, hook.pointer(&member.path).unwrap_or_default(), names),
+        Some(inner) => {
+            let text = if inner.is_empty() { "…".into() } else { group(member, hook, names) };
+            match member.key.as_str() {
+                "not" | "none" => trf!("not ({text})", "不满足（{text}）"),
+                _ if inner.len() > 1 && node.members().len() > 1 => trf!("({text})", "（{text}）"),
+                _ => text,
+            }
+        }
+    };
+    let word = if matches!(node.key.as_str(), "any" | "none") { tr(" or ", "，或") } else { tr(" and ", "，且") };
+    node.members().iter().map(member).collect::<Vec<_>>().join(word)
+}
+
+fn shift(field: &str, by: &Value) -> String {
+    let (name, size) = (named(FIELDS, field), lenient::number(by).unwrap_or_default());
+    let amount = stress(&if field == "mood" { named(MOODS, &text(by)) } else { number(size.abs()) });
+    match field {
+        "mood" => trf!("set the mood to {amount}", "把心情设为{amount}"),
+        _ if size < 0.0 => trf!("lower {name} by {amount}", "把{name}减少{amount}"),
+        _ => trf!("raise {name} by {amount}", "把{name}增加{amount}"),
+    }
+}
+
+fn action(action: &Value, names: Names) -> Vec<String> {
+    let kind = text(&action["type"]);
+    let params = catalog::action_info(&kind).map_or(&[][..], |info| info.params);
+    let param = |at: usize| params.get(at).map(|param| super::draft::read_param(action, "", param)).unwrap_or_default();
+    let (first, second) = (quote(&param(0)), quote(&param(1)));
+    vec![match kind.as_str() {
+        "state_delta" | "relationship_delta" => {
+            let single = action["field"].as_str().filter(|field| !field.is_empty()).map(|field| shift(field, &param(1)));
+            let several = action["payload"].as_object().into_iter().flatten().map(|(field, by)| shift(field, by));
+            return single.into_iter().chain(several).collect();
+        }
+        "prompt_inject" => trf!("add {first} to the prompt", "添加提示词{first}"),
+        "memory_write" => trf!("remember {first}", "记住{first}"),
+        "message" => trf!("say {first}", "发送消息{first}"),
+        "log" => trf!("log {first}", "写日志{first}"),
+        "workflow" => {
+            let name = quote(&names.of(Thing::Workflow, &text(&param(0))).into());
+            trf!("run the workflow {name}", "运行工作流{name}")
+        }
+        "world_book_add" => trf!("add {first} to a world book", "把{first}写进世界书"),
+        "var_set" => trf!("set {first} to {second}", "把变量{first}设为{second}"),
+        "var_add" => shift(&format!("“{}”", text(&param(0))), Some(&param(1)).filter(|by| !by.is_null()).unwrap_or(&json!(1))),
+        "emit_event" => trf!("raise the event {first}", "发出事件{first}"),
+        "webhook" => trf!("call {first}", "调用{first}"),
+        "reply_replace" => trf!("replace {first} with {second} in the reply", "把回复里的{first}换成{second}"),
+        "block" => trf!("block the turn and answer {first}", "拦截本轮并回复{first}"),
+        "delay" => {
+            let pause = stress(&time::duration(lenient::number(&param(0)).unwrap_or_default()));
+            trf!("wait {pause}", "等待{pause}")
+        }
+        _ => {
+            let kind = quote(&action["type"]);
+            trf!("run {kind}", "执行{kind}")
+        }
+    }]
+}
+
+fn actions(list: &Value, names: Names) -> String {
+    let phrases: Vec<String> = list.as_array().into_iter().flatten().flat_map(|one| action(one, names)).collect();
+    if phrases.is_empty() { tr("do nothing", "什么也不做").into() } else { join(phrases, tr(", ", "，"), tr(" and ", "，并")) }
+}
+
+/// How often and where a hook may run, one phrase for each limit that it has.
+pub fn limits(hook: &Value) -> Vec<String> {
+    let positive = |key: &str| lenient::number(&hook[key]).filter(|number| *number > 0.0);
+    let channels = |key: &str| {
+        let names: Vec<_> = words(&hook["permissions"][key]).iter().map(|name| stress(&named(CHANNELS, name))).collect();
+        (!names.is_empty()).then(|| either(names.into_iter()))
+    };
+    let limits = [
+        hook["trigger_mode"].as_str().filter(|mode| mode.starts_with("once")).map(|mode| stress(&named(TRIGGER_MODES, mode))),
+        positive("cooldown_s").map(|s| stress(&time::duration(s))).map(|gap| trf!("at least {gap} apart", "至少间隔{gap}")),
+        positive("daily_limit").map(|n| stress(&number(n))).map(|n| trf!("at most {n} a day", "每天最多{n} 次")),
+        channels("channels").map(|names| trf!("only on {names}", "仅限{names}")),
+        channels("deny_channels").map(|names| trf!("never on {names}", "不用于{names}")),
+    ];
+    limits.into_iter().flatten().collect()
+}
+
+/// Reactive, for the names.
+pub fn hook(hook: &Value, names: Names) -> String {
+    let mut parts = vec![trigger(hook)];
+    let scope = text(&hook["scope"]);
+    if let Some(id) = Some(text(&hook[format!("{scope}_id")])).filter(|id| !id.is_empty()) {
+        let name = stress(&if scope == "character" { names.of(Thing::Character, &id) } else { id });
+        parts.push(trf!("for {name}", "仅限{name}"));
+    }
+    if let Some(conditions) = Some(group(&Node::read(hook), hook, names)).filter(|text| !text.is_empty()) {
+        parts.push(trf!("if {conditions}", "如果{conditions}"));
+    }
+    parts.push(format!("{}{}", tr("", "就"), actions(&hook["actions"], names)));
+    let (main, limits) = (parts.join(tr(", ", "，")), limits(hook).join(tr(", ", "，")));
+    if limits.is_empty() { trf!("{main}.", "{main}。") } else { trf!("{main} ({limits}).", "{main}（{limits}）。") }
+}
+
+pub fn workflow(workflow: &Value, names: Names) -> String {
+    capital(&actions(&workflow["steps"], names)) + tr(".", "。")
+}

@@ -1,0 +1,231 @@
+//! What hooks did and why: traces, effects and the rows of history.
+
+use crate::{
+    prelude::*,
+    rule::{Names, sentence, text},
+};
+use cuecard::{
+    catalog::{self, Control, FIELDS, GROUP_KEYS, MOODS, Thing},
+    lenient,
+    model::{Change, ConditionTrace, Effects, ExecutionLog, Gate, Stat, Status, Trace},
+};
+
+/// The name of a value of the state.
+pub fn field_label(field: &str) -> String {
+    field.strip_prefix("vars.").map_or_else(|| capital(catalog::label(FIELDS, field, lang())), String::from)
+}
+
+/// What one of Cuecard's events is called; any other is its name.
+pub fn event_label(name: &str) -> String {
+    catalog::event_info(name).map_or(name.into(), |event| capital(event.label.get(lang())))
+}
+
+/// Each status with its tone and its name.
+pub fn statuses() -> [(Status, &'static str, &'static str); 6] {
+    [
+        (Status::Success, "good", tr("Success", "成功")),
+        (Status::Partial, "warn", tr("Partly failed", "部分失败")),
+        (Status::Failed, "bad", tr("Failed", "失败")),
+        (Status::Timeout, "bad", tr("Timed out", "超时")),
+        (Status::Denied, "warn", tr("Denied", "被拒绝")),
+        (Status::Skipped, "warn", tr("Skipped", "已跳过")),
+    ]
+}
+
+pub fn status(status: Status) -> AnyView {
+    statuses().into_iter().find(|known| known.0 == status).map(|(_, tone, name)| badge(tone, name)).into_any()
+}
+
+/// A tick, a cross, or a dot while the outcome is not known.
+pub fn mark(passed: Option<bool>) -> AnyView {
+    let (class, symbol, name) = match passed {
+        Some(true) => ("mark good", icons::CHECK, tr("Met", "满足")),
+        Some(false) => ("mark bad", icons::CLOSE, tr("Not met", "不满足")),
+        None => ("mark", "M12 12h.01", tr("Not tried", "未试运行")),
+    };
+    view! { <span class=class role="img" aria-label=name title=name>{icon(symbol)}</span> }.into_any()
+}
+
+/// What a condition was compared with.
+fn actual(row: &ConditionTrace, names: Names) -> String {
+    let moved = |by: &Value| if by.is_null() { tr("no change", "没有变化").into() } else { format!("{} → {}", by["old"], by["new"]) };
+    match (catalog::condition_info(&row.key).map(|info| info.control), &row.actual) {
+        (None, _) => String::new(),
+        (_, actual) if actual.is_null() || actual == "" => sentence::stress(tr("empty", "空")),
+        (_, roll) if row.key == "chance" => sentence::stress(&format!("{}%", number(roll.as_f64().unwrap_or_default() * 100.0))),
+        (Some(Control::Levels), Value::Object(fields)) => sentence::stress(&fields.values().map(moved).collect::<Vec<_>>().join(", ")),
+        (Some(Control::Tags(_) | Control::Regex), said) => sentence::quote(said),
+        (Some(Control::TimeRange), time) => sentence::stress(&text(time)),
+        (Some(control), actual) => sentence::value(control, actual, names),
+    }
+}
+
+/// Each condition with what it wanted and what it found.
+pub fn checks(rows: &[ConditionTrace], names: Names) -> AnyView {
+    let parent = |row: &ConditionTrace| row.path.rsplit_once('/').map_or(String::new(), |(parent, _)| parent.into());
+    let mut groups: Vec<String> = Vec::new();
+    let mut lines = Vec::new();
+    for row in rows {
+        groups.retain(|group| row.path.starts_with(&format!("{group}/")));
+        let siblings: Vec<_> = rows.iter().filter(|other| parent(other) == parent(row)).collect();
+        // Conditions that share an item of a list must all hold, and the engine gives that item no row.
+        if siblings.len() > 1 && parent(row).ends_with(|c: char| c.is_ascii_digit()) && groups.last() != Some(&parent(row)) {
+            lines.push(check(groups.len(), siblings.iter().all(|row| row.passed), tr("All of:", "全部满足："), ""));
+            groups.push(parent(row));
+        }
+        let wanted = match row.key.as_str() {
+            "all" => tr("All of:", "全部满足：").into(),
+            "any" => tr("Any of:", "任一满足：").into(),
+            "not" => tr("Not:", "不满足：").into(),
+            key => capital(&sentence::condition(key, &row.expected, names)),
+        };
+        lines.push(check(groups.len(), row.passed, &wanted, &actual(row, names)));
+        groups.extend(GROUP_KEYS.contains(&row.key.as_str()).then(|| row.path.clone()));
+    }
+    view! { <ul class="checks">{lines}</ul> }.into_any()
+}
+
+fn check(depth: usize, passed: bool, wanted: &str, actual: &str) -> AnyView {
+    let actual = (!actual.is_empty()).then(|| trf!("was {actual}", "实际为{actual}"));
+    view! {
+        <li style=format!("--depth:{depth}")>
+            {mark(Some(passed))}
+            <span class="wanted">{sentence::show(wanted)}</span>
+            {actual.map(|actual| view! { <span class="actual">{sentence::show(&actual)}</span> })}
+        </li>
+    }
+    .into_any()
+}
+
+/// What stopped a hook, unless its conditions say so themselves.
+pub fn reason(trace: &Trace) -> AnyView {
+    let told = trace.fired || (trace.gate == Gate::Conditions && !trace.conditions.is_empty());
+    note("reason", if told { String::new() } else { capital(lang().pick(&trace.reason, &trace.reason_zh)) })
+}
+
+/// Why one hook did or did not fire, and how its run among `logs` went.
+pub fn trace(trace: &Trace, logs: &[ExecutionLog], names: Names) -> AnyView {
+    let log = logs.iter().find(|log| log.hook_id == trace.hook_id && log.event_id == trace.event_id);
+    let outcome = match log {
+        Some(log) if log.status != Status::Success => status(log.status),
+        _ if trace.fired => badge("good", tr("Fired", "已触发")),
+        _ => badge("", tr("Did not fire", "未触发")),
+    };
+    let run = log.filter(|_| trace.fired).map(|log| {
+        let (actions, ms) = (crate::i18n::count(log.actions_executed.into(), "action", "actions", "个动作"), log.duration_ms);
+        let said = if log.display_message == log.hook_name { "" } else { &log.display_message };
+        [note("", said), note("problem bad", &log.error), note("help", trf!("{actions} done in {ms} ms", "完成 {actions}，用时 {ms} 毫秒"))]
+    });
+    let href = api::url(&format!("/hooks/{}", api::encode(&trace.hook_id)), &[("event", &trace.event_id)]);
+    view! {
+        <article class="trace" aria-label=trace.hook_name.clone()>
+            <header>
+                <a class="grow" href=href title=tr("Open the hook with this event", "带着这个事件打开钩子")>{trace.hook_name.clone()}</a>
+                {outcome}
+            </header>
+            {reason(trace)}
+            {checks(&trace.conditions, names)}
+            {run}
+        </article>
+    }
+    .into_any()
+}
+
+/// A value of the state, in the page's language.
+pub fn shown(field: &str, value: &Value) -> String {
+    match value {
+        Value::Null => "–".into(),
+        Value::String(mood) if field == "mood" => catalog::label(MOODS, catalog::canonical_mood(mood), lang()).into(),
+        _ => value.as_f64().map_or_else(|| text(value), number),
+    }
+}
+
+/// "Energy 70 → 65", with a bar where the value has a range.
+pub fn change(change: &Change) -> AnyView {
+    let bar = Stat::from_key(&change.field).map(|stat| {
+        let [old, new] = [&change.old, &change.new].map(|value| lenient::number(value).unwrap_or_default() / stat.max() * 100.0);
+        let style = format!("--from:{}%;--to:{}%", number(old.min(new)), number(old.max(new)));
+        view! { <i class=if new < old { "fell" } else { "rose" } style=style /> }
+    });
+    view! {
+        <p class="change">
+            <span>{field_label(&change.field)}</span>
+            {bar}
+            <span class="muted">{format!("{} → ", shown(&change.field, &change.old))}<b>{shown(&change.field, &change.new)}</b></span>
+        </p>
+    }
+    .into_any()
+}
+
+/// Text that a run produced, under a line that says what it is.
+pub fn passage(label: &str, text: &str) -> AnyView {
+    view! { <div class="passage"><span class="label">{label.to_owned()}</span>{note("", text)}</div> }.into_any()
+}
+
+pub fn effects(effects: &Effects) -> AnyView {
+    let prompt = effects.prompt.iter().map(|part| part.content.trim()).collect::<Vec<_>>().join("\n\n");
+    let prompt = (!prompt.is_empty()).then(|| passage(tr("Added to the prompt", "添加的提示词"), &prompt));
+    let messages = effects.messages.iter().map(|message| passage(tr("Message", "消息"), message));
+    let reply = effects.reply.as_ref().map(|reply| passage(tr("The reply becomes", "回复变为"), reply));
+    let blocked = effects.blocked.as_ref().map(|blocked| passage(tr("Blocked, with this reply", "已拦截，并回复"), &blocked.reply));
+    effects.changes.iter().map(change).chain(prompt).chain(messages).chain(reply).chain(blocked).collect_view().into_any()
+}
+
+/// One row of history, which opens its event.
+pub struct Line {
+    pub event_id: String,
+    pub title: String,
+    pub detail: String,
+    pub character_id: String,
+    pub user_id: String,
+    pub test: bool,
+    pub time: cuecard::model::Time,
+}
+
+impl Line {
+    pub fn view(self, outcome: AnyView, names: Names) -> AnyView {
+        let Self { event_id, character_id, user_id, .. } = self;
+        let href = move || match router::path().as_str() {
+            "/activity" => router::with_query(&[("event", &event_id)]),
+            _ => api::url("/activity", &[("event", &event_id)]),
+        };
+        let who = move || {
+            let ids = [names.of(Thing::Character, &character_id), user_id.clone()];
+            ids.into_iter().filter(|id| !id.is_empty()).collect::<Vec<_>>().join(" · ")
+        };
+        view! {
+            <a class="line" href=href>
+                <div class="grow"><p class="clip"><strong>{self.title}</strong></p>{note("help clip", self.detail)}</div>
+                <span class="who clip">{who}</span>
+                <span class="outcome">{self.test.then(|| badge("accent", tr("Test", "测试")))}{outcome}</span>
+                {time::ago(self.time)}
+            </a>
+        }
+        .into_any()
+    }
+}
+
+pub fn log_rows(logs: &[ExecutionLog], names: Names) -> Vec<Row> {
+    let row = |log: &ExecutionLog| {
+        let log = log.clone();
+        Row::new(log.id.clone(), move || {
+            let ExecutionLog { event_id, hook_name, error, display_message, character_id, user_id, test, .. } = log.clone();
+            let said = [error, display_message].into_iter().find(|text| !text.is_empty() && *text != hook_name);
+            let detail = said.unwrap_or_else(|| event_label(&log.event_type));
+            Line { event_id, title: hook_name, detail, character_id, user_id, test, time: log.created_at }.view(status(log.status), names)
+        })
+    };
+    logs.iter().map(row).collect()
+}
+
+/// Posts an event or a test. A run shows its own toast; where none worked, a notice leads to the reason.
+pub async fn fire(path: &str, body: &Value) {
+    let Some(answer) = report(api::post(path, body).await) else { return };
+    refresh();
+    if !answer["logs"].as_array().into_iter().flatten().any(|log| log["status"] == "success") {
+        let href = api::url("/activity", &[("event", &text(&answer["event"]["id"]))]);
+        let title = if answer["hooks_triggered"] == 0 { tr("No hook fired", "没有钩子触发") } else { tr("The run did not succeed", "运行没有成功") };
+        let text = tr("See why in Activity", "到活动页查看原因").into();
+        Notice { tone: "quiet", title: title.into(), text, href: Some(href), ..Notice::default() }.show();
+    }
+}
