@@ -1,0 +1,93 @@
+//! What a character's chat and the playground share: bubbles, the composer, the model's voice and a turn's timeline.
+
+mod composer;
+mod timeline;
+mod voice;
+
+pub use {composer::*, timeline::*, voice::*};
+
+use crate::prelude::*;
+use std::sync::Arc;
+
+/// The style that gives a character the same colour everywhere.
+pub fn hue(id: &str) -> String {
+    format!("--hue:{}", cuecard::text::stable_hash(&[id]) % 12 * 30)
+}
+
+pub fn avatar(id: &str, name: &str) -> AnyView {
+    let initial: String = name.trim().chars().take(1).flat_map(char::to_uppercase).collect();
+    view! { <span class="avatar" style=hue(id) aria-hidden="true" data-initial=initial /> }.into_any()
+}
+
+/// Who says a line.
+#[derive(Clone, Copy)]
+pub enum Speaker<'a> {
+    User,
+    Narrator,
+    /// The id and the name.
+    Character(&'a str, &'a str),
+}
+
+/// One line of a chat. `aside` stands beside the speaker's name.
+pub fn bubble(speaker: Speaker, body: AnyView, aside: AnyView) -> AnyView {
+    let (class, face, name) = match speaker {
+        Speaker::User => ("line from-user", None, tr("You", "你")),
+        Speaker::Narrator => ("line from-narrator", None, tr("Narrator", "旁白")),
+        Speaker::Character(id, name) => ("line from-character", Some(avatar(id, name)), name),
+    };
+    view! {
+        <div class=class>
+            {face}
+            <div class="grow"><div class="byline"><strong>{name.to_owned()}</strong>{aside}</div>{body}</div>
+        </div>
+    }
+    .into_any()
+}
+
+pub fn said(text: &str) -> AnyView {
+    note("bubble", text)
+}
+
+/// The scrolling part of a chat. Its style keeps the latest line in view.
+pub fn transcript(lines: AnyView) -> AnyView {
+    view! { <div class="transcript" role="log" tabindex="0" aria-label=tr("Conversation", "对话")><div>{lines}</div></div> }
+        .into_any()
+}
+
+/// Draws lines by their place, each once, so that a screen reader hears only the new ones.
+pub fn lines(
+    count: impl Fn() -> usize + Send + Sync + 'static,
+    draw: impl Fn(usize) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    fn erased(count: Box<dyn Fn() -> usize + Send + Sync>, draw: Arc<dyn Fn(usize) -> AnyView + Send + Sync>) -> AnyView {
+        view! { <For each=move || 0..count() key=|at| *at children=move |at| untrack(|| draw(at)) /> }.into_any()
+    }
+    erased(Box::new(count), Arc::new(draw))
+}
+
+/// Puts `id` into `shown`, and looks pressed while it is there.
+pub fn reveal_button(label: &'static str, shown: RwSignal<String>, id: String) -> AnyView {
+    let mine = id.clone();
+    view! {
+        <button type="button" class="button ghost small" aria-pressed=move || shown.with(|shown| *shown == mine).to_string()
+            on:click=move |_| shown.set(id.clone())>{label}</button>
+    }
+    .into_any()
+}
+
+/// Says that the user stands in for the model, unless one is set.
+pub fn no_model_notice(voice: Voice) -> AnyView {
+    let text = tr(
+        "No model is set, so you type the replies. Hooks run all the same. ",
+        "还没有设置模型，回复由你来输入，钩子照常运行。",
+    );
+    when(
+        move || voice.model().is_none() && voice.settings.get().is_some(),
+        move || view! { <p class="stand-in">{text}<a class="link" href="/settings">{tr("Set a model", "设置模型")}</a></p> }.into_any(),
+    )
+}
+
+/// An id for something made in the browser.
+pub fn new_id() -> String {
+    format!("{:x}{:x}", js_sys::Date::now() as u64, (js_sys::Math::random() * 1e9) as u64)
+}

@@ -1,0 +1,143 @@
+//! What happened in one turn: its checkpoints and the hooks that fired at each, the prompt, and the state.
+
+use crate::{
+    form::{alert, items, words},
+    prelude::*,
+};
+use cuecard::{
+    api::{PastEvent, Timeline, TurnStatus},
+    catalog::{self, FIELDS, MOODS},
+    model::{Change, ExecutionLog, Stat, Status},
+};
+
+/// Loads the timeline of the turn with this id, unless it is empty.
+pub fn load_turn(id: Signal<String>) -> Load<Timeline> {
+    load(move || id.with(|id| if id.is_empty() { String::new() } else { format!("/api/turns/{}", api::encode(id)) }))
+}
+
+pub fn timeline(turn: Load<Timeline>) -> AnyView {
+    let part = RwSignal::new(String::new());
+    let parts = [("", tr("Checkpoints", "检查点")), ("prompt", tr("Prompt", "提示词")), ("state", tr("State", "状态"))];
+    let detail = move || match (turn.get(), part.get().as_str()) {
+        (Some(turn), "prompt") => prompt(&turn),
+        (Some(turn), "state") => state(&turn),
+        (Some(turn), _) => checkpoints(&turn),
+        (None, _) => ().into_any(),
+    };
+    view! {
+        <div class="stack timeline">
+            {turn.view(summary)}
+            <Segmented label=tr("Part of the turn", "本轮的内容") value=part options=options(&parts) />
+            {dynamic(detail)}
+        </div>
+    }
+    .into_any()
+}
+
+fn summary(turn: &Timeline) -> AnyView {
+    let status = match turn.status {
+        TurnStatus::Open => badge("warn", tr("Waiting for the reply", "等待回复")),
+        TurnStatus::Finished => badge("good", tr("Finished", "已完成")),
+        TurnStatus::Expired => badge("bad", tr("Expired: nothing changed", "已过期，没有任何改动")),
+        _ => badge("bad", tr("Failed: nothing changed", "失败，没有任何改动")),
+    };
+    let changes = turn.effects.changes.iter().filter(|_| turn.status == TurnStatus::Finished);
+    view! {
+        <div class="row">
+            {status}
+            {turn.regenerated.then(|| badge("", tr("Regenerated", "重新生成")))}
+            {changes.map(|change| badge("accent", movement(change))).collect_view()}
+        </div>
+        {alert(turn.error.clone())}
+    }
+    .into_any()
+}
+
+/// "affection 50 → 55".
+pub fn movement(change: &Change) -> String {
+    let shown = |value: &Value| match value {
+        Value::Null => "–".into(),
+        Value::String(mood) if change.field == "mood" => catalog::label(MOODS, mood, lang()).into(),
+        Value::String(text) => cuecard::text::clip(text, 24),
+        other => other.as_f64().map_or_else(|| other.to_string(), rounded),
+    };
+    let field = change.field.strip_prefix("vars.").unwrap_or(catalog::label(FIELDS, &change.field, lang()));
+    format!("{field} {} → {}", shown(&change.old), shown(&change.new))
+}
+
+/// Decay leaves long fractions, which say nothing to a reader.
+fn rounded(value: f64) -> String {
+    number((value * 100.0).round() / 100.0)
+}
+
+/// A hook's run, which links to its trace.
+pub fn hook_run(log: &ExecutionLog) -> AnyView {
+    let (tone, detail) = match log.status {
+        Status::Success => ("hook-run", &log.display_message),
+        _ => ("hook-run bad", &log.error),
+    };
+    view! {
+        <a class=tone href=api::url("/activity", &[("event", &log.event_id)])>
+            {icon(if log.status == Status::Success { icons::BOLT } else { icons::ALERT })}
+            <div class="grow">{log.hook_name.clone()}{note("help", if *detail == log.hook_name { "" } else { detail })}</div>
+        </a>
+    }
+    .into_any()
+}
+
+fn checkpoints(turn: &Timeline) -> AnyView {
+    let checkpoint = |PastEvent { event, .. }: &PastEvent| {
+        let runs: Vec<AnyView> = turn.logs.iter().filter(|log| log.event_id == event.id).map(hook_run).collect();
+        let label = catalog::event_info(&event.kind).map_or(event.kind.as_str(), |info| info.label.get(lang()));
+        view! {
+            <li class=if runs.is_empty() { "quiet" } else { "fired" }>
+                <a class="sentence-case" title=event.kind.clone() href=api::url("/activity", &[("event", &event.id)])>{label.to_owned()}</a>
+                {runs}
+            </li>
+        }
+    };
+    view! { <ol class="checkpoints">{turn.events.iter().map(checkpoint).collect_view()}</ol> }.into_any()
+}
+
+/// The messages as the model got them or, where the user stood in for it, the stack that a bot would get.
+fn prompt(turn: &Timeline) -> AnyView {
+    let part = |tone: &str, name: String, text: String| {
+        view! { <div class="prompt-part">{badge(tone, name)}<pre>{text}</pre></div> }.into_any()
+    };
+    let message = |message: &Value| {
+        let content = &message["content"];
+        part("", words(&message["role"]), content.as_str().map_or_else(|| format!("{content:#}"), Into::into))
+    };
+    let injection = |added: &cuecard::model::Injection| match turn.logs.iter().find(|log| log.hook_id == added.hook_id) {
+        Some(log) => part("accent", log.hook_name.clone(), added.content.clone()),
+        None => part("", added.key.clone(), added.content.clone()),
+    };
+    let (about, parts): (_, Vec<AnyView>) = match &turn.sent {
+        Some(sent) => (tr("Exactly what the model was sent.", "发给模型的原文。"), items(sent).iter().map(message).collect()),
+        None => (
+            tr("The prompt that a bot would hand to its model.", "机器人会把这份提示词交给它的模型。"),
+            turn.prompt.iter().map(injection).collect(),
+        ),
+    };
+    (note("help", about), parts).into_any()
+}
+
+fn state(turn: &Timeline) -> AnyView {
+    let (before, after) = (&turn.state_before, &turn.state_after);
+    let row = |name: &str, old: String, new: String| {
+        let class = if old == new { "same" } else { "moved" };
+        view! { <tr class=class><th scope="row" class="sentence-case">{name.to_owned()}</th><td>{old}</td><td>{new}</td></tr> }
+    };
+    let (field, mood) = (|key| catalog::label(FIELDS, key, lang()), |mood| catalog::label(MOODS, mood, lang()).to_owned());
+    let mut rows = vec![row(field("mood"), mood(&before.mood), mood(&after.mood))];
+    rows.extend(Stat::ALL.iter().map(|&stat| row(field(stat.key()), rounded(before.get(stat)), rounded(after.get(stat)))));
+    let old = |name| before.vars.get(name).map_or_else(|| "–".into(), Value::to_string);
+    rows.extend(after.vars.iter().map(|(name, new)| row(name, old(name), new.to_string())));
+    view! {
+        <table class="before-after">
+            <thead><tr><td /><th scope="col">{tr("Before", "之前")}</th><th scope="col">{tr("After", "之后")}</th></tr></thead>
+            <tbody>{rows}</tbody>
+        </table>
+    }
+    .into_any()
+}

@@ -1,0 +1,194 @@
+//! One world book, with its entries edited in place.
+
+use super::{delete_button, matches, name_of, nothing_found, pager, search_box};
+use crate::{
+    chat::new_id,
+    form::{Form, items, once_loaded, words},
+    prelude::*,
+};
+use gloo_net::http::Method;
+
+const PAGE: usize = 30;
+const SHELF: &str = "/characters?tab=books";
+
+#[derive(Clone, Copy)]
+struct Book {
+    path: StoredValue<String>,
+    stored: Load<Value>,
+    /// The entry that is being edited, as it was when opened.
+    open: RwSignal<Value>,
+    entry: Form,
+}
+
+pub fn page(id: String) -> AnyView {
+    let path = StoredValue::new(format!("/api/world-books/{}", api::encode(&id)));
+    let (stored, open) = (load::<Value>(move || path.get_value()), RwSignal::new(Value::Null));
+    let book = Book { path, stored, open, entry: Form::new(move || open.get()) };
+    let form = Form::of(stored, "world_book");
+    let header = move || {
+        let title = name_of(&stored.get().unwrap_or_default()["world_book"], &id);
+        view! { <Header title back=(tr("World books", "世界书"), SHELF) /> }.into_any()
+    };
+    let body = move || view! { <div class="book">{book.entries()}{book.about(form)}</div> }.into_any();
+    (dynamic(header), once_loaded(stored, body)).into_any()
+}
+
+impl Book {
+    fn about(self, form: Form) -> AnyView {
+        let save = move || {
+            spawn(async move {
+                if form.save(Method::PUT, &self.path.get_value(), "world_book").await.is_some() {
+                    notify(tr("Saved", "已保存"));
+                    self.stored.reload();
+                }
+            });
+        };
+        let warning = tr("All its entries go with it. This cannot be undone.", "所有条目会一起删除，无法恢复。");
+        view! {
+            <div class="stack">
+                <Card title=tr("The book", "基本信息")>
+                    {form.line("/name", tr("Name", "名称"), "")}
+                    {form.area("/description", tr("Description", "简介"), "")}
+                    {form.amount("/scan_depth", tr("Messages searched for keywords", "在最近几条消息里找关键词"), "")}
+                    {form.amount("/budget", tr("Most characters of lore in a prompt", "每次最多加入多少字"), "")}
+                    {form.buttons(tr("Save", "保存"), save.into())}
+                </Card>
+                <div class="row">{delete_button(tr("Delete this book", "删除这本世界书"), warning, self.path.get_value(), SHELF)}</div>
+            </div>
+        }
+        .into_any()
+    }
+
+    /// Opens an entry, or with null closes the open one.
+    fn edit(self, entry: Value) {
+        spawn(async move {
+            let (question, text) = (tr("Discard your edits?", "放弃修改？"), tr("The open entry is not saved.", "正在编辑的条目还没有保存。"));
+            if !untrack(|| self.entry.unsaved()) || confirm(question, text, tr("Discard", "放弃修改")).await {
+                self.entry.discard();
+                self.open.set(entry);
+                focus(".entry-editor input");
+            }
+        });
+    }
+
+    /// Saves or removes the open entry. The book is read afresh, because hooks add entries too.
+    async fn write(self, keep: bool) {
+        let (path, edited, edits) = (self.path.get_value(), untrack(|| self.entry.whole()), self.entry.edits.get_untracked());
+        self.entry.busy.set(true);
+        let written = async {
+            let mut entries = items(&api::get(&path).await?["world_book"]["entries"]).to_vec();
+            match (entries.iter().position(|entry| entry["id"] == edited["id"]), keep) {
+                (Some(at), true) => _ = entries[at].as_object_mut().map(|entry| entry.extend(edits)),
+                (Some(at), false) => _ = entries.remove(at),
+                (None, true) => entries.insert(0, edited),
+                (None, false) => {}
+            }
+            api::put(&path, &json!({ "entries": entries })).await
+        };
+        if self.entry.settle(written.await).is_some() {
+            self.entry.discard();
+            self.open.set(Value::Null);
+            self.stored.reload();
+            notify(if keep { tr("Saved", "已保存") } else { tr("Deleted", "已删除") });
+            focus(".entries .finder");
+        }
+    }
+
+    fn entries(self) -> AnyView {
+        let (typed, offset) = (RwSignal::new(String::new()), RwSignal::new(0));
+        let rows = move || {
+            let (answer, open, typed) = (self.stored.get().unwrap_or_default(), self.open.get(), typed.get());
+            let all = items(&answer["world_book"]["entries"]);
+            let found: Vec<&Value> = all.iter().filter(|entry| matches(entry, &["name", "keywords", "content"], &typed)).collect();
+            let mut shown: Vec<&Value> = found.iter().copied().skip(offset.get()).take(PAGE).collect();
+            // The open entry stays in view whatever the search and the page.
+            if !open.is_null() && shown.iter().all(|entry| entry["id"] != open["id"]) {
+                shown.insert(0, &open);
+            }
+            let text = tr("An entry joins the prompt when one of its keywords comes up.", "条目的关键词出现时，它的内容就会加入提示词。");
+            let row = |entry: &Value| untrack(|| if entry["id"] == open["id"] { self.editor() } else { self.row(entry) });
+            match (shown.is_empty(), all.is_empty()) {
+                (true, true) => view! { <Empty icon=icons::BOOK title=tr("No entries yet", "还没有条目") text /> }.into_any(),
+                (true, false) => nothing_found(),
+                _ => (shown.into_iter().map(row).collect_view(), pager(offset, PAGE, found.len())).into_any(),
+            }
+        };
+        let add = move || self.edit(json!({ "id": new_id(), "enabled": true, "priority": 50, "secondary_logic": "and_any", "entry_type": "lore" }));
+        view! {
+            <section class="card entries" aria-label=tr("Entries", "条目")>
+                <header>
+                    {search_box(tr("Search the entries", "搜索条目"), typed, offset)}
+                    <Button icon=icons::PLUS label=tr("New entry", "新建条目") on_click=add />
+                </header>
+                {dynamic(rows)}
+            </section>
+        }
+        .into_any()
+    }
+
+    fn row(self, entry: &Value) -> AnyView {
+        let keywords = items(&entry["keywords"]).iter().take(6).map(|word| badge("accent", cuecard::text::clip(&words(word), 24)));
+        let opened = entry.clone();
+        view! {
+            <button type="button" class="entry" on:click=move |_| self.edit(opened.clone())>
+                <span class="row">
+                    <strong>{name_of(entry, tr("Untitled", "未命名"))}</strong>
+                    {(entry["enabled"] == false).then(|| badge("warn", tr("Off", "已停用")))}
+                    {(entry["always_on"] == true).then(|| badge("good", tr("Always", "常驻")))}
+                    {keywords.collect_view()}
+                </span>
+                <span class="muted clip">{cuecard::text::clip(&words(&entry["content"]), 200)}</span>
+            </button>
+        }
+        .into_any()
+    }
+
+    fn editor(self) -> AnyView {
+        let form = self.entry;
+        let logic = [
+            ("and_any", tr("one of them must come up too", "还需出现其中任意一个")),
+            ("and_all", tr("all of them must come up too", "还需全部出现")),
+            ("not_any", tr("none of them may come up", "一个都不能出现")),
+            ("not_all", tr("they may not all come up", "不能全部出现")),
+        ];
+        let remove = move || {
+            spawn(async move {
+                if confirm(tr("Delete this entry?", "删除这个条目？"), tr("This cannot be undone.", "删除后无法恢复。"), tr("Delete", "删除")).await {
+                    self.write(false).await;
+                }
+            });
+        };
+        let idle = Signal::derive(move || form.busy.get() || !form.unsaved());
+        view! {
+            <div class="stack entry-editor" role="group" aria-label=tr("Entry", "条目")>
+                {form.line("/name", tr("Title", "标题"), "")}
+                {form.tags("/keywords", tr("Keywords", "关键词"), tr("Words, or a pattern written as /pattern/i.", "词语，或写成 /pattern/i 的正则表达式。"))}
+                {form.area("/content", tr("Lore", "内容"), "")}
+                <div class="pair">
+                    {form.switch("/enabled", tr("On", "启用"), "")}
+                    {form.switch("/always_on", tr("Always in the prompt", "常驻，不看关键词"), "")}
+                </div>
+                <details>
+                    <summary>{tr("Secondary keywords, priority, chance", "次要关键词、优先级、概率")}</summary>
+                    <div class="pair">
+                        {form.tags("/secondary_keywords", tr("Secondary keywords", "次要关键词"), "")}
+                        <Select label=tr("Rule for secondary keywords", "次要关键词的规则") value=form.text("/secondary_logic") options=options(&logic) />
+                        {form.amount("/priority", tr("Priority", "优先级"), tr("Higher is kept first when space runs out.", "字数不够时，优先保留数值高的。"))}
+                        {form.slider("/probability", tr("Chance", "概率"), 1.0, 1.0)}
+                        {form.amount("/scan_depth", tr("Messages searched", "查找的消息条数"), tr("Empty follows the book.", "留空则跟随世界书。"))}
+                        {form.line("/entry_type", tr("Kind", "类型"), "")}
+                        {form.tags("/tags", tr("Tags", "标签"), "")}
+                    </div>
+                </details>
+                {form.problems()}
+                <div class="row">
+                    <Button class="primary" label=tr("Save the entry", "保存条目") disabled=idle on_click=move || spawn(self.write(true)) />
+                    <Button class="ghost" label=tr("Cancel", "取消") on_click=move || self.edit(Value::Null) />
+                    <span class="grow" />
+                    <Button class="ghost square danger" icon=icons::TRASH label=tr("Delete the entry", "删除条目") on_click=remove />
+                </div>
+            </div>
+        }
+        .into_any()
+    }
+}

@@ -1,0 +1,127 @@
+//! How a character stands with one user: state, variables, ledger and memories, and starting over.
+
+use super::{Subject, href, ledger, memories, state};
+use crate::{
+    form::{Form, once_loaded},
+    prelude::*,
+};
+use gloo_net::http::Method;
+
+/// Whose state the page shows.
+#[derive(Clone, Copy)]
+pub struct Pair {
+    character: StoredValue<String>,
+    user: Memo<String>,
+    conversation: Memo<String>,
+}
+
+impl Pair {
+    /// The path, about this character and user. Reactive.
+    pub fn url(self, path: &str) -> String {
+        let (character, user, conversation) = (self.character.get_value(), self.user.get(), self.conversation.get());
+        api::url(path, &[("character_id", &character), ("user_id", &user), ("conversation_id", &conversation)])
+    }
+}
+
+/// Makes every live part of the page load again.
+pub fn refresh() {
+    tab().pulse.update(|pulse| *pulse = pulse.wrapping_add(1));
+}
+
+pub fn page(id: String) -> AnyView {
+    let subject = Subject::new(id);
+    let pair = Pair { character: subject.id, user: router::query("user"), conversation: router::query("conversation") };
+    let stored = load::<Value>(move || pair.url("/api/state")).live();
+    let form = Form::of(stored, "state");
+    let save = move || {
+        spawn(async move {
+            if form.save(Method::PATCH, &untrack(|| pair.url("/api/state")), "state").await.is_some() {
+                notify(tr("Saved", "已保存"));
+                refresh();
+            }
+        });
+    };
+    let vars = Memo::new(move |_| form.get("/vars"));
+    let set_var = Callback::new(move |(name, value): (String, Value)| {
+        let path = pair.url("/api/state");
+        spawn(async move {
+            report(api::patch(&path, &json!({ "vars": { name: value } })).await);
+            refresh();
+        });
+    });
+    let header = move || {
+        let (name, user, conversation) = (subject.name(), pair.user.get(), pair.conversation.get());
+        let text = if conversation.is_empty() { String::new() } else { trf!("Conversation {conversation}", "会话 {conversation}") };
+        let user = if user.is_empty() { conversation } else { user };
+        view! {
+            <a class="back above" href=href(&subject.id.get_value()) + "?tab=users">{icon(icons::LEFT)}{name.clone()}</a>
+            <Header title=trf!("{name} and {user}", "{name} 与 {user}") text />
+        }
+        .into_any()
+    };
+    let help = tr(
+        "Mood and energy belong to this conversation; the rest follows the user. Editing runs no hook.",
+        "心情和精力属于这个会话，其余跟随用户。手动修改不会触发钩子。",
+    );
+    view! {
+        {dynamic(header)}
+        <div class="person">
+            <div class="stack">
+                <Card title=tr("State", "状态")>
+                    {note("help", help)}
+                    {once_loaded(stored, move || (state::gauges(form, ""), form.buttons(tr("Save", "保存"), save.into())).into_any())}
+                </Card>
+                <Card title=tr("Variables", "变量")>{state::variables(vars, set_var)}</Card>
+                {starting_over(pair)}
+            </div>
+            <div class="stack">{ledger::card(pair)}{memories::card(pair)}</div>
+        </div>
+    }
+    .into_any()
+}
+
+fn starting_over(pair: Pair) -> AnyView {
+    let reset = move || {
+        // Marks are kept by user or by conversation, and the filters of one request must all hold.
+        let filters = [("user_id", pair.user.get()), ("conversation_id", pair.conversation.get())];
+        spawn(async move {
+            let text = tr("Hooks that fire once can fire again for this user.", "只触发一次的钩子可以对这个用户再次触发。");
+            if !confirm(tr("Reset once-marks?", "重置一次性标记？"), text, tr("Reset", "重置")).await {
+                return;
+            }
+            let mut removed = 0;
+            for (key, id) in filters.iter().filter(|(_, id)| !id.is_empty()) {
+                let path = api::url("/api/marks", &[("character_id", &pair.character.get_value()), (key, id)]);
+                let Some(answer) = report(api::delete(&path).await) else { return };
+                removed += answer["removed"].as_u64().unwrap_or_default();
+            }
+            notify(trf!("Marks reset: {removed}", "已重置 {removed} 个标记"));
+        });
+    };
+    let erase = move || {
+        let user = pair.user.get();
+        spawn(async move {
+            let text = tr(
+                "Their state, memories and history are removed for every character. This cannot be undone.",
+                "这个用户在所有角色那里的状态、记忆和记录都会被删除，无法恢复。",
+            );
+            if confirm(&trf!("Erase {user}?", "抹除 {user}？"), text, tr("Erase", "抹除")).await
+                && report(api::delete(&format!("/api/users/{}", api::encode(&user))).await).is_some()
+            {
+                notify(trf!("Erased {user}", "已抹除 {user}"));
+                router::go(&(href(&pair.character.get_value()) + "?tab=users"));
+            }
+        });
+    };
+    let nameless = Signal::derive(move || pair.user.with(String::is_empty));
+    view! {
+        <Card title=tr("Start over", "重新开始")>
+            {note("help", tr("Resetting clears once-marks, cooldowns and daily counts. Erasing forgets the user altogether.", "重置会清除一次性标记、冷却和每日次数；抹除则彻底忘掉这个用户。"))}
+            <div class="row">
+                <Button icon=icons::REFRESH label=tr("Reset once-marks", "重置一次性标记") on_click=reset />
+                <Button class="danger" icon=icons::TRASH label=tr("Erase this user", "抹除这个用户") disabled=nameless on_click=erase />
+            </div>
+        </Card>
+    }
+    .into_any()
+}

@@ -1,0 +1,189 @@
+//! A character's profile: who it is, what it starts from, how it drifts, and which lore it knows.
+
+use super::{Subject, book_href, delete_button, find, name_of, state};
+use crate::{
+    form::{Form, items, pointer_key, words},
+    prelude::*,
+};
+use cuecard::model::Stat;
+use gloo_net::http::Method;
+
+pub fn tab(subject: Subject, form: Form) -> AnyView {
+    let missing = move || subject.profile.with(Value::is_null);
+    (when(missing, move || offer(subject)), when(move || !missing(), move || editor(subject, form))).into_any()
+}
+
+fn offer(subject: Subject) -> AnyView {
+    let create = move || {
+        spawn(async move {
+            let id = subject.id.get_value();
+            report(api::post("/api/characters", &json!({ "id": id, "name": id })).await);
+            subject.all.reload();
+        });
+    };
+    let text = tr(
+        "Hooks and state work without one. A profile adds a persona, starting values and lore.",
+        "没有人设，钩子和状态也照常工作。人设可以补充性格、初始数值和世界书。",
+    );
+    view! {
+        <div class="card">
+            <Empty icon=icons::PEOPLE title=tr("This character has no profile", "这个角色还没有人设") text>
+                <Button class="primary" label=tr("Write a profile", "创建人设") on_click=create />
+            </Empty>
+        </div>
+    }
+    .into_any()
+}
+
+fn editor(subject: Subject, form: Form) -> AnyView {
+    let path = move || format!("/api/characters/{}", api::encode(&subject.id.get_value()));
+    let save = move || {
+        spawn(async move {
+            if form.save(Method::PUT, &path(), "character").await.is_some() {
+                notify(tr("Saved", "已保存"));
+                subject.all.reload();
+            }
+        });
+    };
+    let vars = Memo::new(move |_| form.get("/initial_state/vars"));
+    let set_var = Callback::new(move |(name, value): (String, Value)| {
+        form.set(&format!("/initial_state/vars/{}", pointer_key(&name)), value);
+    });
+    let warning = tr(
+        "The profile is removed. State, memories and hooks stay.",
+        "人设会被删除，状态、记忆和钩子保留。",
+    );
+    view! {
+        <div class="profile">
+            <div class="stack">{persona(form)}{instructions(form)}</div>
+            <div class="stack">
+                <Card title=tr("Starting state", "初始状态")>
+                    {note("help", tr("What each new user and conversation begins with.", "每个新用户、新会话的起点。"))}
+                    {state::gauges(form, "/initial_state")}
+                    {state::variables(vars, set_var)}
+                </Card>
+                {self_report(form)}
+                {drift(form)}
+                {books(form)}
+            </div>
+        </div>
+        <div class="row">{delete_button(tr("Delete this character", "删除这个角色"), warning, path(), "/characters")}</div>
+        {when(move || form.unsaved(), move || view! {
+            <div class="card save-bar">
+                {note("grow", tr("You have unsaved changes.", "有未保存的修改。"))}
+                {form.buttons(tr("Save", "保存"), save.into())}
+            </div>
+        }.into_any())}
+    }
+    .into_any()
+}
+
+fn persona(form: Form) -> AnyView {
+    view! {
+        <Card title=tr("Persona", "人物设定")>
+            <div class="pair">
+                {form.line("/name", tr("Name", "名字"), "")}
+                {form.line("/nickname", tr("Nickname", "昵称"), "")}
+            </div>
+            {form.tags("/aliases", tr("Aliases", "别名"), tr("Other names that it answers to in a group.", "群聊里叫这些名字，它也会回应。"))}
+            {form.area(
+                "/description",
+                tr("Description", "简介"),
+                tr("{{char}} stands for the nickname or name, and {{user}} for the user.", "{{char}} 代表昵称或名字，{{user}} 代表用户。"),
+            )}
+            {form.area("/personality", tr("Personality", "性格"), "")}
+            {form.area("/scenario", tr("Scenario", "场景"), "")}
+            {form.area("/first_message", tr("First message", "开场白"), "")}
+        </Card>
+    }
+    .into_any()
+}
+
+fn instructions(form: Form) -> AnyView {
+    let kept = untrack(|| form.get("/kept")).as_object().map(|kept| kept.keys().cloned().collect::<Vec<_>>().join(", "));
+    let kept = kept.filter(|kept| !kept.is_empty()).map(|kept| trf!("Kept from the card, and not used: {kept}", "角色卡里保留但未使用的内容：{kept}"));
+    view! {
+        <Card title=tr("Instructions for the model", "给模型的指令")>
+            {form.area("/system_prompt", tr("System prompt", "系统提示词"), "")}
+            {form.area("/example_dialogue", tr("Example dialogue", "对话示例"), "")}
+            {form.area("/post_history_instructions", tr("Closing instructions", "结尾指令"), tr("These come last in the prompt.", "放在提示词的最后。"))}
+            {note("help", kept.unwrap_or_default())}
+        </Card>
+    }
+    .into_any()
+}
+
+fn self_report(form: Form) -> AnyView {
+    let help = tr(
+        "The model ends each reply with a hidden note of mood, relationship changes and a memory. Users never see it.",
+        "模型在每条回复末尾附上一段隐藏标记，写明心情、关系变化和想记住的事。用户看不到。",
+    );
+    let cap = move || form.amount("/self_report_cap", tr("Most that a value moves in one turn", "每轮单项数值最多变动"), "");
+    view! {
+        <Card title=tr("Self-report", "自报心情")>
+            {form.switch("/self_report", tr("Let the model report how it feels", "让模型自己报告感受"), help)}
+            {when(move || form.get("/self_report") == true, cap)}
+        </Card>
+    }
+    .into_any()
+}
+
+fn drift(form: Form) -> AnyView {
+    let columns = [tr("Drift a day", "每天回归"), tr("Toward", "回归到"), tr("Most gain a day", "每天最多增加")];
+    let row = |&stat: &Stat| {
+        let (key, name) = (stat.key(), state::stat_label(stat));
+        let paths = [format!("/decay/{key}/per_day"), format!("/decay/{key}/baseline"), format!("/daily_gain_cap/{key}")];
+        let cell = |(path, column): (&String, &str)| {
+            view! { <td><NumberInput label=format!("{name}: {column}") placeholder="–" bare=true value=form.number(path) /></td> }
+        };
+        view! { <tr><th scope="row" class="sentence-case">{name}</th>{paths.iter().zip(columns).map(cell).collect_view()}</tr> }
+    };
+    let rows = Stat::ALL.iter().map(row).collect_view().into_any();
+    let help = tr(
+        "Drift lets energy recover overnight, or affection fade. A daily limit stops flattery from farming it.",
+        "回归让精力睡一觉就恢复，或让好感慢慢变淡；每日上限可以防止靠说好话刷好感。",
+    );
+    view! {
+        <Card title=tr("Drift and daily limits", "回归与每日上限")>
+            {note("help", help)}
+            <table class="drift">
+                <thead><tr><td />{columns.into_iter().map(|column| view! { <th scope="col">{column}</th> }).collect_view()}</tr></thead>
+                <tbody>{rows}</tbody>
+            </table>
+        </Card>
+    }
+    .into_any()
+}
+
+fn books(form: Form) -> AnyView {
+    let (all, ids) = (load::<Value>(|| "/api/world-books".into()), form.list("/world_book_ids"));
+    let attached = Memo::new(move |_| ids.get());
+    let others = Memo::new(move |_| {
+        let (all, attached) = (all.get().unwrap_or_default(), attached.get());
+        let offer = |book: &Value| Item::new(&words(&book["id"]), &name_of(book, &words(&book["id"])));
+        items(&all["world_books"]).iter().map(offer).filter(|book| !attached.contains(&book.value)).collect::<Vec<_>>()
+    });
+    let row = move |id: String| {
+        let name = name_of(&find(all, "world_books", &id), &id);
+        view! {
+            <div class="row">
+                {icon(icons::BOOK)}
+                <span class="grow"><a class="link" href=book_href(&id)>{name.clone()}</a></span>
+                <Button class="ghost square small" icon=icons::CLOSE label=trf!("Detach {name}", "取消关联 {name}")
+                    on_click=move || ids.set(ids.get().into_iter().filter(|kept| *kept != id).collect()) />
+            </div>
+        }
+    };
+    let attach = Bind::new(String::new, move |id| ids.set([ids.get(), vec![id]].concat()));
+    let picker = move || view! { <Picker label=tr("Attach a book", "关联世界书") adds=true items=others value=attach /> }.into_any();
+    let manage = view! { <a class="link help" href="/characters?tab=books">{tr("All world books", "全部世界书")}</a> }.into_any();
+    let none = || note("help", tr("No book is attached.", "还没有关联世界书。"));
+    view! {
+        <Card title=tr("World books", "世界书") aside=manage>
+            {dynamic(move || attached.get().into_iter().map(row).collect_view().into_any())}
+            {when(move || attached.with(Vec::is_empty), none)}
+            {when(move || others.with(|others| !others.is_empty()), picker)}
+        </Card>
+    }
+    .into_any()
+}

@@ -1,0 +1,99 @@
+//! What to paste into each kind of client, with this server's address, the new key and a character filled in.
+
+use crate::prelude::*;
+use cuecard::api::CharacterList;
+
+pub fn chooser(token: RwSignal<String>) -> AnyView {
+    let (client, chosen) = (RwSignal::new("openai".to_owned()), RwSignal::new(String::new()));
+    let characters = load::<CharacterList>(|| "/api/characters".into());
+    let cast = Memo::new(move |_| {
+        let known = characters.get().unwrap_or_default();
+        known.characters.iter().map(|character| Item::new(&character.id, &character.name)).collect::<Vec<_>>()
+    });
+    let first = move || cast.with(|cast| cast.first().map(|item| item.value.clone()));
+    let character = move || Some(chosen.get()).filter(|id| !id.is_empty()).or_else(first).unwrap_or_default();
+    let steps = move || {
+        let origin = tab().ready.get().then(|| window().location().origin().ok()).flatten().unwrap_or_default();
+        let or = |text: String, blank: &str| if text.is_empty() { blank.into() } else { text };
+        let steps = steps(&client.get(), &origin, &or(token.get(), "YOUR_BOT_KEY"), &or(character(), "CHARACTER_ID"));
+        let step = |(text, code): (&'static str, String)| view! { <div class="field">{note("label", text)}{snippet(code)}</div> };
+        steps.into_iter().map(step).collect_view().into_any()
+    };
+    let clients = [("openai", "openai SDK"), ("curl", "curl"), ("sillytavern", "SillyTavern"), ("openwebui", "Open WebUI")];
+    let names_one = move || first().is_some() && matches!(client.get().as_str(), "openai" | "curl");
+    let picker = move || {
+        view! { <Picker label=tr("Character", "角色") bare=true items=cast value=Bind::new(character, move |id| chosen.set(id)) /> }
+            .into_any()
+    };
+    view! {
+        <div class="row">
+            <div class="grow clients"><Segmented label=tr("Client", "客户端") value=client options=options(&clients) /></div>
+            {when(names_one, picker)}
+        </div>
+        {dynamic(steps)}
+    }
+    .into_any()
+}
+
+/// Each thing to paste, after a line on where it goes.
+fn steps(client: &str, origin: &str, key: &str, character: &str) -> Vec<(&'static str, String)> {
+    let (base, hello) = (format!("{origin}/v1"), tr("Hello!", "你好！"));
+    let curl = |path: &str, body: Value| {
+        let body = body.to_string().replace('\'', r"'\''");
+        format!("curl {origin}{path} \\\n  -H 'Authorization: Bearer {key}' \\\n  -H 'Content-Type: application/json' \\\n  -d '{body}'")
+    };
+    match client {
+        "curl" => vec![
+            (
+                tr("Post an event. This needs no model.", "发送一个事件，不需要模型。"),
+                curl(
+                    "/api/events",
+                    json!({ "type": "conversation.before_receive", "character_id": character, "user_id": "alex", "payload": { "message": hello } }),
+                ),
+            ),
+            (
+                tr("Chat through the gateway", "通过网关对话"),
+                curl("/v1/chat/completions", json!({ "model": character, "user": "alex", "messages": [{ "role": "user", "content": hello }] })),
+            ),
+        ],
+        "sillytavern" => vec![
+            (tr("API Connections → Chat Completion → Custom (OpenAI-compatible) → Custom Endpoint", "API 连接 → 聊天补全 → 自定义（兼容 OpenAI）→ 自定义端点"), base),
+            (
+                tr("Custom API Key. For the model, choose yours and not a character: SillyTavern sends the card itself.", "自定义 API 密钥。模型请选你的模型而不是角色：角色卡由 SillyTavern 自己发送。"),
+                key.into(),
+            ),
+            (
+                tr("Additional Parameters → Include Body Parameters. An older version needs fixed names in place of the macros.", "附加参数 → 包含主体参数。旧版本不展开宏，请改填固定的名字。"),
+                "cuecard:\n  character_id: \"{{char}}\"\n  user_id: \"{{user}}\"\n  generation_type: \"{{lastGenerationType}}\"".into(),
+            ),
+        ],
+        "openwebui" => {
+            let headers = json!({
+                "X-Cuecard-User": "{{USER_ID}}",
+                "X-Cuecard-Conversation": "{{CHAT_ID}}",
+                "X-Cuecard-Message": "{{USER_MESSAGE_ID}}",
+                "X-Cuecard-Task": "{{TASK}}",
+            });
+            vec![
+                (tr("Admin Settings → Connections → OpenAI → URL. Your characters appear as models.", "管理员设置 → 外部连接 → OpenAI → URL。你的角色会出现在模型列表里。"), base),
+                (tr("Key", "密钥"), key.into()),
+                (tr("Headers (version 0.10 or later)", "请求头（需要 0.10 或更新的版本）"), format!("{headers:#}")),
+            ]
+        }
+        _ => {
+            let character = json!(character);
+            let code = format!(
+                r#"from openai import OpenAI
+
+client = OpenAI(base_url="{base}", api_key="{key}")
+answer = client.chat.completions.create(
+    model={character},
+    messages=[{{"role": "user", "content": "{hello}"}}],
+    extra_body={{"cuecard": {{"user_id": "alex", "conversation_id": "chat-1"}}}},
+)
+print(answer.choices[0].message.content)"#
+            );
+            vec![(tr("Python. Name a character as the model.", "Python。把角色 ID 填作模型名。"), code)]
+        }
+    }
+}
