@@ -118,7 +118,10 @@ impl Form {
 
     pub fn list(self, path: &str) -> Bind<Vec<String>> {
         let (path, place) = (path.to_owned(), path.to_owned());
-        Bind::new(move || items(&self.get(&path)).iter().map(words).collect(), move |list: Vec<String>| self.set(&place, list.into()))
+        Bind::new(
+            move || items(&self.get(&path)).iter().map(words).collect(),
+            move |list: Vec<String>| self.set(&place, list.into()),
+        )
     }
 
     pub fn flag(self, path: &str) -> Bind<bool> {
@@ -199,7 +202,9 @@ fn place(target: &mut Value, path: &str, value: Value) {
     }
     let (key, rest) = first_key(path);
     match target {
-        Value::Array(list) => _ = key.parse().ok().and_then(|at: usize| list.get_mut(at)).map(|item| place(item, rest, value)),
+        Value::Array(list) => {
+            _ = key.parse().ok().and_then(|at: usize| list.get_mut(at)).map(|item| place(item, rest, value))
+        }
         Value::Object(object) => {
             let inner = object.entry(&key).or_insert(Value::Null);
             place(inner, rest, value);

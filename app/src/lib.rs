@@ -8,8 +8,10 @@ mod i18n;
 
 mod api;
 mod content;
+mod chat;
 #[cfg(feature = "ssr")]
 mod document;
+mod form;
 mod frame;
 mod import;
 mod load;

@@ -59,7 +59,10 @@ pub fn lines(
     count: impl Fn() -> usize + Send + Sync + 'static,
     draw: impl Fn(usize) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
-    fn erased(count: Box<dyn Fn() -> usize + Send + Sync>, draw: Arc<dyn Fn(usize) -> AnyView + Send + Sync>) -> AnyView {
+    fn erased(
+        count: Box<dyn Fn() -> usize + Send + Sync>,
+        draw: Arc<dyn Fn(usize) -> AnyView + Send + Sync>,
+    ) -> AnyView {
         view! { <For each=move || 0..count() key=|at| *at children=move |at| untrack(|| draw(at)) /> }.into_any()
     }
     erased(Box::new(count), Arc::new(draw))
@@ -83,7 +86,10 @@ pub fn no_model_notice(voice: Voice) -> AnyView {
     );
     when(
         move || voice.model().is_none() && voice.settings.get().is_some(),
-        move || view! { <p class="stand-in">{text}<a class="link" href="/settings">{tr("Set a model", "设置模型")}</a></p> }.into_any(),
+        move || {
+            view! { <p class="stand-in">{text}<a class="link" href="/settings">{tr("Set a model", "设置模型")}</a></p> }
+                .into_any()
+        },
     )
 }
 

@@ -88,9 +88,10 @@ pub fn hook_run(log: &ExecutionLog) -> AnyView {
 fn checkpoints(turn: &Timeline) -> AnyView {
     let checkpoint = |PastEvent { event, .. }: &PastEvent| {
         let runs: Vec<AnyView> = turn.logs.iter().filter(|log| log.event_id == event.id).map(hook_run).collect();
+        let class = if runs.is_empty() { "quiet" } else { "fired" };
         let label = catalog::event_info(&event.kind).map_or(event.kind.as_str(), |info| info.label.get(lang()));
         view! {
-            <li class=if runs.is_empty() { "quiet" } else { "fired" }>
+            <li class=class>
                 <a class="sentence-case" title=event.kind.clone() href=api::url("/activity", &[("event", &event.id)])>{label.to_owned()}</a>
                 {runs}
             </li>
@@ -108,12 +109,15 @@ fn prompt(turn: &Timeline) -> AnyView {
         let content = &message["content"];
         part("", words(&message["role"]), content.as_str().map_or_else(|| format!("{content:#}"), Into::into))
     };
-    let injection = |added: &cuecard::model::Injection| match turn.logs.iter().find(|log| log.hook_id == added.hook_id) {
+    let injection = |added: &cuecard::model::Injection| match turn.logs.iter().find(|log| log.hook_id == added.hook_id)
+    {
         Some(log) => part("accent", log.hook_name.clone(), added.content.clone()),
         None => part("", added.key.clone(), added.content.clone()),
     };
     let (about, parts): (_, Vec<AnyView>) = match &turn.sent {
-        Some(sent) => (tr("Exactly what the model was sent.", "发给模型的原文。"), items(sent).iter().map(message).collect()),
+        Some(sent) => {
+            (tr("Exactly what the model was sent.", "发给模型的原文。"), items(sent).iter().map(message).collect())
+        }
         None => (
             tr("The prompt that a bot would hand to its model.", "机器人会把这份提示词交给它的模型。"),
             turn.prompt.iter().map(injection).collect(),
@@ -128,9 +132,12 @@ fn state(turn: &Timeline) -> AnyView {
         let class = if old == new { "same" } else { "moved" };
         view! { <tr class=class><th scope="row" class="sentence-case">{name.to_owned()}</th><td>{old}</td><td>{new}</td></tr> }
     };
-    let (field, mood) = (|key| catalog::label(FIELDS, key, lang()), |mood| catalog::label(MOODS, mood, lang()).to_owned());
+    let (field, mood) =
+        (|key| catalog::label(FIELDS, key, lang()), |mood| catalog::label(MOODS, mood, lang()).to_owned());
     let mut rows = vec![row(field("mood"), mood(&before.mood), mood(&after.mood))];
-    rows.extend(Stat::ALL.iter().map(|&stat| row(field(stat.key()), rounded(before.get(stat)), rounded(after.get(stat)))));
+    rows.extend(
+        Stat::ALL.iter().map(|&stat| row(field(stat.key()), rounded(before.get(stat)), rounded(after.get(stat)))),
+    );
     let old = |name| before.vars.get(name).map_or_else(|| "–".into(), Value::to_string);
     rows.extend(after.vars.iter().map(|(name, new)| row(name, old(name), new.to_string())));
     view! {

@@ -72,7 +72,9 @@ impl Voice {
         self.speaking.set(None);
         let reply = match (heard, self.text.get_untracked().trim()) {
             (Err(_), _) => Err(tr("You stopped the reply.", "你停止了这条回复。").into()),
-            (Ok(None), _) => Err(tr("The connection broke before the reply was complete.", "回复还没结束，连接就断了。").into()),
+            (Ok(None), _) => {
+                Err(tr("The connection broke before the reply was complete.", "回复还没结束，连接就断了。").into())
+            }
             (Ok(Some(Err(cause))), _) => Err(trf!("The model did not answer: {cause}", "模型没有回答：{cause}")),
             (Ok(Some(Ok(()))), "") => Err(tr("The model's reply was empty.", "模型的回复是空的。").into()),
             (Ok(Some(Ok(()))), text) => Ok(text.into()),
@@ -84,7 +86,8 @@ impl Voice {
     async fn listen(self, request: &Value, turn_id: &mut String) -> Option<Result<(), String>> {
         let call = Call(AbortController::new().ok()?);
         let post = gloo_net::http::Request::post("/v1/chat/completions").abort_signal(Some(&call.0.signal()));
-        let response = post.header("content-type", "application/json").body(request.to_string()).ok()?.send().await.ok()?;
+        let response =
+            post.header("content-type", "application/json").body(request.to_string()).ok()?.send().await.ok()?;
         *turn_id = response.headers().get("x-cuecard-turn").unwrap_or_default();
         if !response.ok() {
             let body = serde_json::from_str(&response.text().await.ok()?).unwrap_or_default();

@@ -26,7 +26,10 @@ pub fn at(path: &str) -> AnyView {
         ["login"] => login::page(),
         ["characters"] => characters::list(),
         ["characters", id] => characters::detail(router::decode(id)),
-        ["playground"] => playground::page(),
+        ["characters", "world-books", id] => characters::book(router::decode(id)),
+        ["characters", id, "state"] => characters::person(router::decode(id)),
+        ["playground"] => playground::page(String::new()),
+        ["playground", id] => playground::page(router::decode(id)),
         ["settings"] => settings::page(),
         _ => view! {
             <Header title=tr("Page not found", "页面不存在") />

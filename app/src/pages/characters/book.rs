@@ -62,7 +62,10 @@ impl Book {
     /// Opens an entry, or with null closes the open one.
     fn edit(self, entry: Value) {
         spawn(async move {
-            let (question, text) = (tr("Discard your edits?", "放弃修改？"), tr("The open entry is not saved.", "正在编辑的条目还没有保存。"));
+            let (question, text) = (
+                tr("Discard your edits?", "放弃修改？"),
+                tr("The open entry is not saved.", "正在编辑的条目还没有保存。"),
+            );
             if !untrack(|| self.entry.unsaved()) || confirm(question, text, tr("Discard", "放弃修改")).await {
                 self.entry.discard();
                 self.open.set(entry);
@@ -73,7 +76,8 @@ impl Book {
 
     /// Saves or removes the open entry. The book is read afresh, because hooks add entries too.
     async fn write(self, keep: bool) {
-        let (path, edited, edits) = (self.path.get_value(), untrack(|| self.entry.whole()), self.entry.edits.get_untracked());
+        let (path, edited, edits) =
+            (self.path.get_value(), untrack(|| self.entry.whole()), self.entry.edits.get_untracked());
         self.entry.busy.set(true);
         let written = async {
             let mut entries = items(&api::get(&path).await?["world_book"]["entries"]).to_vec();
@@ -99,21 +103,30 @@ impl Book {
         let rows = move || {
             let (answer, open, typed) = (self.stored.get().unwrap_or_default(), self.open.get(), typed.get());
             let all = items(&answer["world_book"]["entries"]);
-            let found: Vec<&Value> = all.iter().filter(|entry| matches(entry, &["name", "keywords", "content"], &typed)).collect();
+            let found: Vec<&Value> =
+                all.iter().filter(|entry| matches(entry, &["name", "keywords", "content"], &typed)).collect();
             let mut shown: Vec<&Value> = found.iter().copied().skip(offset.get()).take(PAGE).collect();
             // The open entry stays in view whatever the search and the page.
             if !open.is_null() && shown.iter().all(|entry| entry["id"] != open["id"]) {
                 shown.insert(0, &open);
             }
-            let text = tr("An entry joins the prompt when one of its keywords comes up.", "条目的关键词出现时，它的内容就会加入提示词。");
-            let row = |entry: &Value| untrack(|| if entry["id"] == open["id"] { self.editor() } else { self.row(entry) });
+            let text = tr(
+                "An entry joins the prompt when one of its keywords comes up.",
+                "条目的关键词出现时，它的内容就会加入提示词。",
+            );
+            let row =
+                |entry: &Value| untrack(|| if entry["id"] == open["id"] { self.editor() } else { self.row(entry) });
             match (shown.is_empty(), all.is_empty()) {
-                (true, true) => view! { <Empty icon=icons::BOOK title=tr("No entries yet", "还没有条目") text /> }.into_any(),
+                (true, true) => {
+                    view! { <Empty icon=icons::BOOK title=tr("No entries yet", "还没有条目") text /> }.into_any()
+                }
                 (true, false) => nothing_found(),
                 _ => (shown.into_iter().map(row).collect_view(), pager(offset, PAGE, found.len())).into_any(),
             }
         };
-        let add = move || self.edit(json!({ "id": new_id(), "enabled": true, "priority": 50, "secondary_logic": "and_any", "entry_type": "lore" }));
+        let add = move || {
+            self.edit(json!({ "id": new_id(), "enabled": true, "priority": 50, "secondary_logic": "and_any", "entry_type": "lore" }))
+        };
         view! {
             <section class="card entries" aria-label=tr("Entries", "条目")>
                 <header>
@@ -127,7 +140,8 @@ impl Book {
     }
 
     fn row(self, entry: &Value) -> AnyView {
-        let keywords = items(&entry["keywords"]).iter().take(6).map(|word| badge("accent", cuecard::text::clip(&words(word), 24)));
+        let keywords =
+            items(&entry["keywords"]).iter().take(6).map(|word| badge("accent", cuecard::text::clip(&words(word), 24)));
         let opened = entry.clone();
         view! {
             <button type="button" class="entry" on:click=move |_| self.edit(opened.clone())>
@@ -153,7 +167,13 @@ impl Book {
         ];
         let remove = move || {
             spawn(async move {
-                if confirm(tr("Delete this entry?", "删除这个条目？"), tr("This cannot be undone.", "删除后无法恢复。"), tr("Delete", "删除")).await {
+                if confirm(
+                    tr("Delete this entry?", "删除这个条目？"),
+                    tr("This cannot be undone.", "删除后无法恢复。"),
+                    tr("Delete", "删除"),
+                )
+                .await
+                {
                     self.write(false).await;
                 }
             });

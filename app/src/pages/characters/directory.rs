@@ -16,7 +16,7 @@ pub fn page() -> AnyView {
     let books = Memo::new(move |_| section.get() == "books");
     let characters = load::<Value>(|| "/api/characters".into());
     let world_books = load::<Value>(move || if books.get() { "/api/world-books" } else { "" }.into());
-    let (naming, importing) = (RwSignal::new(false), RwSignal::new(false));
+    let naming = RwSignal::new(false);
     let body = move || {
         let books = books.get();
         untrack(|| if books { book_grid(world_books) } else { character_grid(characters) })
@@ -26,7 +26,6 @@ pub fn page() -> AnyView {
     };
     view! {
         <Header title=tr("Characters", "角色")>
-            <Button icon=icons::UPLOAD label=tr("Import", "导入") on_click=move || importing.set(true) />
             {dynamic(new_button)}
         </Header>
         {tabs("tab", &[("", tr("Characters", "角色")), ("books", tr("World books", "世界书"))])}
@@ -44,8 +43,11 @@ fn naming_dialog(open: RwSignal<bool>, book: Memo<bool>) -> AnyView {
     let form = Form::new(|| json!({ "name": "", "id": "" }));
     let held = Signal::derive(move || form.busy.get() || words(&form.get("/name")).trim().is_empty());
     let create = move || {
-        let (path, key, page): (_, _, fn(&str) -> String) =
-            if book.get() { ("/api/world-books", "world_book", book_href) } else { ("/api/characters", "character", href) };
+        let (path, key, page): (_, _, fn(&str) -> String) = if book.get() {
+            ("/api/world-books", "world_book", book_href)
+        } else {
+            ("/api/characters", "character", href)
+        };
         if !held.get() {
             spawn(async move {
                 if let Some(answer) = form.save(gloo_net::http::Method::POST, path, key).await {
@@ -55,7 +57,8 @@ fn naming_dialog(open: RwSignal<bool>, book: Memo<bool>) -> AnyView {
         }
     };
     let on_enter = Callback::new(move |()| create());
-    let help = tr("What bots and hooks call it. Leave it empty to have one made.", "机器人和钩子用它来指代。留空则自动生成。");
+    let help =
+        tr("What bots and hooks call it. Leave it empty to have one made.", "机器人和钩子用它来指代。留空则自动生成。");
     let shown = Bind::new(move || open.get(), move |shown| _ = (open.set(shown), form.discard()));
     view! {
         <Dialog title=Signal::derive(move || new_label(book.get()).to_owned()) open=shown>
@@ -73,7 +76,8 @@ fn grid(things: Memo<Vec<Value>>, tile: fn(&Value) -> AnyView, empty: fn() -> An
     let (typed, offset) = (RwSignal::new(String::new()), RwSignal::new(0));
     let tiles = move || {
         let (things, typed) = (things.read(), typed.get());
-        let found: Vec<&Value> = things.iter().filter(|thing| matches(thing, &["name", "id", "aliases"], &typed)).collect();
+        let found: Vec<&Value> =
+            things.iter().filter(|thing| matches(thing, &["name", "id", "aliases"], &typed)).collect();
         match (things.is_empty(), found.is_empty()) {
             (true, _) => view! { <div class="card">{empty()}</div> }.into_any(),
             (_, true) => nothing_found(),
@@ -84,7 +88,8 @@ fn grid(things: Memo<Vec<Value>>, tile: fn(&Value) -> AnyView, empty: fn() -> An
             .into_any(),
         }
     };
-    let search = when(move || things.with(|things| things.len() > 6), move || search_box(tr("Search", "搜索"), typed, offset));
+    let search =
+        when(move || things.with(|things| things.len() > 6), move || search_box(tr("Search", "搜索"), typed, offset));
     (search, dynamic(tiles)).into_any()
 }
 

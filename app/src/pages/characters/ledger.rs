@@ -11,7 +11,9 @@ const PAGE: &str = "200";
 
 pub fn card(pair: Pair) -> AnyView {
     let (cursor, chosen) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
-    let ledger = load::<Ledger>(move || api::url(&pair.url("/api/ledger"), &[("limit", PAGE), ("cursor", &cursor.get())])).live();
+    let ledger =
+        load::<Ledger>(move || api::url(&pair.url("/api/ledger"), &[("limit", PAGE), ("cursor", &cursor.get())]))
+            .live();
     let moved = Memo::new(move |_| {
         let ledger = ledger.get().unwrap_or_default();
         let moved = |stat: &Stat| ledger.changes.iter().any(|change| change.field == stat.key());
@@ -24,13 +26,20 @@ pub fn card(pair: Pair) -> AnyView {
     });
     let choice = move || {
         let value = Bind::new(move || shown.get().unwrap_or_default().key().to_owned(), move |key| chosen.set(key));
-        let options: Vec<_> = moved.get().into_iter().map(|stat| (stat.key().into(), stat_label(stat).into())).collect();
-        (!options.is_empty()).then(|| view! { <Segmented label=tr("Value to chart", "图表数值") value options /> }).into_any()
+        let options: Vec<_> =
+            moved.get().into_iter().map(|stat| (stat.key().into(), stat_label(stat).into())).collect();
+        (!options.is_empty())
+            .then(|| view! { <Segmented label=tr("Value to chart", "图表数值") value options /> })
+            .into_any()
     };
     let list = move |ledger: &Ledger| {
         if ledger.changes.is_empty() {
-            let text = tr("Each change appears here, with the hook that made it.", "每次数值变化都会记在这里，并注明是哪个钩子。");
-            return view! { <Empty icon=icons::ACTIVITY title=tr("Nothing has changed yet", "还没有变化") text /> }.into_any();
+            let text = tr(
+                "Each change appears here, with the hook that made it.",
+                "每次数值变化都会记在这里，并注明是哪个钩子。",
+            );
+            return view! { <Empty icon=icons::ACTIVITY title=tr("Nothing has changed yet", "还没有变化") text /> }
+                .into_any();
         }
         view! {
             <ul class="ledger" tabindex="0" aria-label=tr("Changes", "变化")>{ledger.changes.iter().map(row).collect_view()}</ul>
@@ -66,7 +75,8 @@ fn chart(ledger: &Ledger, stat: Stat) -> AnyView {
         ..Point::default()
     };
     let start = changes.first().map(|first| point(first, &first.old, tr("Before these changes", "变化之前").into()));
-    let steps = changes.iter().map(|change| point(change, &change.new, format!("{} · {}", cause(change), movement(change))));
+    let steps =
+        changes.iter().map(|change| point(change, &change.new, format!("{} · {}", cause(change), movement(change))));
     let (name, points) = (stat_label(stat), start.into_iter().chain(steps).collect());
     view! { <Chart label=trf!("The course of {name}", "{name}的变化") points max=stat.max() line=true /> }.into_any()
 }

@@ -9,7 +9,8 @@ use cuecard::{api::MemoryList, model::Memory};
 
 pub fn card(pair: Pair) -> AnyView {
     let (cursor, form) = (RwSignal::new(String::new()), Form::new(|| json!({ "content": "" })));
-    let list = load::<MemoryList>(move || api::url(&pair.url("/api/memories?limit=20"), &[("cursor", &cursor.get())])).live();
+    let list =
+        load::<MemoryList>(move || api::url(&pair.url("/api/memories?limit=20"), &[("cursor", &cursor.get())])).live();
     let held = Signal::derive(move || form.busy.get() || words(&form.get("/content")).trim().is_empty());
     let add = move || {
         let (path, memory) = (pair.url("/api/memories"), form.whole());

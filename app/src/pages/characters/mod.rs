@@ -70,7 +70,8 @@ pub fn detail(id: String) -> AnyView {
     };
     let header = move || {
         let id = subject.id.get_value();
-        view! { <Header title=subject.name() text=format!("ID {id}") back=(tr("Characters", "角色"), "/characters") /> }.into_any()
+        view! { <Header title=subject.name() text=format!("ID {id}") back=(tr("Characters", "角色"), "/characters") /> }
+            .into_any()
     };
     view! {
         {dynamic(header)}

@@ -51,7 +51,11 @@ pub fn page(id: String) -> AnyView {
     });
     let header = move || {
         let (name, user, conversation) = (subject.name(), pair.user.get(), pair.conversation.get());
-        let text = if conversation.is_empty() { String::new() } else { trf!("Conversation {conversation}", "会话 {conversation}") };
+        let text = if conversation.is_empty() {
+            String::new()
+        } else {
+            trf!("Conversation {conversation}", "会话 {conversation}")
+        };
         let user = if user.is_empty() { conversation } else { user };
         view! {
             <a class="back above" href=href(&subject.id.get_value()) + "?tab=users">{icon(icons::LEFT)}{name.clone()}</a>
@@ -85,7 +89,8 @@ fn starting_over(pair: Pair) -> AnyView {
         // Marks are kept by user or by conversation, and the filters of one request must all hold.
         let filters = [("user_id", pair.user.get()), ("conversation_id", pair.conversation.get())];
         spawn(async move {
-            let text = tr("Hooks that fire once can fire again for this user.", "只触发一次的钩子可以对这个用户再次触发。");
+            let text =
+                tr("Hooks that fire once can fire again for this user.", "只触发一次的钩子可以对这个用户再次触发。");
             if !confirm(tr("Reset once-marks?", "重置一次性标记？"), text, tr("Reset", "重置")).await {
                 return;
             }

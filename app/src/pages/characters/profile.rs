@@ -49,10 +49,7 @@ fn editor(subject: Subject, form: Form) -> AnyView {
     let set_var = Callback::new(move |(name, value): (String, Value)| {
         form.set(&format!("/initial_state/vars/{}", pointer_key(&name)), value);
     });
-    let warning = tr(
-        "The profile is removed. State, memories and hooks stay.",
-        "人设会被删除，状态、记忆和钩子保留。",
-    );
+    let warning = tr("The profile is removed. State, memories and hooks stay.", "人设会被删除，状态、记忆和钩子保留。");
     view! {
         <div class="profile">
             <div class="stack">{persona(form)}{instructions(form)}</div>
@@ -100,8 +97,11 @@ fn persona(form: Form) -> AnyView {
 }
 
 fn instructions(form: Form) -> AnyView {
-    let kept = untrack(|| form.get("/kept")).as_object().map(|kept| kept.keys().cloned().collect::<Vec<_>>().join(", "));
-    let kept = kept.filter(|kept| !kept.is_empty()).map(|kept| trf!("Kept from the card, and not used: {kept}", "角色卡里保留但未使用的内容：{kept}"));
+    let kept =
+        untrack(|| form.get("/kept")).as_object().map(|kept| kept.keys().cloned().collect::<Vec<_>>().join(", "));
+    let kept = kept
+        .filter(|kept| !kept.is_empty())
+        .map(|kept| trf!("Kept from the card, and not used: {kept}", "角色卡里保留但未使用的内容：{kept}"));
     view! {
         <Card title=tr("Instructions for the model", "给模型的指令")>
             {form.area("/system_prompt", tr("System prompt", "系统提示词"), "")}
@@ -118,7 +118,8 @@ fn self_report(form: Form) -> AnyView {
         "The model ends each reply with a hidden note of mood, relationship changes and a memory. Users never see it.",
         "模型在每条回复末尾附上一段隐藏标记，写明心情、关系变化和想记住的事。用户看不到。",
     );
-    let cap = move || form.amount("/self_report_cap", tr("Most that a value moves in one turn", "每轮单项数值最多变动"), "");
+    let cap =
+        move || form.amount("/self_report_cap", tr("Most that a value moves in one turn", "每轮单项数值最多变动"), "");
     view! {
         <Card title=tr("Self-report", "自报心情")>
             {form.switch("/self_report", tr("Let the model report how it feels", "让模型自己报告感受"), help)}
@@ -132,7 +133,8 @@ fn drift(form: Form) -> AnyView {
     let columns = [tr("Drift a day", "每天回归"), tr("Toward", "回归到"), tr("Most gain a day", "每天最多增加")];
     let row = |&stat: &Stat| {
         let (key, name) = (stat.key(), state::stat_label(stat));
-        let paths = [format!("/decay/{key}/per_day"), format!("/decay/{key}/baseline"), format!("/daily_gain_cap/{key}")];
+        let paths =
+            [format!("/decay/{key}/per_day"), format!("/decay/{key}/baseline"), format!("/daily_gain_cap/{key}")];
         let cell = |(path, column): (&String, &str)| {
             view! { <td><NumberInput label=format!("{name}: {column}") placeholder="–" bare=true value=form.number(path) /></td> }
         };
@@ -175,8 +177,11 @@ fn books(form: Form) -> AnyView {
         }
     };
     let attach = Bind::new(String::new, move |id| ids.set([ids.get(), vec![id]].concat()));
-    let picker = move || view! { <Picker label=tr("Attach a book", "关联世界书") adds=true items=others value=attach /> }.into_any();
-    let manage = view! { <a class="link help" href="/characters?tab=books">{tr("All world books", "全部世界书")}</a> }.into_any();
+    let picker = move || {
+        view! { <Picker label=tr("Attach a book", "关联世界书") adds=true items=others value=attach /> }.into_any()
+    };
+    let manage = view! { <a class="link help" href="/characters?tab=books">{tr("All world books", "全部世界书")}</a> }
+        .into_any();
     let none = || note("help", tr("No book is attached.", "还没有关联世界书。"));
     view! {
         <Card title=tr("World books", "世界书") aside=manage>

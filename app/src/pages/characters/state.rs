@@ -13,7 +13,8 @@ pub fn stat_label(stat: Stat) -> &'static str {
 /// The mood and a slider for each number, under this pointer of the form. What is unset shows its default.
 pub fn gauges(form: Form, under: &str) -> AnyView {
     let (usual, stored) = (State::default(), form.text(&format!("{under}/mood")));
-    let gauge = |&stat: &Stat| form.slider(&format!("{under}/{}", stat.key()), stat_label(stat), stat.max(), usual.get(stat));
+    let gauge =
+        |&stat: &Stat| form.slider(&format!("{under}/{}", stat.key()), stat_label(stat), stat.max(), usual.get(stat));
     let sliders: Vec<AnyView> = Stat::ALL.iter().map(gauge).collect();
     let shown = move || Some(stored.get()).filter(|mood| !mood.is_empty()).unwrap_or_else(|| usual.mood.clone());
     let mood = Bind::new(move || catalog::canonical_mood(&shown()).to_owned(), move |mood| stored.set(mood));
@@ -33,7 +34,8 @@ pub fn variables(vars: Memo<Value>, set: Callback<(String, Value)>) -> AnyView {
     // The row is cleared only once the value has arrived, so a failed save loses nothing.
     let awaited = RwSignal::new(None::<(String, Value)>);
     Effect::new(move || {
-        let same = |stored: &Value, sent: &Value| stored == sent || (stored.is_number() && stored.as_f64() == sent.as_f64());
+        let same =
+            |stored: &Value, sent: &Value| stored == sent || (stored.is_number() && stored.as_f64() == sent.as_f64());
         if awaited.get().is_some_and(|(name, value)| vars.with(|vars| same(&vars[name], &value))) {
             awaited.set(None);
             name.set(String::new());

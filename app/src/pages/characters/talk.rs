@@ -60,7 +60,8 @@ impl Talk {
             if restored.is_none() {
                 untrack(|| talk.restore(&storage.get_item(&key()).ok().flatten().unwrap_or_default()));
             }
-            let rows: Vec<Value> = talk.exchanges.get().iter().map(|e| json!([e.id, e.message, e.reply, e.turn_id])).collect();
+            let rows: Vec<Value> =
+                talk.exchanges.get().iter().map(|e| json!([e.id, e.message, e.reply, e.turn_id])).collect();
             _ = storage.set_item(&key(), &json!({ "user": talk.user.get(), "exchanges": rows }).to_string());
         });
         talk
@@ -68,7 +69,12 @@ impl Talk {
 
     fn restore(self, json: &str) {
         let Ok(kept) = serde_json::from_str::<Value>(json) else { return };
-        let exchange = |row: &Value| Exchange { id: words(&row[0]), message: words(&row[1]), reply: words(&row[2]), turn_id: words(&row[3]) };
+        let exchange = |row: &Value| Exchange {
+            id: words(&row[0]),
+            message: words(&row[1]),
+            reply: words(&row[2]),
+            turn_id: words(&row[3]),
+        };
         self.exchanges.set(items(&kept["exchanges"]).iter().map(exchange).collect());
         self.user.set(words(&kept["user"]));
     }
@@ -80,7 +86,8 @@ impl Talk {
     }
 
     fn send(self) {
-        let exchange = Exchange { id: chat::new_id(), message: self.message.get().trim().into(), ..Exchange::default() };
+        let exchange =
+            Exchange { id: chat::new_id(), message: self.message.get().trim().into(), ..Exchange::default() };
         self.exchanges.update(|exchanges| exchanges.push(exchange));
         self.message.set(String::new());
         self.answer();
@@ -145,7 +152,9 @@ impl Talk {
     }
 
     fn record(self, turn_id: String, reply: String) {
-        self.exchanges.update(|exchanges| _ = exchanges.last_mut().map(|latest| (latest.turn_id, latest.reply) = (turn_id, reply)));
+        self.exchanges.update(|exchanges| {
+            _ = exchanges.last_mut().map(|latest| (latest.turn_id, latest.reply) = (turn_id, reply))
+        });
     }
 
     /// Clears the transcript. State and memories stay.
@@ -200,7 +209,12 @@ impl Talk {
 
     pub fn tab(self) -> AnyView {
         let name = self.subject.name();
-        let greeting = move || Some(self.greeting()).filter(|text| !text.is_empty()).map(|text| self.character_says(said(&text), ().into_any())).into_any();
+        let greeting = move || {
+            Some(self.greeting())
+                .filter(|text| !text.is_empty())
+                .map(|text| self.character_says(said(&text), ().into_any()))
+                .into_any()
+        };
         let lines = (
             dynamic(greeting),
             chat::lines(move || self.exchanges.with(Vec::len), move |at| self.exchange(at)),

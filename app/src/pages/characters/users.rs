@@ -15,7 +15,10 @@ pub fn tab(subject: Subject) -> AnyView {
     let sought = time::settled(typed.into(), 200);
     let list = load::<ConversationList>(move || {
         let (id, sought) = (subject.id.get_value(), sought.get());
-        api::url(&format!("/api/conversations?limit={PAGE}&offset={}", offset.get()), &[("character_id", &id), ("q", sought.trim())])
+        api::url(
+            &format!("/api/conversations?limit={PAGE}&offset={}", offset.get()),
+            &[("character_id", &id), ("q", sought.trim())],
+        )
     });
     let draw = move |list: &ConversationList| {
         if list.conversations.is_empty() {
@@ -47,7 +50,11 @@ fn row(talked: &Conversation) -> AnyView {
 fn nobody(subject: Subject, sought: &str) -> AnyView {
     let (id, name) = (subject.id.get_value(), subject.name());
     let (title, link, label) = if sought.is_empty() {
-        (trf!("Nobody has talked with {name} yet", "还没有人和{name}聊过"), href(&id) + "?tab=chat", tr("Start a chat", "去聊一句").into())
+        (
+            trf!("Nobody has talked with {name} yet", "还没有人和{name}聊过"),
+            href(&id) + "?tab=chat",
+            tr("Start a chat", "去聊一句").into(),
+        )
     } else {
         let label = trf!("Set up the state for “{sought}”", "为“{sought}”设置状态");
         (tr("No such user yet", "还没有这个用户").into(), state_href(&id, sought, ""), label)

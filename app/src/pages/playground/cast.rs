@@ -12,7 +12,8 @@ pub fn card(scene: Scene) -> AnyView {
     let members = Memo::new(move |_| ids.get());
     let others = Memo::new(move |_| {
         let (all, members) = (scene.characters.get().unwrap_or_default(), members.get());
-        let others = items(&all["characters"]).iter().map(|known| Item::new(&words(&known["id"]), &words(&known["name"])));
+        let others =
+            items(&all["characters"]).iter().map(|known| Item::new(&words(&known["id"]), &words(&known["name"])));
         others.filter(|other| !members.contains(&other.value)).collect::<Vec<_>>()
     });
     // A name that no character has makes a new one.

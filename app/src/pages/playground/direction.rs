@@ -15,14 +15,65 @@ const PLOT: &str = "/active_plot_node";
 pub fn strategies() -> [(Strategy, Item); 8] {
     let item = |value, label, help: &str| Item { help: help.into(), ..Item::new(value, label) };
     [
-        (Strategy::Natural, item("natural", tr("Natural", "自然对话"), tr("Whoever is addressed answers, an exchange goes on, and nobody waits long.", "被搭话的人回答，正在进行的对话会延续，谁都不会被冷落太久。"))),
-        (Strategy::WorldEngine, item("world_engine", tr("Five tiers", "五级判定"), tr("Mention, plot, relations, keyword, rotation: the first that applies.", "@提及、剧情、关系、关键词、轮换，取第一个符合的。"))),
-        (Strategy::Mention, item("mention", tr("Mention", "点名"), tr("Whoever is named, else the first of the cast.", "被点名的人发言，否则是第一位成员。"))),
+        (
+            Strategy::Natural,
+            item(
+                "natural",
+                tr("Natural", "自然对话"),
+                tr(
+                    "Whoever is addressed answers, an exchange goes on, and nobody waits long.",
+                    "被搭话的人回答，正在进行的对话会延续，谁都不会被冷落太久。",
+                ),
+            ),
+        ),
+        (
+            Strategy::WorldEngine,
+            item(
+                "world_engine",
+                tr("Five tiers", "五级判定"),
+                tr(
+                    "Mention, plot, relations, keyword, rotation: the first that applies.",
+                    "@提及、剧情、关系、关键词、轮换，取第一个符合的。",
+                ),
+            ),
+        ),
+        (
+            Strategy::Mention,
+            item(
+                "mention",
+                tr("Mention", "点名"),
+                tr("Whoever is named, else the first of the cast.", "被点名的人发言，否则是第一位成员。"),
+            ),
+        ),
         (Strategy::RoundRobin, item("round_robin", tr("Round robin", "轮流"), tr("Each in turn.", "按顺序一人一句。"))),
-        (Strategy::Random, item("random", tr("Random", "随机"), tr("Anyone but the last speaker.", "除了上一位，随机选人。"))),
-        (Strategy::Relevance, item("relevance", tr("Relevance", "相关度"), tr("Whoever is named, else the strongest relation.", "被点名的人发言，否则是关系最强的人。"))),
-        (Strategy::NarratorDriven, item("narrator_driven", tr("Narrator-driven", "旁白主导"), tr("The narrator, else the first of the cast.", "由旁白角色发言，没有则是第一位成员。"))),
-        (Strategy::Llm, item("llm", tr("Ask the model", "交给模型"), tr("The model picks. If it cannot, the five tiers do.", "由模型来选，失败时回退到五级判定。"))),
+        (
+            Strategy::Random,
+            item("random", tr("Random", "随机"), tr("Anyone but the last speaker.", "除了上一位，随机选人。")),
+        ),
+        (
+            Strategy::Relevance,
+            item(
+                "relevance",
+                tr("Relevance", "相关度"),
+                tr("Whoever is named, else the strongest relation.", "被点名的人发言，否则是关系最强的人。"),
+            ),
+        ),
+        (
+            Strategy::NarratorDriven,
+            item(
+                "narrator_driven",
+                tr("Narrator-driven", "旁白主导"),
+                tr("The narrator, else the first of the cast.", "由旁白角色发言，没有则是第一位成员。"),
+            ),
+        ),
+        (
+            Strategy::Llm,
+            item(
+                "llm",
+                tr("Ask the model", "交给模型"),
+                tr("The model picks. If it cannot, the five tiers do.", "由模型来选，失败时回退到五级判定。"),
+            ),
+        ),
     ]
 }
 
@@ -98,7 +149,9 @@ fn plot(scene: Scene) -> AnyView {
 fn relations(scene: Scene) -> AnyView {
     let form = scene.form;
     let all = move || items(&form.get("/relations")).to_vec();
-    let pairs = Memo::new(move |_| all().iter().map(|pair| (words(&pair["char_a"]), words(&pair["char_b"]))).collect::<Vec<_>>());
+    let pairs = Memo::new(move |_| {
+        all().iter().map(|pair| (words(&pair["char_a"]), words(&pair["char_b"]))).collect::<Vec<_>>()
+    });
     let title = move |a: &str, b: &str| {
         let (a, b) = (scene.name(a), scene.name(b));
         trf!("{a} and {b}", "{a}与{b}")
@@ -115,8 +168,12 @@ fn relations(scene: Scene) -> AnyView {
         form.set("/relations", all().into_iter().chain([relation]).collect());
     };
     let row = move |(at, (a, b)): (usize, (String, String))| {
-        let (title, slider) = (title(&a, &b), |key| form.slider(&format!("/relations/{at}/{key}"), catalog::label(FIELDS, key, lang()), 100.0, 0.0));
-        let remove = move || form.set("/relations", all().into_iter().enumerate().filter(|row| row.0 != at).map(|row| row.1).collect());
+        let (title, slider) = (title(&a, &b), |key| {
+            form.slider(&format!("/relations/{at}/{key}"), catalog::label(FIELDS, key, lang()), 100.0, 0.0)
+        });
+        let remove = move || {
+            form.set("/relations", all().into_iter().enumerate().filter(|row| row.0 != at).map(|row| row.1).collect())
+        };
         view! {
             <div class="gauges" role="group" aria-label=title.clone()>
                 <div class="row">
@@ -140,7 +197,10 @@ fn narration(scene: Scene) -> AnyView {
         let members = scene.cast.get().into_iter().map(|(id, name)| Item::new(&id, &name));
         [Item::new("", tr("A nameless voice", "无名的画外音"))].into_iter().chain(members).collect::<Vec<_>>()
     });
-    let help = tr("At a change of scene, a turning point or an ending, and at the interval.", "在场景切换、转折点、结局和固定间隔时登场。");
+    let help = tr(
+        "At a change of scene, a turning point or an ending, and at the interval.",
+        "在场景切换、转折点、结局和固定间隔时登场。",
+    );
     view! {
         {form.switch("/config/auto_narrate", tr("The narrator steps in", "启用旁白"), help)}
         {form.amount("/config/narrate_interval", tr("Turns between narrations", "每隔几轮一次旁白"), tr("0 turns the interval off.", "填 0 则不按间隔触发。"))}

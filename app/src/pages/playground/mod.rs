@@ -64,8 +64,11 @@ pub fn page(id: String) -> AnyView {
 
 fn chooser(scene: Scene) -> AnyView {
     let scenes = Memo::new(move |_| {
-        let item = |id: &Value, name: &Value| Item::new(&words(id), name.as_str().filter(|name| !name.is_empty()).unwrap_or(&words(id)));
-        let (current, all) = (item(&scene.form.get("/id"), &scene.form.get("/name")), scene.groups.get().unwrap_or_default());
+        let item = |id: &Value, name: &Value| {
+            Item::new(&words(id), name.as_str().filter(|name| !name.is_empty()).unwrap_or(&words(id)))
+        };
+        let (current, all) =
+            (item(&scene.form.get("/id"), &scene.form.get("/name")), scene.groups.get().unwrap_or_default());
         let others = items(&all["groups"]).iter().map(|group| item(&group["id"], &group["name"]));
         [current.clone()].into_iter().chain(others.filter(|other| other.value != current.value)).collect::<Vec<_>>()
     });
@@ -76,5 +79,6 @@ fn chooser(scene: Scene) -> AnyView {
             }
         });
     };
-    view! { <Picker label=tr("Scene", "场景") bare=true items=scenes value=Bind::new(move || scene.id.get(), open) /> }.into_any()
+    view! { <Picker label=tr("Scene", "场景") bare=true items=scenes value=Bind::new(move || scene.id.get(), open) /> }
+        .into_any()
 }

@@ -51,11 +51,17 @@ type Outcome = Result<(), String>;
 
 impl Play {
     pub fn new(scene: Scene) -> Self {
-        let history = load::<GroupHistory>(move || if scene.is_stored() { scene.path() + "/messages?limit=200" } else { String::new() });
+        let history =
+            load::<GroupHistory>(
+                move || if scene.is_stored() { scene.path() + "/messages?limit=200" } else { String::new() },
+            );
         let added = RwSignal::new(Vec::<(GroupLine, String)>::new());
         let lines = Memo::new(move |_| {
             let (earlier, added) = (history.get().unwrap_or_default(), added.read());
-            let later = added.iter().map(|(line, _)| line).filter(|line| earlier.messages.iter().all(|known| known.id != line.id));
+            let later = added
+                .iter()
+                .map(|(line, _)| line)
+                .filter(|line| earlier.messages.iter().all(|known| known.id != line.id));
             earlier.messages.iter().chain(later).cloned().collect()
         });
         let upcoming = RwSignal::new(None);
@@ -92,7 +98,9 @@ impl Play {
 
     /// Voices what is open, or else lets the next member speak.
     pub fn step(self) {
-        self.run(Box::pin(async move { if self.steps.with_untracked(Vec::is_empty) { self.advance().await } else { Ok(()) } }));
+        self.run(Box::pin(async move {
+            if self.steps.with_untracked(Vec::is_empty) { self.advance().await } else { Ok(()) }
+        }));
     }
 
     pub fn toggle_auto(self) {
@@ -110,7 +118,9 @@ impl Play {
 
     /// Records the typed line. A member's goes through a turn first, so that its hooks run as they would with a model.
     pub fn submit_typed(self) {
-        let (Some(step), mut line) = (self.steps.get().first().cloned(), self.typed.get().trim().to_owned()) else { return };
+        let (Some(step), mut line) = (self.steps.get().first().cloned(), self.typed.get().trim().to_owned()) else {
+            return;
+        };
         self.run(Box::pin(async move {
             let mut turn_id = String::new();
             if step.kind == StepKind::Speaker {
@@ -127,7 +137,8 @@ impl Play {
         spawn(async move {
             let text = tr("The chat is cleared. The cast and its settings stay.", "聊天记录会被清空，成员和设置保留。");
             if confirm(tr("Start the scene again?", "重新开始这个场景？"), text, tr("Reset", "重置")).await
-                && (!untrack(|| self.scene.is_stored()) || report(api::delete(&(untrack(|| self.scene.path()) + "/messages")).await).is_some())
+                && (!untrack(|| self.scene.is_stored())
+                    || report(api::delete(&(untrack(|| self.scene.path()) + "/messages")).await).is_some())
             {
                 self.added.set(Vec::new());
                 self.cues.set(Vec::new());

@@ -1,7 +1,6 @@
 //! The group that the playground plays. Edits save themselves, and the demo is stored only once it is used.
 
 use crate::{
-    content,
     form::{Form, items, pointer_key, words},
     prelude::*,
 };
@@ -26,7 +25,7 @@ impl Scene {
         let stands_in = wanted.is_empty();
         let demo = Memo::new(move |_| {
             let unused = groups.get().is_some_and(|list| items(&list["groups"]).is_empty());
-            if unused && stands_in { content::demo() } else { Value::Null }
+            if unused && stands_in { demo() } else { Value::Null }
         });
         let group = Memo::new(move |_| {
             let (list, demo) = (groups.get().unwrap_or_default(), demo.read());
@@ -37,8 +36,12 @@ impl Scene {
         let cast = Memo::new(move |_| {
             let (list, demo) = (characters.get().unwrap_or_default(), demo.read());
             let named = |id: String| {
-                let profile = items(&list["characters"]).iter().chain(items(&demo["characters"])).find(|known| known["id"] == id);
-                let names = [words(&form.get(&member_path(&id, "name"))), profile.map(|known| words(&known["name"])).unwrap_or_default()];
+                let profile =
+                    items(&list["characters"]).iter().chain(items(&demo["characters"])).find(|known| known["id"] == id);
+                let names = [
+                    words(&form.get(&member_path(&id, "name"))),
+                    profile.map(|known| words(&known["name"])).unwrap_or_default(),
+                ];
                 let name = names.into_iter().find(|name| !name.trim().is_empty()).unwrap_or_else(|| id.clone());
                 (id, name)
             };
@@ -94,9 +97,14 @@ impl Scene {
     /// Stores what the server lacks of the demo's scene. Its hooks are left out, since they would act on real chats.
     async fn store_demo(self) -> Result<Value, Failure> {
         let demo = self.demo.get_untracked();
-        for (path, key) in [("/api/world-books", "world_books"), ("/api/characters", "characters"), ("/api/groups", "groups")] {
+        for (path, key) in
+            [("/api/world-books", "world_books"), ("/api/characters", "characters"), ("/api/groups", "groups")]
+        {
             let stored = api::get(path).await?;
-            for thing in items(&demo[key]).iter().filter(|thing| items(&stored[key]).iter().all(|known| known["id"] != thing["id"])) {
+            for thing in items(&demo[key])
+                .iter()
+                .filter(|thing| items(&stored[key]).iter().all(|known| known["id"] != thing["id"]))
+            {
                 api::post(path, thing).await?;
             }
         }
@@ -124,4 +132,10 @@ impl Scene {
 /// The pointer to something that is particular to one member.
 pub fn member_path(id: &str, key: &str) -> String {
     format!("/members/{}/{key}", pointer_key(id))
+}
+
+fn demo() -> Value {
+    tr(include_str!("../../../../content/demo.en.json"), include_str!("../../../../content/demo.zh.json"))
+        .parse()
+        .unwrap_or_default()
 }

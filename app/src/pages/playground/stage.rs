@@ -69,7 +69,8 @@ fn opening(play: Play, names: Vec<String>) -> AnyView {
 fn line(play: Play, at: usize) -> AnyView {
     let shown = Memo::new(move |_| {
         let line = play.lines.with(|lines| lines.get(at).cloned().unwrap_or_default());
-        let cue = play.added.with(|added| added.iter().find(|(added, _)| added.id == line.id).map(|(_, cue)| cue.clone()));
+        let cue =
+            play.added.with(|added| added.iter().find(|(added, _)| added.id == line.id).map(|(_, cue)| cue.clone()));
         (play.scene.name(&line.speaker_id), line, cue.filter(|cue| !cue.is_empty()))
     });
     dynamic(move || {

@@ -13,7 +13,8 @@ use cuecard::{
 const TIERS: [Cause; 5] = [Cause::Mention, Cause::Plot, Cause::Relation, Cause::Keyword, Cause::Rotation];
 
 pub fn pane(play: Play) -> AnyView {
-    let cue = Memo::new(move |_| play.cues.with(|cues| cues.iter().find(|cue| cue.id == *play.shown_cue.read()).cloned()));
+    let cue =
+        Memo::new(move |_| play.cues.with(|cues| cues.iter().find(|cue| cue.id == *play.shown_cue.read()).cloned()));
     let answer = Memo::new(move |_| cue.get().map(|cue| cue.answer));
     let turn = chat::load_turn(Signal::derive(move || cue.get().map(|cue| cue.turn_id).unwrap_or_default()));
     let (inspecting, strategy) = (RwSignal::new(false), play.scene.form.text("/config/speaker_strategy"));
@@ -21,15 +22,22 @@ pub fn pane(play: Play) -> AnyView {
     let decided = move || match answer.get() {
         Some(answer) => decision(play, &answer.decision),
         None => {
-            let about = strategies().into_iter().find(|(_, item)| item.value == strategy.get()).map(|(_, item)| item.help);
-            let waiting = tr("Once someone is picked to speak, the reason shows here.", "选出发言者之后，原因会显示在这里。");
-            let rule = if strategy.get() == "world_engine" { ladder(&Decision::default()) } else { note("", about.unwrap_or_default()) };
+            let about =
+                strategies().into_iter().find(|(_, item)| item.value == strategy.get()).map(|(_, item)| item.help);
+            let waiting =
+                tr("Once someone is picked to speak, the reason shows here.", "选出发言者之后，原因会显示在这里。");
+            let rule = if strategy.get() == "world_engine" {
+                ladder(&Decision::default())
+            } else {
+                note("", about.unwrap_or_default())
+            };
             (note("muted", waiting), rule).into_any()
         }
     };
     let hooks = move || {
         let (answer, turn) = (answer.get()?, turn.get());
-        let runs: Vec<AnyView> = answer.logs.iter().chain(turn.iter().flat_map(|turn| &turn.logs)).map(hook_run).collect();
+        let runs: Vec<AnyView> =
+            answer.logs.iter().chain(turn.iter().flat_map(|turn| &turn.logs)).map(hook_run).collect();
         let none = runs.is_empty().then(|| note("help", tr("No hook fired.", "没有钩子触发。")));
         let inspect = turn.map(|_| view! { <Button class="small" label=tr("See the whole turn", "查看本轮详情") on_click=move || inspecting.set(true) /> });
         Some(part(tr("Hooks that fired", "触发的钩子"), (runs, none, inspect).into_any()))
@@ -84,7 +92,10 @@ fn decision(play: Play, decision: &Decision) -> AnyView {
         (false, true) => trf!("Narration afterwards: {trigger}.", "之后有旁白：{trigger}。"),
         (false, false) => String::new(),
     };
-    let fallback = decision.fallback.as_ref().map(|_| tr("The model did not decide, so the five tiers did.", "模型没能判定，改用五级判定。"));
+    let fallback = decision
+        .fallback
+        .as_ref()
+        .map(|_| tr("The model did not decide, so the five tiers did.", "模型没能判定，改用五级判定。"));
     let grounds = match decision.strategy {
         _ if !decision.tiers.is_empty() => ladder(decision),
         Strategy::Natural => scores(&decision.candidates),
@@ -116,7 +127,9 @@ fn ladder(decision: &Decision) -> AnyView {
     let rung = |(cause, rule): (Cause, &str)| {
         let tier = decision.tiers.iter().find(|tier| tier.cause == cause);
         let (class, text) = match tier {
-            Some(tier) => (if tier.matched { "won" } else { "passed" }, lang().pick(&tier.reason, &tier.reason_zh).as_str()),
+            Some(tier) => {
+                (if tier.matched { "won" } else { "passed" }, lang().pick(&tier.reason, &tier.reason_zh).as_str())
+            }
             None if decision.tiers.is_empty() => ("idle", rule),
             None => ("idle", ""),
         };
@@ -152,15 +165,23 @@ fn shares(play: Play) -> AnyView {
         let share = turns(id) as f64 / total as f64;
         bar(id, name, format!("{} · {}%", turns(id), (share * 100.0).round()), share, String::new())
     };
-    (total > 0).then(|| part(tr("Share of the turns", "发言占比"), cast.iter().map(row).collect_view().into_any())).into_any()
+    (total > 0)
+        .then(|| part(tr("Share of the turns", "发言占比"), cast.iter().map(row).collect_view().into_any()))
+        .into_any()
 }
 
 fn alternatives(play: Play, answer: &GroupAnswer) -> AnyView {
     let row = |(strategy, item): (Strategy, Item)| {
-        let other = answer.alternatives.iter().find(|other| other.strategy == strategy && strategy != answer.decision.strategy)?;
+        let other = answer
+            .alternatives
+            .iter()
+            .find(|other| other.strategy == strategy && strategy != answer.decision.strategy)?;
         let name = if other.speaker_id.is_empty() { "–".into() } else { play.scene.name(&other.speaker_id) };
         let tone = if other.speaker_id == answer.decision.speaker_id { "" } else { "accent" };
         Some(view! { <div class="row">{note("grow muted", item.label)}{badge(tone, name)}</div> })
     };
-    part(tr("Other strategies would pick", "其他策略会选"), strategies().into_iter().filter_map(row).collect_view().into_any())
+    part(
+        tr("Other strategies would pick", "其他策略会选"),
+        strategies().into_iter().filter_map(row).collect_view().into_any(),
+    )
 }

@@ -10,9 +10,24 @@ use cuecard::api::{Key, KeyList, Role};
 fn roles() -> [(Role, Item); 3] {
     let role = |role, value, label, help: &str| (role, Item { help: help.into(), ..Item::new(value, label) });
     [
-        role(Role::Bot, "bot", tr("Bot", "机器人"), tr("Posts events, chats and reads state.", "可以发送事件、对话和读取状态。")),
-        role(Role::Metrics, "metrics", tr("Metrics", "监控"), tr("Reads /metrics and nothing else.", "只能读取 /metrics。")),
-        role(Role::Admin, "admin", tr("Admin", "管理员"), tr("Can do all that you can do here.", "可以做你在这里能做的一切。")),
+        role(
+            Role::Bot,
+            "bot",
+            tr("Bot", "机器人"),
+            tr("Posts events, chats and reads state.", "可以发送事件、对话和读取状态。"),
+        ),
+        role(
+            Role::Metrics,
+            "metrics",
+            tr("Metrics", "监控"),
+            tr("Reads /metrics and nothing else.", "只能读取 /metrics。"),
+        ),
+        role(
+            Role::Admin,
+            "admin",
+            tr("Admin", "管理员"),
+            tr("Can do all that you can do here.", "可以做你在这里能做的一切。"),
+        ),
     ]
 }
 
@@ -31,7 +46,9 @@ pub fn list(token: RwSignal<String>) -> AnyView {
             }
         });
     };
-    Effect::new(move || token.set(made.with(|made| if made["key"]["role"] == "bot" { words(&made["token"]) } else { String::new() })));
+    Effect::new(move || {
+        token.set(made.with(|made| if made["key"]["role"] == "bot" { words(&made["token"]) } else { String::new() }))
+    });
     let revoke = Callback::new(move |key: Key| {
         spawn(async move {
             let (name, action) = (&key.name, tr("Revoke", "吊销"));
@@ -46,7 +63,10 @@ pub fn list(token: RwSignal<String>) -> AnyView {
         });
     });
     let rows = move |list: &KeyList| match list.keys.as_slice() {
-        [] => note("muted", tr("No keys yet. Name your bot to make its key.", "还没有密钥。给机器人起个名字，就能生成一个。")),
+        [] => note(
+            "muted",
+            tr("No keys yet. Name your bot to make its key.", "还没有密钥。给机器人起个名字，就能生成一个。"),
+        ),
         keys => view! { <ul class="keys">{keys.iter().map(|key| row(key, revoke)).collect_view()}</ul> }.into_any(),
     };
     let shown_once = move || {

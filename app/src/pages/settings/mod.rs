@@ -73,7 +73,10 @@ async fn try_model() -> Trial {
         Ok(ModelTest { error: Some(problem), .. }) => Trial::Failed(problem.text(lang()).into()),
         Ok(ModelTest { latency_ms, reply, .. }) => {
             let reply = cuecard::text::clip(reply.trim(), 80);
-            Trial::Worked(trf!("It answered in {latency_ms} ms: “{reply}”", "模型在 {latency_ms} 毫秒内回答：“{reply}”"))
+            Trial::Worked(trf!(
+                "It answered in {latency_ms} ms: “{reply}”",
+                "模型在 {latency_ms} 毫秒内回答：“{reply}”"
+            ))
         }
         Err(failure) => Trial::Failed(failure.text()),
     }
@@ -113,7 +116,11 @@ fn model_fields(stored: Load<Value>, form: Form) -> AnyView {
     };
     let held = Signal::derive(move || matches!(trial.get(), Trial::Waiting) || (unset() && !form.unsaved()));
     let button = move || {
-        let label = if form.unsaved() { tr("Save and test", "保存并测试") } else { tr("Test the connection", "测试连接") };
+        let label = if form.unsaved() {
+            tr("Save and test", "保存并测试")
+        } else {
+            tr("Test the connection", "测试连接")
+        };
         view! { <button type="button" class="button primary" disabled=held on:click=move |_| save_and_test()>{label}</button> }
     };
     view! {
@@ -148,7 +155,13 @@ fn general_fields(stored: Load<Value>, form: Form) -> AnyView {
         let offset = stored.get().and_then(|answer| answer["utc_offset_minutes"].as_i64()).unwrap_or_default();
         let minutes = (tab().now.get() / 60_000 + offset).rem_euclid(24 * 60);
         let now = format!("{:02}:{:02}", minutes / 60, minutes % 60);
-        note("help", trf!("Times of day, weekdays and daily limits follow it. For your hooks it is now {now}.", "时间段、星期和每日上限都按这个时区计算。对钩子来说，现在是 {now}。"))
+        note(
+            "help",
+            trf!(
+                "Times of day, weekdays and daily limits follow it. For your hooks it is now {now}.",
+                "时间段、星期和每日上限都按这个时区计算。对钩子来说，现在是 {now}。"
+            ),
+        )
     };
     let save = move || {
         spawn(async move {

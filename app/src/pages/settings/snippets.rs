@@ -19,7 +19,8 @@ pub fn chooser(token: RwSignal<String>) -> AnyView {
         let step = |(text, code): (&'static str, String)| view! { <div class="field">{note("label", text)}{snippet(code)}</div> };
         steps.into_iter().map(step).collect_view().into_any()
     };
-    let clients = [("openai", "openai SDK"), ("curl", "curl"), ("sillytavern", "SillyTavern"), ("openwebui", "Open WebUI")];
+    let clients =
+        [("openai", "openai SDK"), ("curl", "curl"), ("sillytavern", "SillyTavern"), ("openwebui", "Open WebUI")];
     let names_one = move || first().is_some() && matches!(client.get().as_str(), "openai" | "curl");
     let picker = move || {
         view! { <Picker label=tr("Character", "角色") bare=true items=cast value=Bind::new(character, move |id| chosen.set(id)) /> }
@@ -40,7 +41,9 @@ fn steps(client: &str, origin: &str, key: &str, character: &str) -> Vec<(&'stati
     let (base, hello) = (format!("{origin}/v1"), tr("Hello!", "你好！"));
     let curl = |path: &str, body: Value| {
         let body = body.to_string().replace('\'', r"'\''");
-        format!("curl {origin}{path} \\\n  -H 'Authorization: Bearer {key}' \\\n  -H 'Content-Type: application/json' \\\n  -d '{body}'")
+        format!(
+            "curl {origin}{path} \\\n  -H 'Authorization: Bearer {key}' \\\n  -H 'Content-Type: application/json' \\\n  -d '{body}'"
+        )
     };
     match client {
         "curl" => vec![
