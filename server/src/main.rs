@@ -1,1 +1,8 @@
-fn main() {}
+//! The `cuecard` binary.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    cuecard_server::run(cuecard::Registry::new())
+}

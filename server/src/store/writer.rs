@@ -1,0 +1,125 @@
+//! The one writing thread. Whatever is waiting when a batch starts shares its commit, each write in a savepoint of its
+//! own, and no caller is answered before that commit.
+
+use super::{Db, Library, PATIENCE, Shared, Store};
+use crate::prelude::*;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{sync::mpsc, time::Instant};
+use tokio::sync::oneshot;
+
+const MAX_BATCH: usize = 256;
+
+/// What a batch has done, to announce once it is committed.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub events: u64,
+    pub runs: u64,
+    pub failed_runs: u64,
+    pub jobs: u64,
+}
+
+pub trait Pending: Send {
+    /// Does the work, and says whether to keep it.
+    fn run(&mut self, tx: &Tx) -> bool;
+    fn answer(self: Box<Self>, commit: Result<()>);
+}
+
+pub type Write = (Instant, Box<dyn Pending>);
+
+struct Request<F, T> {
+    work: Option<F>,
+    result: Option<Result<T>>,
+    caller: oneshot::Sender<Result<T>>,
+}
+
+impl<F: FnOnce(&Tx) -> Result<T> + Send, T: Send> Pending for Request<F, T> {
+    fn run(&mut self, tx: &Tx) -> bool {
+        let guarded = |work: F| catch_unwind(AssertUnwindSafe(|| work(tx))).unwrap_or_else(|_| Err(Failure::internal("a write panicked")));
+        self.result = self.work.take().map(guarded);
+        matches!(self.result, Some(Ok(_)))
+    }
+
+    fn answer(self: Box<Self>, commit: Result<()>) {
+        let result = self.result.unwrap_or_else(|| Err(Failure::overloaded()));
+        _ = self.caller.send(commit.and(result));
+    }
+}
+
+impl Store {
+    /// Runs `work` in a transaction, and answers once that is committed. On an error nothing of it is kept.
+    pub async fn write<T: Send + 'static>(&self, work: impl FnOnce(&Tx) -> Result<T> + Send + 'static) -> Result<T> {
+        let (caller, answer) = oneshot::channel();
+        if self.writes.try_send((Instant::now(), Box::new(Request { work: Some(work), result: None, caller }))).is_err() {
+            self.metrics.overloads.inc();
+            return Err(Failure::overloaded());
+        }
+        self.metrics.waiting_writes.inc();
+        answer.await.map_err(Failure::internal)?
+    }
+}
+
+pub fn start(shared: Arc<Shared>, db: Db, queue: usize) -> Result<mpsc::SyncSender<Write>> {
+    let (sender, waiting) = mpsc::sync_channel::<Write>(queue);
+    let mut connection = Some(db);
+    let work = move || {
+        let mut was_failing = false;
+        while let Ok(first) = waiting.recv() {
+            let mut batch = vec![first];
+            let committed = shared.location.reuse(connection.take()).and_then(|db| {
+                let db = connection.insert(db);
+                db.transaction(|| run(&shared, db, &mut batch, &waiting))
+            });
+            let outcome = committed.map(|(library, tally)| shared.announce(library, tally));
+            if let Err(failure) = &outcome {
+                shared.metrics.failed_commits.inc();
+                batch.extend(waiting.try_iter().take(queue));
+                if !was_failing {
+                    tracing::error!("{failure}");
+                }
+            }
+            was_failing = outcome.is_err();
+            shared.metrics.waiting_writes.dec_by(batch.len() as i64);
+            batch.into_iter().for_each(|(_, write)| write.answer(outcome.clone()));
+        }
+    };
+    std::thread::Builder::new().name("writer".into()).stack_size(16 << 20).spawn(work).map_err(Failure::internal)?;
+    Ok(sender)
+}
+
+fn run(shared: &Shared, db: &Db, batch: &mut Vec<Write>, waiting: &mpsc::Receiver<Write>) -> Result<(Arc<Library>, Tally)> {
+    let mut tx = Tx::new(db, shared.library.load_full().caught_up(db)?);
+    for index in 0..MAX_BATCH {
+        if index == batch.len() {
+            batch.extend(waiting.try_recv());
+        }
+        let Some((queued_at, write)) = batch.get_mut(index) else { break };
+        if queued_at.elapsed() > PATIENCE {
+            continue;
+        }
+        let before = (tx.library(), *tx.tally.borrow());
+        tx.now = clock::now().max(tx.now + TimeDelta::microseconds(1));
+        db.execute("SAVEPOINT one", &[])?;
+        if !write.run(&tx) {
+            // A full disk ends the whole transaction. This then fails too, and takes the batch with it.
+            db.execute("ROLLBACK TO one", &[]).map_err(|_| Failure::database("a write failed; is the disk full?"))?;
+            (*tx.library.get_mut(), *tx.tally.get_mut()) = before;
+        }
+        db.execute("RELEASE one", &[])?;
+    }
+    Ok((tx.library(), tx.tally.take()))
+}
+
+impl Shared {
+    fn announce(&self, library: Arc<Library>, tally: Tally) {
+        self.publish(library);
+        self.metrics.commits.inc();
+        self.metrics.events.inc_by(tally.events);
+        self.metrics.runs.inc_by(tally.runs);
+        self.metrics.failed_runs.inc_by(tally.failed_runs);
+        for (count, bell) in [(tally.runs, &self.logged), (tally.jobs, &self.queued)] {
+            if count > 0 {
+                bell.notify_waiters();
+            }
+        }
+    }
+}
