@@ -194,7 +194,7 @@ impl Line {
             ids.into_iter().filter(|id| !id.is_empty()).collect::<Vec<_>>().join(" · ")
         };
         view! {
-            <a class="line" href=href>
+            <a class="happening" href=href>
                 <div class="grow"><p class="clip"><strong>{self.title}</strong></p>{note("help clip", self.detail)}</div>
                 <span class="who clip">{who}</span>
                 <span class="outcome">{self.test.then(|| badge("accent", tr("Test", "测试")))}{outcome}</span>

@@ -24,7 +24,7 @@ fn welcome(overview: Load<Overview>) -> AnyView {
     set_title(tr("Welcome", "欢迎"));
     let load_demo = move || spawn(async move { _ = content::load_demo().await.then(|| overview.reload()) });
     let way = |href: &'static str, symbol: icons::Icon, title: &'static str, text: &'static str| {
-        view! { <a class="card tile" href=href><span class="symbol">{icon(symbol)}</span><strong>{title}</strong>{note("muted", text)}</a> }
+        view! { <a class="card way" href=href><span class="symbol">{icon(symbol)}</span><strong>{title}</strong>{note("muted", text)}</a> }
     };
     let example = [
         ("when", tr("When", "当"), tr("the character is about to reply", "角色即将回复")),
@@ -49,7 +49,7 @@ fn welcome(overview: Load<Overview>) -> AnyView {
             </div>
             <ol class="example">{example.map(step)}</ol>
         </section>
-        <div class="tiles">
+        <div class="ways">
             {way("/hooks/new", icons::BOLT, tr("Make a hook", "新建钩子"),
                 tr("Pick a moment, conditions and actions, and try it as you go.", "选好时机、条件和动作，边做边试。"))}
             {way("/hooks?view=recipes", icons::BOOK, tr("Start from a recipe", "从模板开始"),
@@ -72,7 +72,7 @@ fn dashboard(overview: Load<Overview>, hours: Bind<String>) -> AnyView {
         let text = tr("Runs appear here the moment they happen.", "钩子一运行就会出现在这里。");
         view! { <Empty icon=icons::ACTIVITY title=tr("No runs yet", "还没有运行记录") text /> }.into_any()
     };
-    let all = view! { <a class="more" href="/activity?view=runs">{tr("All activity", "全部活动")}</a> }.into_any();
+    let all = view! { <a class="onward" href="/activity?view=runs">{tr("All activity", "全部活动")}</a> }.into_any();
     view! {
         <Header title=tr("Overview", "总览")>
             <Segmented label=tr("Period", "时间范围") value=hours options=ranges />

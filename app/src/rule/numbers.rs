@@ -31,7 +31,7 @@ pub(super) fn duration(label: &str, seconds: Bind<Option<f64>>) -> AnyView {
     let options: Vec<_> =
         time::UNITS.iter().enumerate().map(|(at, (_, _, en, zh))| (at.to_string(), tr(en, zh).into())).collect();
     view! {
-        <div class="pair">
+        <div class="joined">
             <NumberInput label value=count bare=true />
             <Select label=trf!("{label}: unit", "{label}：单位") options bare=true
                 value=Bind::new(move || unit.get().to_string(), change_unit) />
@@ -70,7 +70,7 @@ pub(super) fn amount(label: &str, field: &str, value: Bind<Value>) -> AnyView {
         Bind::new(move || if down() { "down" } else { "up" }.into(), move |way: String| write(way == "down", size.get()));
     let options = options(&[("up", tr("Raise", "增加")), ("down", tr("Lower", "减少"))]);
     view! {
-        <div class="pair">
+        <div class="joined">
             <Segmented label=tr("Direction", "方向") value=direction options />
             <NumberInput label value=size bare=true />
         </div>
@@ -99,7 +99,7 @@ pub(super) fn pairs(fields: &'static [Choice], value: Bind<Value>, levels: bool)
         let input = if levels { control(&label, "", level, own, true) } else { amount(&label, &key, own) };
         let remove = move || edit(&|object| _ = object.shift_remove(&gone));
         view! {
-            <div class="entry">
+            <div class="level">
                 <span>{label.clone()}</span>
                 {input}
                 <Button class="ghost square small" icon=icons::CLOSE label=trf!("Remove {label}", "移除{label}") on_click=remove />
@@ -114,7 +114,7 @@ pub(super) fn pairs(fields: &'static [Choice], value: Bind<Value>, levels: bool)
         edit(&|object| _ = object.entry(&key).or_insert(first.clone()));
     };
     view! {
-        <div class="entries">
+        <div class="levels">
             {dynamic(move || keys.get().into_iter().map(|key| untrack(|| row(key))).collect_view().into_any())}
             <Picker label=tr("Add a value", "添加数值") value=Bind::new(String::new, add) items=items(fields) custom=levels adds=true />
         </div>

@@ -27,7 +27,7 @@ pub(super) fn time_range(label: &str, value: Bind<Value>) -> AnyView {
         time_box(label, Bind::new(move || text(&value.get()[at]), set))
     };
     let (from, to) = (end(0, trf!("{label}: from", "{label}：从")), end(1, trf!("{label}: to", "{label}：到")));
-    view! { <div class="pair">{from}<span class="muted">{tr("and", "至")}</span>{to}</div> }.into_any()
+    view! { <div class="joined">{from}<span class="muted">{tr("and", "至")}</span>{to}</div> }.into_any()
 }
 
 /// The days in a list, counted from Monday.

@@ -149,7 +149,7 @@ pub fn placed_problems(tone: &str, problems: &[Problem]) -> AnyView {
 pub fn fold(label: &'static str, open: RwSignal<bool>, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
     fn framed(label: &'static str, open: RwSignal<bool>, content: AnyView) -> AnyView {
         view! {
-            <div class="fold">
+            <div class="expander">
                 <button type="button" aria-expanded=move || open.get().to_string() on:click=move |_| open.set(!open.get())>
                     {icon(icons::RIGHT)}
                     {label}

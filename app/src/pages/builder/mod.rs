@@ -68,7 +68,7 @@ fn trigger(draft: Draft) -> AnyView {
         let covered = EVENTS.iter().filter(|event| catalog::pattern_matches(&pattern, event.name));
         let covered = pattern.ends_with('*').then(|| covered.map(|event| badge("", runs::event_label(event.name))).collect_view());
         let help = catalog::event_info(&pattern).map_or("", |event| event.help.get(lang()));
-        view! { <p class="help"><code>{pattern.clone()}</code>" "{help}</p><div class="row covered">{covered}</div> }.into_any()
+        view! { <p class="help about"><code>{pattern.clone()}</code>" "{help}</p><div class="row covered">{covered}</div> }.into_any()
     };
     // A field stays for as long as it holds a value, so that nothing in the hook is out of sight.
     let shown_if = move |key: &'static str, path: &'static str, wanted: &'static str| {

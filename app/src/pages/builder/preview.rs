@@ -81,8 +81,8 @@ impl Preview {
     pub fn view(self) -> AnyView {
         let names = self.editor.names;
         let result = move || match &*self.outcome.read() {
-            None => note("verdict", tr("Trying…", "正在试运行…")),
-            Some(Err(cause)) => [note("verdict", tr("No preview yet", "暂时无法预览")), note("muted", cause)].into_any(),
+            None => note("ruling", tr("Trying…", "正在试运行…")),
+            Some(Err(cause)) => [note("ruling", tr("No preview yet", "暂时无法预览")), note("muted", cause)].into_any(),
             Some(Ok(outcome)) => result(outcome, names),
         };
         let rolls = move || self.verdicts_hold("chance");
@@ -178,8 +178,8 @@ fn planned(planned: &Planned) -> AnyView {
 
 fn result(Outcome { trace, run }: &Outcome, names: Names) -> AnyView {
     let (class, verdict, heading) = match trace.fired {
-        true => ("verdict good", tr("Would fire", "会触发"), tr("What it does", "它会这样做")),
-        false => ("verdict bad", tr("Would not fire", "不会触发"), tr("What it would do if it fired", "如果触发，它会这样做")),
+        true => ("ruling good", tr("Would fire", "会触发"), tr("What it does", "它会这样做")),
+        false => ("ruling bad", tr("Would not fire", "不会触发"), tr("What it would do if it fired", "如果触发，它会这样做")),
     };
     let log = run.logs.first().cloned().unwrap_or_default();
     let logged = log.display_message != log.hook_name && !run.effects.messages.contains(&log.display_message);

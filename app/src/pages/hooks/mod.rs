@@ -27,7 +27,7 @@ pub fn page() -> AnyView {
 fn export() -> AnyView {
     let open = RwSignal::new(false);
     let choice = move |href: &'static str, file: &'static str, title: &'static str, text: &'static str| {
-        view! { <a class="card tile" href=href download=file on:click=move |_| open.set(false)><strong>{title}</strong>{note("muted", text)}</a> }
+        view! { <a class="card way" href=href download=file on:click=move |_| open.set(false)><strong>{title}</strong>{note("muted", text)}</a> }
     };
     view! {
         <Button icon=icons::DOWNLOAD label=tr("Export", "导出") on_click=move || open.set(true) />
@@ -48,12 +48,12 @@ fn export() -> AnyView {
 fn recipes() -> AnyView {
     let tile = |recipe: Value| {
         view! {
-            <a class="card tile" href=api::url("/hooks/new", &[("recipe", &text(&recipe["id"]))])>
+            <a class="card way" href=api::url("/hooks/new", &[("recipe", &text(&recipe["id"]))])>
                 <span class="symbol" aria-hidden="true">{text(&recipe["icon"])}</span>
                 <strong>{text(&recipe["title"])}</strong>
                 {note("muted", text(&recipe["description"]))}
             </a>
         }
     };
-    view! { <div class="tiles">{content::recipes().into_iter().map(tile).collect_view()}</div> }.into_any()
+    view! { <div class="ways">{content::recipes().into_iter().map(tile).collect_view()}</div> }.into_any()
 }
