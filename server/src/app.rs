@@ -26,6 +26,14 @@ impl std::ops::Deref for App {
     }
 }
 
+impl axum::extract::FromRequestParts<App> for App {
+    type Rejection = std::convert::Infallible;
+
+    async fn from_request_parts(_: &mut axum::http::request::Parts, app: &App) -> Result<Self, Self::Rejection> {
+        Ok(app.clone())
+    }
+}
+
 impl App {
     pub fn library(&self) -> Arc<Library> {
         self.store.library()

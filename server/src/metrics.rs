@@ -3,16 +3,17 @@
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
 use prometheus_client::{encoding::text, registry::Registry};
 
+type Labelled = Family<[(&'static str, &'static str); 1], Counter>;
+
 #[derive(Default)]
 pub struct Metrics {
     pub events: Counter,
-    pub runs: Counter,
-    pub failed_runs: Counter,
+    pub runs: Labelled,
     pub commits: Counter,
     pub failed_commits: Counter,
     pub overloads: Counter,
-    pub turns: Family<[(&'static str, &'static str); 1], Counter>,
-    pub webhooks: Family<[(&'static str, &'static str); 1], Counter>,
+    pub turns: Labelled,
+    pub webhooks: Labelled,
     pub latest_runs: Gauge,
     pub waiting_writes: Gauge,
     pub hooks: Gauge,
@@ -22,8 +23,7 @@ impl Metrics {
     pub fn encode(&self) -> String {
         let mut registry = Registry::with_prefix("cuecard");
         registry.register("events", "Events raised, checkpoints included", self.events.clone());
-        registry.register("hook_runs", "Hook runs logged", self.runs.clone());
-        registry.register("hook_failures", "Hook runs that were partial, failed or timed out", self.failed_runs.clone());
+        registry.register("hook_runs", "Hook runs, by status", self.runs.clone());
         registry.register("commits", "Batches committed", self.commits.clone());
         registry.register("commit_failures", "Batches that the database refused", self.failed_commits.clone());
         registry.register("overloads", "Writes refused because too many were waiting", self.overloads.clone());

@@ -13,9 +13,17 @@ const MAX_BATCH: usize = 256;
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub events: u64,
-    pub runs: u64,
-    pub failed_runs: u64,
+    /// In the order of [`STATUSES`].
+    runs: [u64; 6],
     pub jobs: u64,
+}
+
+const STATUSES: [Status; 6] = [Status::Success, Status::Partial, Status::Failed, Status::Timeout, Status::Denied, Status::Skipped];
+
+impl Tally {
+    pub fn count_run(&mut self, status: Status) {
+        self.runs.iter_mut().zip(STATUSES).for_each(|(count, counted)| *count += u64::from(counted == status));
+    }
 }
 
 pub trait Pending: Send {
@@ -114,9 +122,10 @@ impl Shared {
         self.publish(library);
         self.metrics.commits.inc();
         self.metrics.events.inc_by(tally.events);
-        self.metrics.runs.inc_by(tally.runs);
-        self.metrics.failed_runs.inc_by(tally.failed_runs);
-        for (count, bell) in [(tally.runs, &self.logged), (tally.jobs, &self.queued)] {
+        for (count, status) in tally.runs.into_iter().zip(STATUSES).filter(|(count, _)| *count > 0) {
+            self.metrics.runs.get_or_create(&[("status", status.key())]).inc_by(count);
+        }
+        for (count, bell) in [(tally.runs.iter().sum(), &self.logged), (tally.jobs, &self.queued)] {
             if count > 0 {
                 bell.notify_waiters();
             }
