@@ -1,7 +1,11 @@
 // `test` for the admin: its page is signed in, waits for hydration, and fails the test on any console error.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Locator, Page } from '@playwright/test';
+import type { Client } from '../support/client.js';
 import { test as base, expect } from '../support/fixtures.js';
+import { ROOT } from '../support/server.js';
 
 export { expect };
 
@@ -56,4 +60,32 @@ export async function audit(page: Page): Promise<void> {
   const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
   expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`))).toEqual([]);
   expect(await page.locator('html').evaluate((root) => root.scrollWidth - root.clientWidth), 'overflow').toBe(0);
+}
+
+/** Audits the page as it stands in the light theme, and in the dark one at a phone's width. */
+export async function auditLooks(page: Page): Promise<void> {
+  const desktop = page.viewportSize() ?? PHONE;
+  for (const [colorScheme, size] of [['light', desktop], ['dark', PHONE]] as const) {
+    await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+    await page.setViewportSize(size);
+    await audit(page);
+  }
+  await page.emulateMedia({ colorScheme: null });
+  await page.setViewportSize(desktop);
+}
+
+export const button = (within: Page | Locator, name: string): Locator => within.getByRole('button', { name, exact: true });
+
+export const link = (within: Page | Locator, name: string): Locator => within.getByRole('link', { name, exact: true });
+
+export const toasts = (page: Page): Locator => page.getByRole('log').locator('.notice');
+
+/** Saves the rule in the editor, and waits until the server has it. */
+export async function save(page: Page): Promise<void> {
+  await page.locator('.editor-header .button.primary').click();
+  await expect(page.locator('.editor-header .state')).toHaveText(/^(Saved|已保存)$/);
+}
+
+export async function loadDemo(app: Client, lang = 'en'): Promise<void> {
+  await app.post('/api/import', readFileSync(join(ROOT, `content/demo.${lang}.json`), 'utf8'));
 }

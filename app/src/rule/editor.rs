@@ -81,7 +81,11 @@ impl Editor {
         };
         router::guard(editor.unsaved);
         Effect::new(move || draft.found.set(editor.findings()));
-        Effect::new(move || spawn(editor.ask_server(draft.json.get())));
+        let check = move || spawn(editor.ask_server(draft.json.get_untracked()));
+        Effect::new(move || (draft.json.track(), check()));
+        // A check may have failed only because the connection was lost.
+        let failed = move || matches!(*editor.checked.read_untracked(), Some(Err(_)));
+        Effect::watch(move || tab().pulse.get(), move |_, _, _| failed().then(check), false);
         Effect::new(move || {
             let keys = window_event_listener(leptos::ev::keydown, move |key| {
                 if (key.ctrl_key() || key.meta_key()) && key.key() == "s" {
