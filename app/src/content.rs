@@ -13,7 +13,9 @@ pub fn recipes() -> Vec<Value> {
 }
 
 fn demo() -> Value {
-    tr(include_str!("../../content/demo.en.json"), include_str!("../../content/demo.zh.json")).parse().unwrap_or_default()
+    tr(include_str!("../../content/demo.en.json"), include_str!("../../content/demo.zh.json"))
+        .parse()
+        .unwrap_or_default()
 }
 
 /// Events that set off the demo's hooks. Each has a `label` and its `event`.

@@ -52,7 +52,8 @@ impl Import {
     }
 
     fn accept_drops(self) {
-        let holds_files = |event: &ev::DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
+        let holds_files =
+            |event: &ev::DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
         let listeners = [
             window_event_listener(ev::dragover, move |event| {
                 if holds_files(&event) {
@@ -60,7 +61,9 @@ impl Import {
                     self.hovering.set(true);
                 }
             }),
-            window_event_listener(ev::dragleave, move |event| _ = event.related_target().is_none().then(|| self.hovering.set(false))),
+            window_event_listener(ev::dragleave, move |event| {
+                _ = event.related_target().is_none().then(|| self.hovering.set(false))
+            }),
             window_event_listener(ev::drop, move |event| {
                 if holds_files(&event) {
                     event.prevent_default();
@@ -158,7 +161,8 @@ fn summary(counts: &ImportCounts) -> String {
         (counts.logs, "past run", "past runs", "条运行记录"),
         (counts.marks, "once-mark", "once-marks", "个一次性标记"),
     ];
-    let parts: Vec<_> = kinds.iter().filter(|kind| kind.0 > 0).map(|&(n, one, many, zh)| count(n, one, many, zh)).collect();
+    let parts: Vec<_> =
+        kinds.iter().filter(|kind| kind.0 > 0).map(|&(n, one, many, zh)| count(n, one, many, zh)).collect();
     if parts.is_empty() { tr("nothing", "0 项").into() } else { parts.join(tr(", ", "、")) }
 }
 
@@ -178,9 +182,11 @@ fn upload(upload: &Upload) -> AnyView {
         Err(failure) if failure.error.problems.is_empty() => note("problem bad", failure.text()),
         Err(failure) => placed_problems("bad", &failure.error.problems),
         Ok(report) => {
-            let (refused, rest): (Vec<_>, Vec<_>) = report.items.iter().partition(|item| item.outcome == ImportOutcome::Refused);
+            let (refused, rest): (Vec<_>, Vec<_>) =
+                report.items.iter().partition(|item| item.outcome == ImportOutcome::Refused);
             let more = report.items.len().saturating_sub(MOST_ITEMS);
-            let (errors, warnings): (Vec<_>, Vec<_>) = report.warnings.iter().cloned().partition(|problem| problem.code == "refused");
+            let (errors, warnings): (Vec<_>, Vec<_>) =
+                report.warnings.iter().cloned().partition(|problem| problem.code == "refused");
             view! {
                 {note("muted", capital(&summary(&report.imported)))}
                 {placed_problems("bad", &errors)}

@@ -1,14 +1,12 @@
 //! Cuecard's admin: Leptos views, rendered on the server and hydrated in the browser.
 #![recursion_limit = "512"]
-// Lets the pages land one at a time.
-#![allow(dead_code, unused_imports)]
 
 #[macro_use]
 mod i18n;
 
 mod api;
-mod content;
 mod chat;
+mod content;
 #[cfg(feature = "ssr")]
 mod document;
 mod form;

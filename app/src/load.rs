@@ -52,7 +52,11 @@ impl<T: Send + Sync + 'static> Load<T> {
     }
 
     /// Like [`Load::view`] for a list. A reload leaves unchanged rows alone, and so keeps the focus and a half-made click.
-    pub fn list(self, rows: impl Fn(&T) -> Vec<Row> + Send + Sync + 'static, empty: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+    pub fn list(
+        self,
+        rows: impl Fn(&T) -> Vec<Row> + Send + Sync + 'static,
+        empty: impl Fn() -> AnyView + Send + Sync + 'static,
+    ) -> AnyView {
         self.0.list(Box::new(move || self.get().map(|data| rows(&data))), Box::new(empty))
     }
 
@@ -148,10 +152,15 @@ impl Untyped {
         });
     }
 
-    fn list(self, rows: Box<dyn Fn() -> Option<Vec<Row>> + Send + Sync>, empty: Box<dyn Fn() -> AnyView + Send + Sync>) -> AnyView {
+    fn list(
+        self,
+        rows: Box<dyn Fn() -> Option<Vec<Row>> + Send + Sync>,
+        empty: Box<dyn Fn() -> AnyView + Send + Sync>,
+    ) -> AnyView {
         let rows = Memo::new(move |_| rows());
         let filled = Memo::new(move |_| rows.read().as_ref().map(|rows| !rows.is_empty()));
-        dynamic(move || match filled.get() {
+        dynamic(move || {
+            match filled.get() {
             None => self.view(Box::new(|_| None)),
             Some(false) => empty(),
             Some(true) => view! {
@@ -160,6 +169,7 @@ impl Untyped {
                 </div>
             }
             .into_any(),
+        }
         })
     }
 

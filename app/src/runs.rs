@@ -48,12 +48,18 @@ pub fn mark(passed: Option<bool>) -> AnyView {
 
 /// What a condition was compared with.
 fn actual(row: &ConditionTrace, names: Names) -> String {
-    let moved = |by: &Value| if by.is_null() { tr("no change", "没有变化").into() } else { format!("{} → {}", by["old"], by["new"]) };
+    let moved = |by: &Value| {
+        if by.is_null() { tr("no change", "没有变化").into() } else { format!("{} → {}", by["old"], by["new"]) }
+    };
     match (catalog::condition_info(&row.key).map(|info| info.control), &row.actual) {
         (None, _) => String::new(),
         (_, actual) if actual.is_null() || actual == "" => sentence::stress(tr("empty", "空")),
-        (_, roll) if row.key == "chance" => sentence::stress(&format!("{}%", number(roll.as_f64().unwrap_or_default() * 100.0))),
-        (Some(Control::Levels), Value::Object(fields)) => sentence::stress(&fields.values().map(moved).collect::<Vec<_>>().join(", ")),
+        (_, roll) if row.key == "chance" => {
+            sentence::stress(&format!("{}%", number(roll.as_f64().unwrap_or_default() * 100.0)))
+        }
+        (Some(Control::Levels), Value::Object(fields)) => {
+            sentence::stress(&fields.values().map(moved).collect::<Vec<_>>().join(", "))
+        }
         (Some(Control::Tags(_) | Control::Regex), said) => sentence::quote(said),
         (Some(Control::TimeRange), time) => sentence::stress(&text(time)),
         (Some(control), actual) => sentence::value(control, actual, names),
@@ -69,7 +75,10 @@ pub fn checks(rows: &[ConditionTrace], names: Names) -> AnyView {
         groups.retain(|group| row.path.starts_with(&format!("{group}/")));
         let siblings: Vec<_> = rows.iter().filter(|other| parent(other) == parent(row)).collect();
         // Conditions that share an item of a list must all hold, and the engine gives that item no row.
-        if siblings.len() > 1 && parent(row).ends_with(|c: char| c.is_ascii_digit()) && groups.last() != Some(&parent(row)) {
+        if siblings.len() > 1
+            && parent(row).ends_with(|c: char| c.is_ascii_digit())
+            && groups.last() != Some(&parent(row))
+        {
             lines.push(check(groups.len(), siblings.iter().all(|row| row.passed), tr("All of:", "全部满足："), ""));
             groups.push(parent(row));
         }
@@ -112,9 +121,14 @@ pub fn trace(trace: &Trace, logs: &[ExecutionLog], names: Names) -> AnyView {
         _ => badge("", tr("Did not fire", "未触发")),
     };
     let run = log.filter(|_| trace.fired).map(|log| {
-        let (actions, ms) = (crate::i18n::count(log.actions_executed.into(), "action", "actions", "个动作"), log.duration_ms);
+        let (actions, ms) =
+            (crate::i18n::count(log.actions_executed.into(), "action", "actions", "个动作"), log.duration_ms);
         let said = if log.display_message == log.hook_name { "" } else { &log.display_message };
-        [note("", said), note("problem bad", &log.error), note("help", trf!("{actions} done in {ms} ms", "完成 {actions}，用时 {ms} 毫秒"))]
+        [
+            note("", said),
+            note("problem bad", &log.error),
+            note("help", trf!("{actions} done in {ms} ms", "完成 {actions}，用时 {ms} 毫秒")),
+        ]
     });
     let href = api::url(&format!("/hooks/{}", api::encode(&trace.hook_id)), &[("event", &trace.event_id)]);
     view! {
@@ -143,7 +157,8 @@ pub fn shown(field: &str, value: &Value) -> String {
 /// "Energy 70 → 65", with a bar where the value has a range.
 pub fn change(change: &Change) -> AnyView {
     let bar = Stat::from_key(&change.field).map(|stat| {
-        let [old, new] = [&change.old, &change.new].map(|value| lenient::number(value).unwrap_or_default() / stat.max() * 100.0);
+        let [old, new] =
+            [&change.old, &change.new].map(|value| lenient::number(value).unwrap_or_default() / stat.max() * 100.0);
         let style = format!("--from:{}%;--to:{}%", number(old.min(new)), number(old.max(new)));
         view! { <i class=if new < old { "fell" } else { "rose" } style=style /> }
     });
@@ -167,8 +182,20 @@ pub fn effects(effects: &Effects) -> AnyView {
     let prompt = (!prompt.is_empty()).then(|| passage(tr("Added to the prompt", "添加的提示词"), &prompt));
     let messages = effects.messages.iter().map(|message| passage(tr("Message", "消息"), message));
     let reply = effects.reply.as_ref().map(|reply| passage(tr("The reply becomes", "回复变为"), reply));
-    let blocked = effects.blocked.as_ref().map(|blocked| passage(tr("Blocked, with this reply", "已拦截，并回复"), &blocked.reply));
-    effects.changes.iter().map(change).chain(prompt).chain(messages).chain(reply).chain(blocked).collect_view().into_any()
+    let blocked = effects
+        .blocked
+        .as_ref()
+        .map(|blocked| passage(tr("Blocked, with this reply", "已拦截，并回复"), &blocked.reply));
+    effects
+        .changes
+        .iter()
+        .map(change)
+        .chain(prompt)
+        .chain(messages)
+        .chain(reply)
+        .chain(blocked)
+        .collect_view()
+        .into_any()
 }
 
 /// One row of history, which opens its event.
@@ -209,10 +236,12 @@ pub fn log_rows(logs: &[ExecutionLog], names: Names) -> Vec<Row> {
     let row = |log: &ExecutionLog| {
         let log = log.clone();
         Row::new(log.id.clone(), move || {
-            let ExecutionLog { event_id, hook_name, error, display_message, character_id, user_id, test, .. } = log.clone();
+            let ExecutionLog { event_id, hook_name, error, display_message, character_id, user_id, test, .. } =
+                log.clone();
             let said = [error, display_message].into_iter().find(|text| !text.is_empty() && *text != hook_name);
             let detail = said.unwrap_or_else(|| event_label(&log.event_type));
-            Line { event_id, title: hook_name, detail, character_id, user_id, test, time: log.created_at }.view(status(log.status), names)
+            Line { event_id, title: hook_name, detail, character_id, user_id, test, time: log.created_at }
+                .view(status(log.status), names)
         })
     };
     logs.iter().map(row).collect()
@@ -224,7 +253,11 @@ pub async fn fire(path: &str, body: &Value) {
     refresh();
     if !answer["logs"].as_array().into_iter().flatten().any(|log| log["status"] == "success") {
         let href = api::url("/activity", &[("event", &text(&answer["event"]["id"]))]);
-        let title = if answer["hooks_triggered"] == 0 { tr("No hook fired", "没有钩子触发") } else { tr("The run did not succeed", "运行没有成功") };
+        let title = if answer["hooks_triggered"] == 0 {
+            tr("No hook fired", "没有钩子触发")
+        } else {
+            tr("The run did not succeed", "运行没有成功")
+        };
         let text = tr("See why in Activity", "到活动页查看原因").into();
         Notice { tone: "quiet", title: title.into(), text, href: Some(href), ..Notice::default() }.show();
     }

@@ -23,7 +23,11 @@ impl Filter {
         let still = time::settled(typed.into(), 200);
         Effect::watch(move || still.get(), move |text, _, _| self.0.set(text.clone()), false);
         // The URL can also change by a link or the back button.
-        Effect::watch(move || self.get(), move |text, _, _| _ = (*text != still.get_untracked()).then(|| typed.set(text.clone())), false);
+        Effect::watch(
+            move || self.get(),
+            move |text, _, _| _ = (*text != still.get_untracked()).then(|| typed.set(text.clone())),
+            false,
+        );
         view! { <TextInput label value=typed placeholder=label kind="search" class="search" bare=true /> }.into_any()
     }
 

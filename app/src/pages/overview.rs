@@ -12,9 +12,12 @@ use cuecard::api::{HookTally, LogList, Overview};
 
 pub fn page() -> AnyView {
     let hours = router::query("hours");
-    let hours = Bind::new(move || Some(hours.get()).filter(|hours| !hours.is_empty()).unwrap_or("24".into()), |hours: String| {
-        router::set_query(&[("hours", &hours)]);
-    });
+    let hours = Bind::new(
+        move || Some(hours.get()).filter(|hours| !hours.is_empty()).unwrap_or("24".into()),
+        |hours: String| {
+            router::set_query(&[("hours", &hours)]);
+        },
+    );
     let overview = load::<Overview>(move || api::url("/api/overview", &[("hours", &hours.get())])).live();
     let fresh = move || overview.get().is_some_and(|overview| overview.total_hooks == 0 && overview.runs == 0);
     [when(fresh, move || welcome(overview)), when(move || !fresh(), move || dashboard(overview, hours))].into_any()
@@ -67,7 +70,12 @@ fn dashboard(overview: Load<Overview>, hours: Bind<String>) -> AnyView {
     // Only runs that work are announced, so a failure shows in the feed first.
     Effect::watch(move || logs.get().is_some(), move |_, _, _| overview.reload(), false);
     let demo = load::<Value>(|| "/api/hooks?q=demo-comfort&limit=1".into());
-    let ranges = options(&[("1", tr("Hour", "1 小时")), ("24", tr("Day", "1 天")), ("168", tr("Week", "7 天")), ("720", tr("Month", "30 天"))]);
+    let ranges = options(&[
+        ("1", tr("Hour", "1 小时")),
+        ("24", tr("Day", "1 天")),
+        ("168", tr("Week", "7 天")),
+        ("720", tr("Month", "30 天")),
+    ]);
     let quiet = || {
         let text = tr("Runs appear here the moment they happen.", "钩子一运行就会出现在这里。");
         view! { <Empty icon=icons::ACTIVITY title=tr("No runs yet", "还没有运行记录") text /> }.into_any()
@@ -127,7 +135,11 @@ fn ranking(overview: Load<Overview>, failing: bool) -> AnyView {
         let most = tallies.iter().map(amount).max().unwrap_or_default().max(1);
         let row = |tally: &HookTally| {
             let (href, amount) = (api::url("/activity?view=runs", &[("hook_id", &tally.hook_id)]), amount(tally));
-            let name = if tally.hook_name.is_empty() { tr("A deleted hook", "已删除的钩子").into() } else { tally.hook_name.clone() };
+            let name = if tally.hook_name.is_empty() {
+                tr("A deleted hook", "已删除的钩子").into()
+            } else {
+                tally.hook_name.clone()
+            };
             Row::new(format!("{href} {name} {amount} {most}"), move || {
                 view! {
                     <a class=if failing { "tally bad" } else { "tally" } href=href.clone() style=format!("--share:{}%", amount * 100 / most)>

@@ -12,7 +12,10 @@ pub fn list() -> AnyView {
         list["workflows"].as_array().into_iter().flatten().cloned().map(keyed).collect()
     };
     let empty = || {
-        let text = tr("Write steps once, with waits between them if you like, and run them from any hook.", "把步骤写一次，中间可以等待，任何钩子都能运行它。");
+        let text = tr(
+            "Write steps once, with waits between them if you like, and run them from any hook.",
+            "把步骤写一次，中间可以等待，任何钩子都能运行它。",
+        );
         view! { <Empty icon=icons::FLOW title=tr("No workflows yet", "还没有工作流") text /> }.into_any()
     };
     view! {
@@ -41,13 +44,21 @@ fn row(workflow: Value, names: Names) -> AnyView {
 }
 
 pub fn page(id: String) -> AnyView {
-    WORKFLOW.edit(&id, || json!({ "name": "", "steps": [] }), |editor| {
-        view! { <div class="stack narrow">{editor.head(().into_any())}{editor.body(form)}</div> }.into_any()
-    })
+    WORKFLOW.edit(
+        &id,
+        || json!({ "name": "", "steps": [] }),
+        |editor| view! { <div class="stack narrow">{editor.head(().into_any())}{editor.body(form)}</div> }.into_any(),
+    )
 }
 
 fn form(editor: Editor) -> AnyView {
-    let note = rule::control(tr("Note", "备注"), "", cuecard::catalog::Control::Line, editor.draft.bind("/description"), false);
+    let note = rule::control(
+        tr("Note", "备注"),
+        "",
+        cuecard::catalog::Control::Line,
+        editor.draft.bind("/description"),
+        false,
+    );
     view! {
         <div class="steps">
             {rule::step("then", tr("Steps", "步骤"), rule::actions(editor.draft, "/steps"))}

@@ -27,26 +27,43 @@ struct List {
 
 /// The list at this pointer of the draft.
 pub fn actions(draft: Draft, path: &'static str) -> AnyView {
-    let list = List { draft, path, edits: RwSignal::new(0), drag: RwSignal::new(None), announcement: RwSignal::default() };
+    let list =
+        List { draft, path, edits: RwSignal::new(0), drag: RwSignal::new(None), announcement: RwSignal::default() };
     let kinds = Memo::new(move |_| {
-        let kinds = draft.get(path).as_array().into_iter().flatten().map(|action| text(&action["type"])).collect::<Vec<_>>();
+        let kinds =
+            draft.get(path).as_array().into_iter().flatten().map(|action| text(&action["type"])).collect::<Vec<_>>();
         (kinds, list.edits.get())
     });
     let cards = move || {
         let (kinds, _) = kinds.get();
-        untrack(|| kinds.iter().enumerate().map(|(at, kind)| list.card(at, kind, kinds.len())).collect_view().into_any())
+        untrack(|| {
+            kinds.iter().enumerate().map(|(at, kind)| list.card(at, kind, kinds.len())).collect_view().into_any()
+        })
     };
     let settings = load::<SettingsAnswer>(|| "/api/settings".into());
     let offers = Signal::derive(move || {
-        let item = |info: &ActionInfo| Item { help: info.help.get(lang()).into(), ..Item::new(info.key, info.label.get(lang())) };
-        let custom = |kind: &String| Item { group: tr("This server's own", "本服务器自定义").into(), ..Item::new(kind, kind) };
-        ACTIONS.iter().map(item).chain(settings.get().unwrap_or_default().custom_actions.iter().map(custom)).collect::<Vec<_>>()
+        let item = |info: &ActionInfo| Item {
+            help: info.help.get(lang()).into(),
+            ..Item::new(info.key, info.label.get(lang()))
+        };
+        let custom = |kind: &String| Item {
+            group: tr("This server's own", "本服务器自定义").into(),
+            ..Item::new(kind, kind)
+        };
+        ACTIONS
+            .iter()
+            .map(item)
+            .chain(settings.get().unwrap_or_default().custom_actions.iter().map(custom))
+            .collect::<Vec<_>>()
     });
     let add = move |kind: String| {
         let starter = catalog::action_info(&kind).and_then(|info| info.starter.parse().ok()).unwrap_or(json!({}));
         let mut action = json!({ "type": kind });
         starter.as_object().into_iter().flatten().for_each(|(key, value)| action[key] = value.clone());
-        list.change(&|actions| actions.push(action.clone()), ".action:last-child .params :is(textarea, input, select, button)");
+        list.change(
+            &|actions| actions.push(action.clone()),
+            ".action:last-child .params :is(textarea, input, select, button)",
+        );
     };
     view! {
         <ol class="actions">{dynamic(cards)}</ol>
@@ -157,7 +174,8 @@ impl List {
     }
 
     fn folded(self, path: &str, params: Vec<&'static Param>) -> AnyView {
-        self.draft.folded(tr("More options", "更多选项"), params.into_iter().map(|param| (path.into(), param)).collect())
+        self.draft
+            .folded(tr("More options", "更多选项"), params.into_iter().map(|param| (path.into(), param)).collect())
     }
 
     /// One field and its amount, whose control follows the field; or several at once.

@@ -64,7 +64,8 @@ impl Rows {
             return ().into_any();
         };
         let then = format!("#{} > footer button", row_id(&parent));
-        let remove = move || self.change(&parent, &|group| _ = group.members.as_mut().map(|all| all.remove(index)), &then);
+        let remove =
+            move || self.change(&parent, &|group| _ = group.members.as_mut().map(|all| all.remove(index)), &then);
         view! { <Button class="ghost square small remove" icon=icons::CLOSE label on_click=remove /> }.into_any()
     }
 
@@ -84,7 +85,10 @@ impl Rows {
         let options = options(&kinds[..if at.is_empty() { 2 } else { 4 }]);
         let inner = if key == "any" { "all" } else { "any" };
         let (here, then) = (at.clone(), format!("#{id} > header select"));
-        let kind = Bind::new(move || key.clone(), move |key: String| self.change(&here, &|node| node.key = key.clone(), &then));
+        let kind = Bind::new(
+            move || key.clone(),
+            move |key: String| self.change(&here, &|node| node.key = key.clone(), &then),
+        );
         let (here, then) = (at.clone(), format!("#{id}-{count} :is(.value :is(input, button), footer button)"));
         let add = Callback::new(move |new: Node| {
             self.change(&here, &|group| group.members.get_or_insert_default().push(new.clone()), &then);
@@ -98,7 +102,11 @@ impl Rows {
                 </header>
             }
         });
-        let always = if count == 0 && at.is_empty() { tr("No conditions: it runs every time.", "没有条件：每次都会触发。") } else { "" };
+        let always = if count == 0 && at.is_empty() {
+            tr("No conditions: it runs every time.", "没有条件：每次都会触发。")
+        } else {
+            ""
+        };
         let nest = (at.len() < MAX_NESTING).then(|| {
             let nest = move || add.run(Node::group(inner, "", Vec::new()));
             view! { <Button class="ghost small" icon=icons::PLUS label=tr("Add a group", "添加条件组") on_click=nest /> }
@@ -106,7 +114,8 @@ impl Rows {
         // A wrapper that the tree leaves out has no row of its own for its problems.
         let paths: Vec<String> = node.members().iter().map(|member| member.path.clone()).collect();
         let path = node.path.clone();
-        let unclaimed = move |key: &str| key.is_empty() || !paths.iter().any(|member| member.starts_with(&format!("{path}/{key}")));
+        let unclaimed =
+            move |key: &str| key.is_empty() || !paths.iter().any(|member| member.starts_with(&format!("{path}/{key}")));
         view! {
             <div class=if at.is_empty() { "group" } else { "group nested" } id=id>
                 {header}
@@ -127,7 +136,8 @@ impl Rows {
         let (id, info) = (row_id(&at), catalog::condition_info(&node.key));
         let subject = info.map_or(node.key.clone(), |info| capital(info.subject.get(lang())));
         let label = info.map_or(node.key.clone(), phrase);
-        let value = control(&label, "", info.map_or(Control::Json, |info| info.control), self.draft.bind(&node.path), true);
+        let value =
+            control(&label, "", info.map_or(Control::Json, |info| info.control), self.draft.bind(&node.path), true);
         view! {
             <div class="condition" id=id role="group" aria-label=label>
                 {self.verdict(node)}
@@ -146,13 +156,16 @@ impl Rows {
     /// A choice where other conditions have the same subject.
     fn verb(self, info: &'static ConditionInfo, at: Vec<usize>) -> AnyView {
         let alike = CONDITIONS.iter().filter(|other| other.subject == info.subject);
-        let options: Vec<(String, String)> = alike.map(|other| (other.key.into(), other.verb.get(lang()).into())).collect();
+        let options: Vec<(String, String)> =
+            alike.map(|other| (other.key.into(), other.verb.get(lang()).into())).collect();
         if options.len() == 1 {
             return view! { <span>{info.verb.get(lang())}</span> }.into_any();
         }
         let swap = move |key: String| {
             let fits = catalog::condition_info(&key).is_some_and(|other| other.control == info.control);
-            let change = |node: &mut Node| *node = Node { path: if fits { node.path.clone() } else { String::new() }, ..Node::leaf(&key) };
+            let change = |node: &mut Node| {
+                *node = Node { path: if fits { node.path.clone() } else { String::new() }, ..Node::leaf(&key) }
+            };
             self.change(&at, &change, &format!("#{} select", row_id(&at)));
         };
         view! { <Select label=tr("Comparison", "比较方式") value=Bind::new(|| info.key.into(), swap) options bare=true /> }.into_any()

@@ -43,7 +43,9 @@ pub struct Editor {
 /// A stored thing without what the server keeps for itself.
 pub fn editable(stored: &Value) -> Value {
     let mut json = stored.clone();
-    _ = json.as_object_mut().map(|json| json.retain(|key, _| !["revision", "created_at", "updated_at"].contains(&key.as_str())));
+    _ = json
+        .as_object_mut()
+        .map(|json| json.retain(|key, _| !["revision", "created_at", "updated_at"].contains(&key.as_str())));
     json
 }
 
@@ -81,10 +83,10 @@ impl Editor {
         };
         router::guard(editor.unsaved);
         Effect::new(move || draft.found.set(editor.findings()));
-        let check = move || spawn(editor.ask_server(draft.json.get_untracked()));
-        Effect::new(move || (draft.json.track(), check()));
+        Effect::new(move || spawn(editor.ask_server(draft.json.get())));
         // A check may have failed only because the connection was lost.
         let failed = move || matches!(*editor.checked.read_untracked(), Some(Err(_)));
+        let check = move || spawn(editor.ask_server(draft.json.get_untracked()));
         Effect::watch(move || tab().pulse.get(), move |_, _, _| failed().then(check), false);
         Effect::new(move || {
             let keys = window_event_listener(leptos::ev::keydown, move |key| {
@@ -105,7 +107,8 @@ impl Editor {
 
     /// The draft as a hook with a name. A workflow is checked as a hook whose actions are its steps.
     fn as_hook(self, json: &Value) -> Value {
-        let mut hook = if self.kind.key == "hook" { json.clone() } else { json!({ "event": "*", "actions": json["steps"] }) };
+        let mut hook =
+            if self.kind.key == "hook" { json.clone() } else { json!({ "event": "*", "actions": json["steps"] }) };
         if text(&hook["name"]).trim().is_empty() {
             hook["name"] = (self.kind.unnamed)().into();
         }
@@ -189,7 +192,8 @@ impl Editor {
 
     async fn send(self) -> Result<(), Trouble> {
         let (json, stored) = (self.draft.json.get(), self.stored.get());
-        let trouble = |failure: Failure| if failure.status == 404 { Trouble::Deleted } else { Trouble::Failed(failure.text()) };
+        let trouble =
+            |failure: Failure| if failure.status == 404 { Trouble::Deleted } else { Trouble::Failed(failure.text()) };
         let answer = match self.path() {
             None => api::post(&format!("/api{}", self.kind.list), &json).await,
             Some(path) => {
@@ -198,7 +202,8 @@ impl Editor {
                 if editable(&theirs) != editable(&stored) {
                     return Err(Trouble::Changed(theirs));
                 }
-                api::put(&api::url(&path, &[("replace", "true"), ("revision", &text(&theirs["revision"]))]), &json).await
+                api::put(&api::url(&path, &[("replace", "true"), ("revision", &text(&theirs["revision"]))]), &json)
+                    .await
             }
         };
         // Whatever was typed while the answer was on its way stays.
@@ -210,7 +215,8 @@ impl Editor {
     /// The name, the buttons, the sentence, and whatever stopped a save.
     pub fn head(self, buttons: AnyView) -> AnyView {
         let (kind, draft) = (self.kind, self.draft);
-        let title = move || Some(draft.text("/name")).filter(|name| !name.is_empty()).unwrap_or((kind.unnamed)().into());
+        let title =
+            move || Some(draft.text("/name")).filter(|name| !name.is_empty()).unwrap_or((kind.unnamed)().into());
         set_title(&untrack(title));
         Effect::new(move || set_title(&title()));
         let show = move |view: String| match (view.as_str(), self.source.get()) {
@@ -258,7 +264,11 @@ impl Editor {
         let (title, detail, buttons) = match trouble {
             Trouble::Failed(cause) => {
                 let title = tr("Not saved. Your edits are still here.", "保存失败，你的修改还在。");
-                (title, cause, view! { <Button label=tr("Try again", "重试") on_click=move || self.save() /> }.into_any())
+                (
+                    title,
+                    cause,
+                    view! { <Button label=tr("Try again", "重试") on_click=move || self.save() /> }.into_any(),
+                )
             }
             Trouble::Deleted => {
                 let title = tr("This was deleted while you were editing.", "在你编辑期间，它被删除了。");

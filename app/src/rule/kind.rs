@@ -76,4 +76,3 @@ impl Kind {
         [when(missing, gone), when(move || !missing(), found)].into_any()
     }
 }
-

@@ -66,8 +66,10 @@ pub(super) fn amount(label: &str, field: &str, value: Bind<Value>) -> AnyView {
         move || signed.get().map(f64::abs),
         move |size: Option<f64>| write(down() || size.is_some_and(|size| size < 0.0), size),
     );
-    let direction =
-        Bind::new(move || if down() { "down" } else { "up" }.into(), move |way: String| write(way == "down", size.get()));
+    let direction = Bind::new(
+        move || if down() { "down" } else { "up" }.into(),
+        move |way: String| write(way == "down", size.get()),
+    );
     let options = options(&[("up", tr("Raise", "增加")), ("down", tr("Lower", "减少"))]);
     view! {
         <div class="joined">
@@ -110,7 +112,8 @@ pub(super) fn pairs(fields: &'static [Choice], value: Bind<Value>, levels: bool)
     let add = move |key: String| {
         let known = fields.iter().any(|field| field.value == key) || key.starts_with("vars.");
         let key = if known { key } else { format!("vars.{key}") };
-        let first = if levels { json!(Stat::from_key(&key).map_or(1.0, |stat| stat.max() / 2.0)) } else { first_amount(&key) };
+        let first =
+            if levels { json!(Stat::from_key(&key).map_or(1.0, |stat| stat.max() / 2.0)) } else { first_amount(&key) };
         edit(&|object| _ = object.entry(&key).or_insert(first.clone()));
     };
     view! {

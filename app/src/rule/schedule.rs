@@ -39,14 +39,16 @@ pub(super) fn days(value: &Value) -> Vec<usize> {
 fn day_buttons(label: &str, chosen: Bind<Vec<usize>>) -> AnyView {
     let button = |day: usize| {
         let name = WEEKDAYS[day].label.get(lang());
-        let flip = move |_| chosen.set((0..7).filter(|other| chosen.get().contains(other) != (*other == day)).collect());
+        let flip =
+            move |_| chosen.set((0..7).filter(|other| chosen.get().contains(other) != (*other == day)).collect());
         view! {
             <button type="button" aria-label=name aria-pressed=move || chosen.get().contains(&day).to_string() on:click=flip>
                 {lang().pick(name.get(..2), name.strip_prefix('周'))}
             </button>
         }
     };
-    view! { <div class="days" role="group" aria-label=label.to_owned()>{(0..7).map(button).collect_view()}</div> }.into_any()
+    view! { <div class="days" role="group" aria-label=label.to_owned()>{(0..7).map(button).collect_view()}</div> }
+        .into_any()
 }
 
 pub(super) fn weekdays(label: &str, value: Bind<Value>) -> AnyView {
@@ -91,7 +93,8 @@ pub(super) fn cron(label: &str, line: Bind<String>) -> AnyView {
 
 /// The time zones that the browser knows. Reactive.
 pub(super) fn zones() -> Vec<Item> {
-    let names = tab().ready.get().then(|| supported_values_of(SupportedValuesKey::TimeZone).to_vec()).unwrap_or_default();
+    let names =
+        tab().ready.get().then(|| supported_values_of(SupportedValuesKey::TimeZone).to_vec()).unwrap_or_default();
     names.into_iter().filter_map(|name| name.as_string()).map(|name| Item::new(&name, &name)).collect()
 }
 

@@ -67,7 +67,8 @@ fn trigger(hook: &Value) -> String {
         }
         (catalog::CRON, _, Some((time, days))) => {
             let days = if days.len() == 7 { Vec::new() } else { days.into_iter().map(day).collect() };
-            let days = if days.is_empty() { tr("day", "天").into() } else { join(days, tr(", ", "、"), tr(" and ", "和")) };
+            let days =
+                if days.is_empty() { tr("day", "天").into() } else { join(days, tr(", ", "、"), tr(" and ", "和")) };
             let time = stress(&time);
             trf!("Every {days} at {time}", "每{days}{time}")
         }
@@ -84,7 +85,9 @@ pub fn value(control: Control, value: &Value, names: Names) -> String {
         Control::Suggest(choices) => stress(&named(choices, &text(value))),
         Control::Reference(thing) => stress(&names.of(thing, &text(value))),
         Control::Tags(_) => either(words(value).into_iter().map(|word| quote(&word.into()))),
-        Control::Weekdays => either(schedule::days(value).into_iter().map(|day| stress(WEEKDAYS[day].label.get(lang())))),
+        Control::Weekdays => {
+            either(schedule::days(value).into_iter().map(|day| stress(WEEKDAYS[day].label.get(lang()))))
+        }
         Control::TimeRange => {
             let (from, to) = (stress(&text(&value[0])), stress(&text(&value[1])));
             trf!("{from} and {to}", "{from} 至{to}")
@@ -146,7 +149,8 @@ fn action(action: &Value, names: Names) -> Vec<String> {
     let (first, second) = (quote(&param(0)), quote(&param(1)));
     vec![match kind.as_str() {
         "state_delta" | "relationship_delta" => {
-            let single = action["field"].as_str().filter(|field| !field.is_empty()).map(|field| shift(field, &param(1)));
+            let single =
+                action["field"].as_str().filter(|field| !field.is_empty()).map(|field| shift(field, &param(1)));
             let several = action["payload"].as_object().into_iter().flatten().map(|(field, by)| shift(field, by));
             return single.into_iter().chain(several).collect();
         }
@@ -160,7 +164,9 @@ fn action(action: &Value, names: Names) -> Vec<String> {
         }
         "world_book_add" => trf!("add {first} to a world book", "把{first}写进世界书"),
         "var_set" => trf!("set {first} to {second}", "把变量{first}设为{second}"),
-        "var_add" => shift(&format!("“{}”", text(&param(0))), Some(&param(1)).filter(|by| !by.is_null()).unwrap_or(&json!(1))),
+        "var_add" => {
+            shift(&format!("“{}”", text(&param(0))), Some(&param(1)).filter(|by| !by.is_null()).unwrap_or(&json!(1)))
+        }
         "emit_event" => trf!("raise the event {first}", "发出事件{first}"),
         "webhook" => trf!("call {first}", "调用{first}"),
         "reply_replace" => trf!("replace {first} with {second} in the reply", "把回复里的{first}换成{second}"),
@@ -178,19 +184,29 @@ fn action(action: &Value, names: Names) -> Vec<String> {
 
 fn actions(list: &Value, names: Names) -> String {
     let phrases: Vec<String> = list.as_array().into_iter().flatten().flat_map(|one| action(one, names)).collect();
-    if phrases.is_empty() { tr("do nothing", "什么也不做").into() } else { join(phrases, tr(", ", "，"), tr(" and ", "，并")) }
+    if phrases.is_empty() {
+        tr("do nothing", "什么也不做").into()
+    } else {
+        join(phrases, tr(", ", "，"), tr(" and ", "，并"))
+    }
 }
 
 /// How often and where a hook may run, one phrase for each limit that it has.
 pub fn limits(hook: &Value) -> Vec<String> {
     let positive = |key: &str| lenient::number(&hook[key]).filter(|number| *number > 0.0);
     let channels = |key: &str| {
-        let names: Vec<_> = words(&hook["permissions"][key]).iter().map(|name| stress(&named(CHANNELS, name))).collect();
+        let names: Vec<_> =
+            words(&hook["permissions"][key]).iter().map(|name| stress(&named(CHANNELS, name))).collect();
         (!names.is_empty()).then(|| either(names.into_iter()))
     };
     let limits = [
-        hook["trigger_mode"].as_str().filter(|mode| mode.starts_with("once")).map(|mode| stress(&named(TRIGGER_MODES, mode))),
-        positive("cooldown_s").map(|s| stress(&time::duration(s))).map(|gap| trf!("at least {gap} apart", "至少间隔{gap}")),
+        hook["trigger_mode"]
+            .as_str()
+            .filter(|mode| mode.starts_with("once"))
+            .map(|mode| stress(&named(TRIGGER_MODES, mode))),
+        positive("cooldown_s")
+            .map(|s| stress(&time::duration(s)))
+            .map(|gap| trf!("at least {gap} apart", "至少间隔{gap}")),
         positive("daily_limit").map(|n| stress(&number(n))).map(|n| trf!("at most {n} a day", "每天最多{n} 次")),
         channels("channels").map(|names| trf!("only on {names}", "仅限{names}")),
         channels("deny_channels").map(|names| trf!("never on {names}", "不用于{names}")),

@@ -50,12 +50,14 @@ fn hook() -> impl Strategy<Value = Value> {
             action
         })
     });
-    (params(HOOK_FIELDS), conditions(), "and|or", vec(action, 0..4)).prop_map(|(mut hook, conditions, logic, actions)| {
-        hook["conditions"] = conditions;
-        hook["condition_logic"] = logic.into();
-        hook["actions"] = actions.into();
-        hook
-    })
+    (params(HOOK_FIELDS), conditions(), "and|or", vec(action, 0..4)).prop_map(
+        |(mut hook, conditions, logic, actions)| {
+            hook["conditions"] = conditions;
+            hook["condition_logic"] = logic.into();
+            hook["actions"] = actions.into();
+            hook
+        },
+    )
 }
 
 /// What the user sees of a tree: its rows in order, each with its value.

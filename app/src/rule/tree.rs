@@ -104,7 +104,8 @@ fn unwrapped(key: &str, members: Vec<Node>) -> Vec<Node> {
 
 /// The members as one object, unless two share a key.
 fn object(members: &[Node], hook: &Value) -> Option<Value> {
-    let repeats = |(at, member): (usize, &Node)| members[..at].iter().any(|other| other.json_key() == member.json_key());
+    let repeats =
+        |(at, member): (usize, &Node)| members[..at].iter().any(|other| other.json_key() == member.json_key());
     let entry = |member: &Node| (member.json_key().to_owned(), member.json(hook));
     (!members.iter().enumerate().any(repeats)).then(|| members.iter().map(entry).collect())
 }
@@ -116,7 +117,8 @@ fn wrapped(key: &str, members: &[Node], hook: &Value) -> Value {
 
 fn list(members: &[Node], hook: &Value) -> Value {
     let item = |member: &Node| {
-        let flat = if member.key == "all" && member.members().len() > 1 { object(member.members(), hook) } else { None };
+        let flat =
+            if member.key == "all" && member.members().len() > 1 { object(member.members(), hook) } else { None };
         flat.unwrap_or_else(|| json!({ member.json_key(): member.json(hook) }))
     };
     members.iter().map(item).collect()

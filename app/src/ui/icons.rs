@@ -10,7 +10,6 @@ pub fn icon(path: Icon) -> AnyView {
 
 pub const ACTIVITY: Icon = "M3 12h4l3-7 4 14 3-7h4";
 pub const ALERT: Icon = "M12 4 2.5 20h19zM12 10v4m0 3v.01";
-pub const ARROW: Icon = "M5 12h14m-5-5 5 5-5 5";
 pub const BELL: Icon = "M5 17h14l-1.5-3v-4a5.5 5.5 0 0 0-11 0v4zm5 3.5h4";
 pub const BELL_OFF: Icon = "M5 17h14l-1.5-3v-4a5.5 5.5 0 0 0-11 0v4zm5 3.5h4M4 4l16 16";
 pub const BOLT: Icon = "M13 3 5 14h6l-1 7 9-11h-7z";

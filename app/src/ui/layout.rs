@@ -140,7 +140,11 @@ pub fn problem_list(tone: &str, problems: &[Problem]) -> AnyView {
 pub fn placed_problems(tone: &str, problems: &[Problem]) -> AnyView {
     let placed = |problem: &Problem| {
         let (path, text) = (&problem.path, problem.text(lang()));
-        if path.is_empty() { problem.clone() } else { Problem::new(path, "", say!("{text} ({path})", "{text}（{path}）")) }
+        if path.is_empty() {
+            problem.clone()
+        } else {
+            Problem::new(path, "", say!("{text} ({path})", "{text}（{path}）"))
+        }
     };
     problem_list(tone, &problems.iter().map(placed).collect::<Vec<_>>())
 }

@@ -15,7 +15,10 @@ pub fn view() -> AnyView {
         list.deliveries.iter().cloned().map(keyed).collect()
     };
     let empty = || {
-        let text = tr("Each call that a hook makes to a webhook is listed here, with its retries.", "钩子每次调用 Webhook 都会列在这里，包括重试。");
+        let text = tr(
+            "Each call that a hook makes to a webhook is listed here, with its retries.",
+            "钩子每次调用 Webhook 都会列在这里，包括重试。",
+        );
         view! { <Empty icon=icons::SEND title=tr("No deliveries yet", "还没有投递记录") text /> }.into_any()
     };
     view! {

@@ -23,13 +23,15 @@ pub fn drawer(names: Names) -> AnyView {
         "" => String::new(),
         id => format!("/api/hooks/events/{}", api::encode(id)),
     });
-    let title = move || detail.get().map_or(tr("Event", "事件").into(), |detail| runs::event_label(&detail.event.event.kind));
+    let title =
+        move || detail.get().map_or(tr("Event", "事件").into(), |detail| runs::event_label(&detail.event.event.kind));
     view! { <Dialog title=Signal::derive(title) open class="drawer">{detail.view(move |detail| content(detail, names))}</Dialog> }.into_any()
 }
 
 fn facts(pairs: impl Iterator<Item = (String, String)>) -> AnyView {
     let fact = |(label, value): (String, String)| view! { <div><dt>{label}</dt><dd>{value}</dd></div> };
-    view! { <dl class="details">{pairs.filter(|(_, value)| !value.is_empty()).map(fact).collect_view()}</dl> }.into_any()
+    view! { <dl class="details">{pairs.filter(|(_, value)| !value.is_empty()).map(fact).collect_view()}</dl> }
+        .into_any()
 }
 
 fn content(detail: &EventDetail, names: Names) -> AnyView {
@@ -47,7 +49,8 @@ fn content(detail: &EventDetail, names: Names) -> AnyView {
         ];
         facts(about.into_iter().map(|(label, value)| (label.into(), value)))
     };
-    let known = FIELDS.iter().map(|field| (runs::field_label(field.value), runs::shown(field.value, &state[field.value])));
+    let known =
+        FIELDS.iter().map(|field| (runs::field_label(field.value), runs::shown(field.value, &state[field.value])));
     let variables = detail.event.state.vars.iter().map(|(name, value)| (name.clone(), runs::shown("", value)));
     view! {
         {detail.event.test.then(|| note("callout accent", tr("This was a test, and changed nothing.", "这是一次测试，没有改变任何东西。")))}
@@ -73,16 +76,24 @@ fn listeners(detail: &EventDetail, names: Names) -> AnyView {
         .into_any();
     }
     traces.sort_by_key(|trace| (!trace.fired, matches!(trace.gate, Gate::Disabled | Gate::Scope)));
-    let (all, fired) = (count(traces.len() as u64, "hook", "hooks", "个钩子"), traces.iter().filter(|trace| trace.fired).count());
+    let (all, fired) =
+        (count(traces.len() as u64, "hook", "hooks", "个钩子"), traces.iter().filter(|trace| trace.fired).count());
     let (many, typed) = (traces.len() > MOST_SHOWN, RwSignal::new(String::new()));
     let shown = move || {
         let needle = typed.get().to_lowercase();
-        let found: Vec<&Trace> = traces.iter().filter(|trace| trace.hook_name.to_lowercase().contains(&needle)).collect();
+        let found: Vec<&Trace> =
+            traces.iter().filter(|trace| trace.hook_name.to_lowercase().contains(&needle)).collect();
         let more = (found.len() > MOST_SHOWN).then(|| {
             let more = thousands((found.len() - MOST_SHOWN) as u64);
             note("help", trf!("and {more} more; search to find one", "还有 {more} 个，可通过搜索查找"))
         });
-        found.into_iter().take(MOST_SHOWN).map(|trace| runs::trace(trace, &logs, names)).chain(more).collect_view().into_any()
+        found
+            .into_iter()
+            .take(MOST_SHOWN)
+            .map(|trace| runs::trace(trace, &logs, names))
+            .chain(more)
+            .collect_view()
+            .into_any()
     };
     let label = tr("Find a hook", "查找钩子");
     view! {

@@ -22,7 +22,10 @@ pub fn page() -> AnyView {
         "webhooks" => untrack(deliveries::view),
         _ => untrack(|| events(names)),
     };
-    let text = tr("Open an event to see why each hook did or did not fire.", "打开一个事件，就能看到每个钩子为什么触发或没有触发。");
+    let text = tr(
+        "Open an event to see why each hook did or did not fire.",
+        "打开一个事件，就能看到每个钩子为什么触发或没有触发。",
+    );
     view! {
         <Header title=tr("Activity", "活动") text />
         {tabs("view", &[("", tr("Events", "事件")), ("runs", tr("Runs", "运行记录")), ("webhooks", tr("Webhooks", "Webhook"))])}
@@ -50,9 +53,15 @@ impl Trail {
 
     fn pager(self, next: Signal<Option<i64>>) -> AnyView {
         let link = |trail: &str| router::with_query(&[("page", trail.trim_start_matches('.'))]);
-        let newer = move || self.0.with(|trail| (!trail.is_empty()).then(|| link(trail.rsplit_once('.').map_or("", |(rest, _)| rest))));
+        let newer = move || {
+            self.0.with(|trail| (!trail.is_empty()).then(|| link(trail.rsplit_once('.').map_or("", |(rest, _)| rest))))
+        };
         let older = move || next.get().map(|cursor| link(&format!("{}.{cursor}", self.0.get())));
-        filters::pager(Signal::default(), (tr("Newer", "较新"), Signal::derive(newer)), (tr("Older", "更早"), Signal::derive(older)))
+        filters::pager(
+            Signal::default(),
+            (tr("Newer", "较新"), Signal::derive(newer)),
+            (tr("Older", "更早"), Signal::derive(older)),
+        )
     }
 }
 
@@ -76,7 +85,11 @@ fn filter_bar(filters: &[(&'static str, Filter)], own: AnyView) -> AnyView {
 }
 
 fn filters_and(own: &[&'static str]) -> Vec<(&'static str, Filter)> {
-    ["event_type", "character_id", "user_id", "conversation_id"].iter().chain(own).map(|&key| (key, Filter::new(key))).collect()
+    ["event_type", "character_id", "user_id", "conversation_id"]
+        .iter()
+        .chain(own)
+        .map(|&key| (key, Filter::new(key)))
+        .collect()
 }
 
 fn nothing(filters: &[(&'static str, Filter)], all: &'static str, title: &'static str) -> AnyView {
@@ -113,9 +126,16 @@ fn event_row(past: PastEvent, names: Names) -> AnyView {
     let event = past.event;
     let said = cuecard::text::clip(&event.text("message"), 200);
     let title = runs::event_label(&event.kind);
-    let detail = if !said.is_empty() { format!("“{said}”") } else if title == event.kind { event.source } else { event.kind };
+    let detail = if !said.is_empty() {
+        format!("“{said}”")
+    } else if title == event.kind {
+        event.source
+    } else {
+        event.kind
+    };
     let (event_id, character_id, user_id) = (event.id, event.character_id, event.user_id);
-    Line { event_id, title, detail, character_id, user_id, test: past.test, time: event.created_at }.view(outcome, names)
+    Line { event_id, title, detail, character_id, user_id, test: past.test, time: event.created_at }
+        .view(outcome, names)
 }
 
 fn logs(names: Names) -> AnyView {
@@ -126,12 +146,16 @@ fn logs(names: Names) -> AnyView {
     let logs = load::<LogList>(move || trail.path("/api/hooks/logs", &filters.get_value())).polled();
     // There may be far too many hooks to list, so the choice is among those on the page.
     let hooks = Signal::derive(move || {
-        let mut items: Vec<Item> = logs.get().unwrap_or_default().logs.iter().map(|log| Item::new(&log.hook_id, &log.hook_name)).collect();
+        let mut items: Vec<Item> =
+            logs.get().unwrap_or_default().logs.iter().map(|log| Item::new(&log.hook_id, &log.hook_name)).collect();
         items.sort_by_key(|item| item.value.clone());
         items.dedup_by_key(|item| item.value.clone());
         items
     });
-    let own = [hook.picker(tr("Hook", "钩子"), tr("Any hook", "所有钩子"), hooks), status.select(tr("Status", "状态"), tr("Any status", "所有状态"), statuses)];
+    let own = [
+        hook.picker(tr("Hook", "钩子"), tr("Any hook", "所有钩子"), hooks),
+        status.select(tr("Status", "状态"), tr("Any status", "所有状态"), statuses),
+    ];
     let empty = move || nothing(&filters.get_value(), "/activity?view=runs", tr("No runs yet", "还没有运行记录"));
     view! {
         {filter_bar(&filters.get_value(), own.into_any())}

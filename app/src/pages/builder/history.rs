@@ -53,7 +53,10 @@ fn revision(editor: Editor, open: RwSignal<bool>, save: &Value, before: &Value, 
         let path = format!("{}/revisions/{number}/restore", editor.path().unwrap_or_default());
         let done = trf!("Restored revision {number}", "已恢复到第 {number} 版");
         spawn(async move {
-            let (question, cost) = (tr("Drop your unsaved edits?", "放弃未保存的修改？"), tr("This revision takes their place.", "它们会被这个版本取代。"));
+            let (question, cost) = (
+                tr("Drop your unsaved edits?", "放弃未保存的修改？"),
+                tr("This revision takes their place.", "它们会被这个版本取代。"),
+            );
             if editor.unsaved.get() && !confirm(question, cost, tr("Restore", "恢复")).await {
                 return;
             }

@@ -22,7 +22,9 @@ fn blank() -> Value {
     let [recipe, event] = ["recipe", "on"].map(|key| router::query(key).get_untracked());
     let event = if event.is_empty() { "character.before_turn.finished" } else { &event };
     let recipe = content::recipes().into_iter().find(|known| known["id"] == recipe);
-    recipe.map_or(json!({ "name": "", "event": event, "conditions": {}, "actions": [] }), |mut recipe| recipe["hook"].take())
+    recipe.map_or(json!({ "name": "", "event": event, "conditions": {}, "actions": [] }), |mut recipe| {
+        recipe["hook"].take()
+    })
 }
 
 fn builder(editor: Editor) -> AnyView {
@@ -66,7 +68,9 @@ fn trigger(draft: Draft) -> AnyView {
     let about = move || {
         let pattern = pattern.get();
         let covered = EVENTS.iter().filter(|event| catalog::pattern_matches(&pattern, event.name));
-        let covered = pattern.ends_with('*').then(|| covered.map(|event| badge("", runs::event_label(event.name))).collect_view());
+        let covered = pattern
+            .ends_with('*')
+            .then(|| covered.map(|event| badge("", runs::event_label(event.name))).collect_view());
         let help = catalog::event_info(&pattern).map_or("", |event| event.help.get(lang()));
         view! { <p class="help about"><code>{pattern.clone()}</code>" "{help}</p><div class="row covered">{covered}</div> }.into_any()
     };
@@ -103,7 +107,8 @@ fn trigger(draft: Draft) -> AnyView {
 
 fn limits(draft: Draft) -> AnyView {
     let advanced = HOOK_FIELDS.iter().filter(|param| param.advanced);
-    let (repeats, rest): (Vec<&Param>, Vec<&Param>) = advanced.partition(|param| ["trigger_mode", "cooldown_s", "daily_limit"].contains(&param.key));
+    let (repeats, rest): (Vec<&Param>, Vec<&Param>) =
+        advanced.partition(|param| ["trigger_mode", "cooldown_s", "daily_limit"].contains(&param.key));
     let channels = PERMISSION_FIELDS.iter().map(|param| ("/permissions".to_owned(), param));
     let folded = channels.chain(rest.into_iter().map(|param| (String::new(), param))).collect();
     view! {

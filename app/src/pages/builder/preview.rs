@@ -75,7 +75,10 @@ impl Preview {
     }
 
     pub fn verdicts(self) -> Signal<Vec<ConditionTrace>> {
-        Memo::new(move |_| self.outcome.read().iter().flatten().flat_map(|outcome| outcome.trace.conditions.clone()).collect()).into()
+        Memo::new(move |_| {
+            self.outcome.read().iter().flatten().flat_map(|outcome| outcome.trace.conditions.clone()).collect()
+        })
+        .into()
     }
 
     pub fn view(self) -> AnyView {
@@ -86,7 +89,9 @@ impl Preview {
             Some(Ok(outcome)) => result(outcome, names),
         };
         let rolls = move || self.verdicts_hold("chance");
-        let roll = move || view! { <Button class="small" icon=icons::REFRESH label=tr("Roll again", "再掷一次") on_click=move || self.scenario.roll() /> }.into_any();
+        let roll = move || {
+            view! { <Button class="small" icon=icons::REFRESH label=tr("Roll again", "再掷一次") on_click=move || self.scenario.roll() /> }.into_any()
+        };
         view! {
             <section class="card preview" aria-label=tr("Try it", "试一试")>
                 <header><h2>{tr("Try it", "试一试")}</h2>{note("help", tr("Live, and changes nothing", "实时预览，不会改变任何东西"))}</header>
@@ -113,8 +118,12 @@ impl Preview {
             "" => String::new(),
             id => format!("/api/hooks/events/{}", api::encode(id)),
         });
-        Effect::new(move || detail.get().map_or_else(|| self.scenario.reset(), |detail| self.scenario.take(&detail.event)));
-        let events = load::<EventList>(move || api::url("/api/hooks/events?limit=20", &[("event_type", &draft.text("/event"))])).live();
+        Effect::new(move || {
+            detail.get().map_or_else(|| self.scenario.reset(), |detail| self.scenario.take(&detail.event))
+        });
+        let events =
+            load::<EventList>(move || api::url("/api/hooks/events?limit=20", &[("event_type", &draft.text("/event"))]))
+                .live();
         let items = Signal::derive(move || {
             let item = |past: &PastEvent| {
                 let event = &past.event;
@@ -151,7 +160,9 @@ impl Preview {
         };
         let help = move || match waiting.get() {
             true => tr("Save the hook to fire it.", "保存之后就可以触发。"),
-            false if editor.draft.get("/enabled") == false => tr("The hook is switched off, so it will not fire.", "钩子已关闭，不会触发。"),
+            false if editor.draft.get("/enabled") == false => {
+                tr("The hook is switched off, so it will not fire.", "钩子已关闭，不会触发。")
+            }
             false => tr(
                 "Both reach every saved hook and show in Activity. A test changes nothing; a real event does, and keeps the real time.",
                 "两者都会交给所有已保存的钩子，并记入活动页。测试不改变任何东西；真实事件会生效，且按真实时间判断。",
@@ -172,14 +183,17 @@ impl Preview {
 
 fn planned(planned: &Planned) -> AnyView {
     let label = catalog::action_info(&planned.action).map_or(planned.action.as_str(), |info| info.label.get(lang()));
-    let text = planned.text.parse().ok().filter(|_| planned.action == "delay").map_or(planned.text.clone(), time::duration);
+    let text =
+        planned.text.parse().ok().filter(|_| planned.action == "delay").map_or(planned.text.clone(), time::duration);
     runs::passage(label, &text)
 }
 
 fn result(Outcome { trace, run }: &Outcome, names: Names) -> AnyView {
     let (class, verdict, heading) = match trace.fired {
         true => ("ruling good", tr("Would fire", "会触发"), tr("What it does", "它会这样做")),
-        false => ("ruling bad", tr("Would not fire", "不会触发"), tr("What it would do if it fired", "如果触发，它会这样做")),
+        false => {
+            ("ruling bad", tr("Would not fire", "不会触发"), tr("What it would do if it fired", "如果触发，它会这样做"))
+        }
     };
     let log = run.logs.first().cloned().unwrap_or_default();
     let logged = log.display_message != log.hook_name && !run.effects.messages.contains(&log.display_message);

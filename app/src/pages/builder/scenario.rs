@@ -42,7 +42,10 @@ fn crossings(hook: &Value) -> Vec<(String, f64, f64)> {
     let mut found = Vec::new();
     for (key, levels) in conditions(hook).iter().filter(|(key, _)| key.starts_with("crosses_")) {
         for (field, level) in levels.as_object().into_iter().flatten() {
-            let (level, step) = (lenient::number(level).unwrap_or_default(), Stat::from_key(field).map_or(1.0, |stat| stat.max() / 20.0));
+            let (level, step) = (
+                lenient::number(level).unwrap_or_default(),
+                Stat::from_key(field).map_or(1.0, |stat| stat.max() / 20.0),
+            );
             found.push((field.clone(), if key == "crosses_above" { level - step } else { level + step }, level));
         }
     }
@@ -58,9 +61,18 @@ fn knobs(hook: &Value) -> Vec<Knob> {
     let (conditions, written) = (conditions(hook), format!("{}{}", hook["conditions"], hook["actions"]));
     let asks = |key: &str| conditions.iter().any(|(asked, _)| asked == key);
     let quotes = |name: &str| written.contains(&format!("{{ {name}")) || written.contains(&format!("{{{{{name}"));
-    let knob = |path: &str, label: &str, control: Control, relevant: bool| Knob { path: path.into(), label: label.into(), control, relevant };
-    let level = |field: &str| Stat::from_key(field).map_or(Control::Number { min: f64::MIN, max: f64::MAX }, |stat| Control::Slider { max: stat.max() });
-    let moody = asks("mood_is") || asks("mood_is_not") || written.contains("\"mood\"") || written.contains("state.mood ");
+    let knob = |path: &str, label: &str, control: Control, relevant: bool| Knob {
+        path: path.into(),
+        label: label.into(),
+        control,
+        relevant,
+    };
+    let level = |field: &str| {
+        Stat::from_key(field)
+            .map_or(Control::Number { min: f64::MIN, max: f64::MAX }, |stat| Control::Slider { max: stat.max() })
+    };
+    let moody =
+        asks("mood_is") || asks("mood_is_not") || written.contains("\"mood\"") || written.contains("state.mood ");
     let mut knobs = vec![knob("/state/mood", &runs::field_label("mood"), Control::Suggest(MOODS), moody)];
     for (field, ..) in crossings(hook) {
         let name = runs::field_label(&field);
@@ -75,11 +87,21 @@ fn knobs(hook: &Value) -> Vec<Knob> {
     let limited = hook["permissions"].as_object().is_some_and(|lists| lists.values().any(|list| *list != json!([])));
     let pattern = text(&hook["event"]);
     knobs.extend([
-        knob("/payload/message", tr("Message", "消息"), Control::Line, asks("message_contains") || asks("message_matches") || quotes("message")),
+        knob(
+            "/payload/message",
+            tr("Message", "消息"),
+            Control::Line,
+            asks("message_contains") || asks("message_matches") || quotes("message"),
+        ),
         knob("/payload/reply", tr("Reply", "回复"), Control::Line, written.contains("reply_") || quotes("reply")),
         knob("/time", tr("Time", "时间"), Control::TimeRange, asks("time_range")),
         knob("/weekday", tr("Day", "星期"), Control::Choice(WEEKDAYS), asks("weekday_in")),
-        knob("/turn_count", tr("Turn number", "第几轮"), Control::Integer { min: 0.0, max: 1e6 }, asks("every_n_turns")),
+        knob(
+            "/turn_count",
+            tr("Turn number", "第几轮"),
+            Control::Integer { min: 0.0, max: 1e6 },
+            asks("every_n_turns"),
+        ),
         knob("/payload/channel", tr("Channel", "频道"), Control::Suggest(CHANNELS), asks("channel") || limited),
         knob("/payload/tool_name", tr("Tool", "工具"), Control::Line, asks("tool_name_in")),
         knob("/source", tr("Source", "事件来源"), Control::Line, asks("event_source")),
@@ -87,7 +109,12 @@ fn knobs(hook: &Value) -> Vec<Knob> {
         knob("/event_type", tr("Event", "事件"), Control::Event, pattern.ends_with('*')),
         knob("/character_id", tr("Character", "角色"), Control::Reference(Thing::Character), true),
         knob("/user_id", tr("User", "用户"), Control::Reference(Thing::User), true),
-        knob("/conversation_id", tr("Conversation", "会话"), Control::Reference(Thing::Conversation), hook["scope"] == "conversation"),
+        knob(
+            "/conversation_id",
+            tr("Conversation", "会话"),
+            Control::Reference(Thing::Conversation),
+            hook["scope"] == "conversation",
+        ),
     ]);
     knobs.retain(|knob| knob.relevant || !["/time", "/weekday", "/event_type"].contains(&knob.path.as_str()));
     knobs
@@ -96,7 +123,9 @@ fn knobs(hook: &Value) -> Vec<Knob> {
 /// Lays `over` on `base`, object by object.
 fn overlay(base: &mut Value, over: &Value) {
     match (base.as_object_mut(), over.as_object()) {
-        (Some(base), Some(over)) => over.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value)),
+        (Some(base), Some(over)) => {
+            over.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value))
+        }
         // Half-typed JSON must not take the place of an object.
         (Some(_), None) => {}
         _ => *base = over.clone(),
@@ -126,7 +155,8 @@ impl Scenario {
             "seed": 1,
         });
         // A conversation of each user's own, or trying another user would share the first one's mood.
-        request["conversation_id"] = or("conversation_id", format!("try-{}", text(set.get("user_id").unwrap_or(&request["user_id"])))).into();
+        request["conversation_id"] =
+            or("conversation_id", format!("try-{}", text(set.get("user_id").unwrap_or(&request["user_id"])))).into();
         let crossings = crossings(&hook);
         for (field, old, new) in &crossings {
             rule::put(&mut request, &rule::child("/before", field), lenient::json_number(*old));
@@ -137,7 +167,8 @@ impl Scenario {
             request["event_type"] = event.into();
         }
         for (field, ..) in &crossings {
-            request["payload"][field] = json!({ "old": request["before"][field], "new": request.pointer(&state_path(field)) });
+            request["payload"][field] =
+                json!({ "old": request["before"][field], "new": request.pointer(&state_path(field)) });
         }
         request
     }
@@ -155,13 +186,17 @@ impl Scenario {
         });
         set["before"] = unmoved.chain(single).chain(moved).collect();
         // The sliders stand for the change from here on.
-        if set["before"].get(text(&set["payload"]["field"])).is_some() && !crossings(&self.hook.json.read_untracked()).is_empty() {
+        if set["before"].get(text(&set["payload"]["field"])).is_some()
+            && !crossings(&self.hook.json.read_untracked()).is_empty()
+        {
             set["payload"]["field"].take();
         }
         for key in ["channel", "message"] {
             set["payload"][key] = if key == "channel" { past.event.channel() } else { past.event.text(key) }.into();
         }
-        _ = set.as_object_mut().map(|set| set.retain(|key, value| !(value.is_null() || key == "id" || key == "turn_id")));
+        _ = set
+            .as_object_mut()
+            .map(|set| set.retain(|key, value| !(value.is_null() || key == "id" || key == "turn_id")));
         self.set.json.set(set);
     }
 
@@ -179,10 +214,17 @@ impl Scenario {
         let knobs = Memo::new(move |_| knobs(&self.hook.json.read()));
         let draw = move |relevant: bool| {
             let knobs = knobs.get();
-            let drawn = || knobs.into_iter().filter(|knob| knob.relevant == relevant).map(|knob| self.knob(knob, request, verdicts)).collect_view();
+            let drawn = || {
+                knobs
+                    .into_iter()
+                    .filter(|knob| knob.relevant == relevant)
+                    .map(|knob| self.knob(knob, request, verdicts))
+                    .collect_view()
+            };
             view! { <div class="knobs">{untrack(drawn)}</div> }.into_any()
         };
-        let rest = fold(tr("Everything else", "其他数值"), RwSignal::new(false), move || dynamic(move || draw(false)));
+        let rest =
+            fold(tr("Everything else", "其他数值"), RwSignal::new(false), move || dynamic(move || draw(false)));
         [dynamic(move || draw(true)), rest].into_any()
     }
 
@@ -194,7 +236,12 @@ impl Scenario {
             let real = |key: &str| verdicts.read().iter().find(|row| row.key == key).map(|row| row.actual.clone());
             let own = self.set.json.read().pointer(&from).filter(|_| from == "/state/vars").cloned();
             let value = own.or_else(|| request.read().pointer(&from).cloned());
-            value.or_else(|| real(if from == "/time" { "time_range" } else { "weekday_in" }).filter(|_| !from.starts_with("/payload"))).unwrap_or_default()
+            value
+                .or_else(|| {
+                    real(if from == "/time" { "time_range" } else { "weekday_in" })
+                        .filter(|_| !from.starts_with("/payload"))
+                })
+                .unwrap_or_default()
         };
         let value = Bind::new(get, move |value| self.set.set(&to, value));
         let input = match control {

@@ -34,7 +34,10 @@ pub fn view() -> AnyView {
         if offset() > 0 || [q, enabled, scope, event].iter().any(|filter| !filter.get().is_empty()) {
             return filters::no_match("/hooks");
         }
-        let text = tr("A hook says: when this happens and these hold, do these things.", "钩子就是：当某事发生且条件满足时，做这些事。");
+        let text = tr(
+            "A hook says: when this happens and these hold, do these things.",
+            "钩子就是：当某事发生且条件满足时，做这些事。",
+        );
         view! {
             <Empty icon=icons::BOLT title=tr("No hooks yet", "还没有钩子") text>
                 <a class="button" href="/hooks?view=recipes">{tr("Start from a recipe", "从模板开始")}</a>
@@ -95,12 +98,17 @@ fn row(hook: Value, hooks: Load<Value>, names: Names) -> AnyView {
         let mut copy = rule::editable(&hook.get_value());
         let name = text(&copy["name"]);
         // Off, or everything would happen twice until the copy is edited.
-        (copy["id"], copy["enabled"], copy["name"]) = (Value::Null, false.into(), trf!("{name} (copy)", "{name}（副本）").into());
+        (copy["id"], copy["enabled"], copy["name"]) =
+            (Value::Null, false.into(), trf!("{name} (copy)", "{name}（副本）").into());
         spawn(async move {
             if let Some(answer) = report(api::post("/api/hooks", &copy).await) {
                 hooks.reload();
                 let page = HOOK.page(&answer["hook"]);
-                notify_with(tr("Copied, and left off", "已复制，副本默认关闭"), tr("Open", "打开"), move || router::leave_for(page.clone()));
+                notify_with(
+                    tr("Copied, and left off", "已复制，副本默认关闭"),
+                    tr("Open", "打开"),
+                    move || router::leave_for(page.clone()),
+                );
             }
         });
     };

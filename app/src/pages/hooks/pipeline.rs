@@ -28,8 +28,9 @@ pub fn view() -> AnyView {
             let stage = |events: &[EventInfo]| {
                 lane(events[0].stage.label().get(lang()), events.iter().map(|event| stop(event.name)).collect())
             };
-            let (turn, others): (Vec<_>, Vec<_>) =
-                EVENTS.chunk_by(|a, b| a.stage == b.stage).partition(|events| events[0].stage as u8 <= catalog::Stage::After as u8);
+            let (turn, others): (Vec<_>, Vec<_>) = EVENTS
+                .chunk_by(|a, b| a.stage == b.stage)
+                .partition(|events| events[0].stage as u8 <= catalog::Stage::After as u8);
             let own = counts.keys().filter(|pattern| catalog::event_info(pattern).is_none()).take(MOST_PATTERNS);
             let own: Vec<AnyView> = own.map(|pattern| stop(pattern)).collect();
             let own = (!own.is_empty()).then(|| lane(tr("Wildcards and your own events", "通配符和自定义事件"), own));
@@ -57,10 +58,11 @@ fn checkpoint(pattern: &str, count: u64, hooks: &[Value]) -> AnyView {
         let filter = if pattern.contains('*') { "q" } else { "on" };
         chips.push(chip(api::url("/hooks", &[(filter, pattern)]), format!("+{}", thousands(more))));
     }
+    let class = if chips.is_empty() { "stop" } else { "stop used" };
     let label = runs::event_label(pattern);
     let add = trf!("New hook: {label}", "新建钩子：{label}");
     view! {
-        <li class=if chips.is_empty() { "stop" } else { "stop used" }>
+        <li class=class>
             <span title=pattern.to_owned()>{label}</span>
             <a class="button ghost square small" href=api::url("/hooks/new", &[("on", pattern)]) title=add.clone() aria-label=add>{icon(icons::PLUS)}</a>
             <div class="row">{chips}</div>
