@@ -36,8 +36,7 @@ pub fn text(value: &Value) -> Option<String> {
 
 /// Turns full-width digits, letters and punctuation into ASCII.
 pub(crate) fn narrow(text: &str) -> String {
-    let ascii = |c: char| char::from_u32(u32::from(c) - 0xFEE0).unwrap_or(c);
-    text.chars().map(|c| if ('！'..='～').contains(&c) { ascii(c) } else { c }).collect()
+    text.chars().map(crate::text::narrow).collect()
 }
 
 pub fn split_list(text: &str) -> impl Iterator<Item = &str> {

@@ -22,10 +22,8 @@ impl Folded {
             'ς' => 'σ',
             _ => c,
         };
-        if text.chars().all(|c| ('一'..='\u{9FFF}').contains(&c)) {
-            return Self(text.into());
-        }
-        Self(text.nfkc().flat_map(char::to_lowercase).map(plain).collect())
+        let quick: Option<String> = text.chars().map(quick_fold).collect();
+        Self(quick.unwrap_or_else(|| text.nfkc().flat_map(char::to_lowercase).map(plain).collect()))
     }
 
     pub fn as_str(&self) -> &str {
@@ -59,6 +57,20 @@ impl Folded {
     pub fn after(&self, position: usize) -> &str {
         self.0.get(position..).unwrap_or_default()
     }
+}
+
+/// The folded form of the characters of everyday Chinese, which need no Unicode tables.
+fn quick_fold(c: char) -> Option<char> {
+    match c {
+        '\0'..='\x7F' | '！'..='～' => Some(narrow(c).to_ascii_lowercase()),
+        '一'..='\u{9FFF}' | '、' | '。' | '“' | '”' | '《'..='】' => Some(c),
+        _ => None,
+    }
+}
+
+/// The ASCII form of a full-width digit, letter or sign; any other character is itself.
+pub(crate) fn narrow(c: char) -> char {
+    if ('！'..='～').contains(&c) { char::from_u32(u32::from(c) - 0xFEE0).unwrap_or(c) } else { c }
 }
 
 /// Whether this is a letter or digit of a script that puts spaces between words.

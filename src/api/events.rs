@@ -63,6 +63,11 @@ impl EventRequest {
             ("/group_id", &event.group_id),
             ("/turn_id", &event.turn_id),
         ])?;
+        for (path, object) in
+            [("/payload", &event.payload), ("/metadata", &event.metadata), ("/context/vars", &context.vars)]
+        {
+            validate::shallow(path, object.values())?;
+        }
         Ok((event, context))
     }
 }

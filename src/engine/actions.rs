@@ -97,6 +97,7 @@ impl Run<'_> {
             }
             Action::EmitEvent { event: kind, payload } => {
                 let payload = template::render_json(payload, &names)?.as_object().cloned().unwrap_or_default();
+                crate::validate::shallow("", payload.values()).map_err(|problem| problem.message)?;
                 if self.work.budget.emitted >= MAX_RUNS_PER_TURN {
                     return Err(format!("the limit of {MAX_RUNS_PER_TURN} emitted events a turn was reached"));
                 }

@@ -2,7 +2,7 @@
 
 use super::{Run, clock};
 use crate::model::{Change, ChangeSource, Stat, State, StatePatch, tidy};
-use crate::{catalog, lenient};
+use crate::{catalog, lenient, validate};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -110,6 +110,7 @@ impl Run<'_> {
         if !wanted.is_number() && field.len() + wanted.to_string().len() > MAX_VALUE_BYTES {
             return Err(format!("a value is limited to {MAX_VALUE_BYTES} bytes"));
         }
+        validate::shallow("", [&wanted]).map_err(|problem| problem.message)?;
         if let Some(stat) = Stat::from_key(field) {
             state.set(stat, lenient::number(&wanted).unwrap_or(state.get(stat)));
         } else if let Some(name) = field.strip_prefix("vars.") {

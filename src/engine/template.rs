@@ -1,10 +1,13 @@
 //! Templates and `expr`. Both run on fuel, which bounds their time and their memory, and neither ever evaluates a value.
 
 use crate::lenient::json_number;
-use minijinja::{Environment, ErrorKind, Value, syntax::SyntaxConfig, value::ValueKind};
-use std::sync::LazyLock;
+use minijinja::{Environment, Error, ErrorKind, Expression, Template, Value, syntax::SyntaxConfig, value::ValueKind};
+use std::{io::Write, sync::LazyLock};
 
 const FUEL: u64 = 20_000;
+/// The compiler recurses once for each link of a chain such as `a + b + c`, which fuel does not bound.
+const MAX_TOKENS: usize = 1000;
+const MAX_VALUE_BYTES: usize = 2 << 20;
 
 /// What the text around an inserted value is, so that the value stays text in it.
 #[derive(Clone, Copy)]
@@ -19,6 +22,8 @@ pub enum Quoting {
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();
     environment.set_fuel(Some(FUEL));
+    // A namespace can be made to hold itself, and printing that would overflow the stack.
+    environment.remove_global("namespace");
     environment.set_undefined_behavior(minijinja::UndefinedBehavior::Chainable);
     if let Ok(syntax) = SyntaxConfig::builder().keep_trailing_newline(true).build() {
         environment.set_syntax(syntax);
@@ -29,7 +34,11 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
             ValueKind::None | ValueKind::Undefined => return Ok(()),
             ValueKind::Number if !value.is_integer() => f64::try_from(value.clone())
                 .map_or(value.to_string(), |n| json_number(crate::model::tidy(n)).to_string()),
-            _ => value.to_string(),
+            _ => {
+                let mut text = Bounded::default();
+                write!(text, "{value}").map_err(|_| ErrorKind::OutOfFuel)?;
+                String::from_utf8(text.0).unwrap_or_default()
+            }
         };
         let quoted = match state.name() {
             "json" if !value.is_safe() => {
@@ -44,8 +53,57 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment
 });
 
+/// Where a value is written out. Lists share their items, so one that took little fuel can still be vast.
+#[derive(Default)]
+struct Bounded(Vec<u8>);
+
+impl Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        if self.0.len() + bytes.len() > MAX_VALUE_BYTES {
+            return Err(std::io::Error::other(format!("a value reached its limit of {MAX_VALUE_BYTES} bytes")));
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
 pub fn is_template(text: &str) -> bool {
     text.contains("{{") || text.contains("{%")
+}
+
+fn template<'a>(name: &'a str, text: &'a str) -> Result<Template<'a, 'a>, Error> {
+    short_enough(text, 0).and_then(|()| ENVIRONMENT.template_from_named_str(name, text))
+}
+
+fn expression(text: &str) -> Result<Expression<'_, '_>, Error> {
+    short_enough(text, 1).and_then(|()| ENVIRONMENT.compile_expression(text))
+}
+
+/// Counts the words and signs inside tags. `open` is the number of braces that the text starts within.
+fn short_enough(text: &str, mut open: usize) -> Result<(), Error> {
+    let (mut tokens, mut in_word, mut chars) = (0, false, text.chars());
+    while let Some(c) = chars.next() {
+        let word = c.is_alphanumeric() || c == '_';
+        match c {
+            '{' if open > 0 || chars.as_str().starts_with(['{', '%']) => open += 1,
+            _ if open == 0 => {}
+            '}' => open -= 1,
+            '"' | '\'' => {
+                while let Some(inner) = chars.next().filter(|inner| *inner != c) {
+                    _ = (inner == '\\').then(|| chars.next());
+                }
+            }
+            _ => tokens += usize::from(!(c.is_whitespace() || word && in_word)),
+        }
+        in_word = word;
+    }
+    if tokens > MAX_TOKENS {
+        return Err(Error::new(ErrorKind::SyntaxError, format!("the limit is {MAX_TOKENS} words and signs of code")));
+    }
+    Ok(())
 }
 
 /// Text that is not a valid template comes back as it is.
@@ -55,7 +113,7 @@ pub fn render(text: &str, quoting: Quoting, names: impl FnOnce() -> serde_json::
         Quoting::Json => "json",
         Quoting::Replacement => "replacement",
     };
-    match is_template(text).then(|| ENVIRONMENT.template_from_named_str(name, text)) {
+    match is_template(text).then(|| template(name, text)) {
         Some(Ok(template)) => template.render(context(names())).map_err(describe),
         _ => Ok(text.into()),
     }
@@ -70,8 +128,8 @@ pub fn render_json(
     Ok(match json {
         Json::String(text) => {
             let inner = text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
-            match inner.filter(|inner| !inner.contains("}}") && ENVIRONMENT.compile_expression(inner).is_ok()) {
-                Some(expression) => evaluate(expression, names())?.1,
+            match inner.filter(|inner| !inner.contains("}}") && expression(inner).is_ok()) {
+                Some(inner) => evaluate(inner, names())?.1,
                 None => render(text, Quoting::None, names)?.into(),
             }
         }
@@ -85,12 +143,12 @@ pub fn render_json(
 }
 
 /// Whether an expression holds, and its value.
-pub fn evaluate(expression: &str, names: serde_json::Value) -> Result<(bool, serde_json::Value), String> {
-    let value = ENVIRONMENT
-        .compile_expression(expression)
-        .and_then(|compiled| compiled.eval(context(names)))
-        .map_err(describe)?;
-    let json = serde_json::to_value(&value).map_err(|error| error.to_string())?;
+pub fn evaluate(text: &str, names: serde_json::Value) -> Result<(bool, serde_json::Value), String> {
+    let value = expression(text).and_then(|compiled| compiled.eval(context(names))).map_err(describe)?;
+    let mut written = Bounded::default();
+    let json: serde_json::Value = serde_json::to_writer(&mut written, &value)
+        .and_then(|()| serde_json::from_slice(&written.0))
+        .map_err(|error| error.to_string())?;
     Ok((value.is_true(), if json.is_f64() { json.as_f64().map_or(json, json_number) } else { json }))
 }
 
@@ -99,14 +157,11 @@ pub(crate) fn names(text: &str) -> Result<Vec<String>, String> {
     if !is_template(text) {
         return Ok(Vec::new());
     }
-    ENVIRONMENT.template_from_str(text).map(|template| outside(template.undeclared_variables(false))).map_err(describe)
+    template("text", text).map(|template| outside(template.undeclared_variables(false))).map_err(describe)
 }
 
 pub(crate) fn expression_names(text: &str) -> Result<Vec<String>, String> {
-    ENVIRONMENT
-        .compile_expression(text)
-        .map(|expression| outside(expression.undeclared_variables(false)))
-        .map_err(describe)
+    expression(text).map(|expression| outside(expression.undeclared_variables(false))).map_err(describe)
 }
 
 fn outside(used: impl IntoIterator<Item = String>) -> Vec<String> {
@@ -120,7 +175,7 @@ fn context(names: serde_json::Value) -> Value {
     minijinja::value::Serde(names).into()
 }
 
-fn describe(error: minijinja::Error) -> String {
+fn describe(error: Error) -> String {
     match (error.kind(), error.detail()) {
         (ErrorKind::OutOfFuel, _) => format!("the template reached its limit of {FUEL} steps of fuel"),
         (kind, Some(detail)) => format!("{kind}: {detail} (line {})", error.line().unwrap_or(1)),

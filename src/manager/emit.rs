@@ -4,8 +4,9 @@ use super::{Inner, Manager, snapshot};
 use crate::Error;
 use crate::api::{EventAnswer, EventRequest};
 use crate::engine::custom::{Answers, Call};
-use crate::engine::{Mode, Owners, Record, Run, Setup, Write, clock};
+use crate::engine::{Mode, Owners, Record, Rules, Run, Setup, Write, clock};
 use crate::model::{Event, StatePatch, WorldBook};
+use std::sync::Arc;
 
 const LOGS: usize = 10_000;
 const TURNS: usize = 1000;
@@ -23,19 +24,30 @@ impl Drop for Hold<'_> {
     }
 }
 
+/// An event, and what must stay the same each time it is run again with another custom action's answer.
+struct Given {
+    event: Event,
+    context: StatePatch,
+    rules: Arc<Rules>,
+    seed: u64,
+    mode: Mode,
+}
+
 impl Manager {
     /// Runs the event's hooks. Concurrent events on the same state give the result of some serial order.
     pub async fn emit(&self, request: EventRequest) -> Result<EventAnswer, Error> {
-        let (event, context) = request.into_event()?;
-        let (keys, seed) =
-            (Owners::contended(&event.character_id, &event.user_id, &event.conversation_id), fastrand::u64(..));
+        let mut given = self.given(request, Mode::Event)?;
+        let keys = Owners::contended(&given.event.character_id, &given.event.user_id, &given.event.conversation_id);
         let (mut answers, mut hold) = (Answers::default(), None);
         loop {
             let released = self.released.notified();
             let step = {
                 let mut inner = self.lock();
                 let free = hold.is_some() || !keys.iter().any(|key| inner.held.contains(key));
-                let step = free.then(|| self.step(&mut inner, &event, &context, seed, &answers, Mode::Event));
+                if hold.is_none() {
+                    (given.rules, given.event.created_at) = (self.rules.load_full(), clock::now());
+                }
+                let step = free.then(|| self.step(&mut inner, &given, &answers));
                 if matches!(step, Some(Err(_))) && hold.is_none() {
                     inner.held.extend(keys.iter().cloned());
                     hold = Some(Hold { manager: self, keys: &keys });
@@ -56,41 +68,45 @@ impl Manager {
 
     /// A dry run: the same answer plus a trace, with nothing changed and no custom action called.
     pub fn test(&self, request: EventRequest) -> Result<EventAnswer, Error> {
-        let (event, context) = request.into_event()?;
-        let step = self.step(&mut self.lock(), &event, &context, fastrand::u64(..), &Answers::default(), Mode::Dry);
-        Ok(step.map(|(answer, _)| answer).unwrap_or_default())
+        let given = self.given(request, Mode::Dry)?;
+        Ok(self.step(&mut self.lock(), &given, &Answers::default()).map(|(answer, _)| answer).unwrap_or_default())
+    }
+
+    fn given(&self, request: EventRequest, mode: Mode) -> Result<Given, Error> {
+        let (mut event, context) = request.into_event()?;
+        (event.id, event.created_at) = (clock::new_id("evt"), clock::now());
+        Ok(Given { event, context, rules: self.rules.load_full(), seed: fastrand::u64(..), mode })
     }
 
     fn step(
         &self,
         inner: &mut Inner,
-        event: &Event,
-        context: &StatePatch,
-        seed: u64,
+        given: &Given,
         answers: &Answers,
-        mode: Mode,
     ) -> Result<(EventAnswer, Vec<Record>), Box<Call>> {
-        let (rules, owners) = (self.rules.load(), Owners::of(&event.user_id, &event.conversation_id));
+        let &Given { ref event, ref context, ref rules, seed, mode } = given;
+        let owners = Owners::of(&event.user_id, &event.conversation_id);
         let turn = (!event.turn_id.is_empty()).then(|| (event.conversation_id.clone(), event.turn_id.clone()));
         let known = turn.as_ref().and_then(|turn| inner.budgets.iter().rposition(|(held, _)| held == turn));
         let mut standing = inner.data.standing(&event.character_id, &owners);
-        let turn_count = standing.count_posted(&rules, &event.kind, turn.as_ref().map(|_| known.is_none()));
+        let turn_count = standing.count_posted(rules, &event.kind, turn.as_ref().map(|_| known.is_none()));
         let setup = Setup {
-            rules: &rules,
+            rules,
             character: None,
             answers,
-            now: clock::now(),
+            now: event.created_at,
             zone: self.zone,
             seed,
             turn_count,
             mode,
             pretend: None,
         };
+        let before = (mode == Mode::Dry).then(|| standing.state.clone());
         let mut host = &inner.data;
         let mut run = Run::new(setup, &mut host, standing);
         run.work.budget = known.map(|place| inner.budgets[place].1.clone()).unwrap_or_default();
         run.raise(event.clone(), Some(context), None)?;
-        let answer = run.answer();
+        let answer = EventAnswer { state_before: before, ..run.answer() };
         let Run { mut standing, work, records, .. } = run;
         if mode == Mode::Dry {
             return Ok((answer, records));

@@ -83,9 +83,9 @@ macro_rules! stats {
                 match stat { $(Stat::$stat => self.$field),* }
             }
 
-            /// Sets a value, clamped to its range.
+            /// Sets a value, clamped to its range. NaN changes nothing.
             pub fn set(&mut self, stat: Stat, value: f64) {
-                let value = tidy(value.clamp(0.0, stat.max()));
+                let value = if value.is_nan() { self.get(stat) } else { tidy(value.clamp(0.0, stat.max())) };
                 match stat { $(Stat::$stat => self.$field = value),* }
             }
         }

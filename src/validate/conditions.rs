@@ -129,18 +129,18 @@ impl Report<'_> {
             });
             let low = floors.fold(f64::MIN, f64::max);
             for clause in &all {
-                let path = || format!("{ROOT}{}", clause.path);
                 if let Condition::AtMost(of, high) = clause.condition
                     && of == stat
                     && high < low
-                    && !self.warnings.iter().any(|warning| warning.path == path())
+                    && let path = format!("{ROOT}{}", clause.path)
+                    && !self.warnings.iter().any(|warning| warning.path == path)
                 {
                     let (en, zh) = (stat.key(), catalog::label(STATS, stat.key(), Lang::Zh));
                     let message = say!(
                         "{en} cannot be at least {low} and at most {high}",
                         "{zh}不可能既不低于 {low} 又不高于 {high}"
                     );
-                    self.warn(&path(), "impossible_range", message);
+                    self.warn(&path, "impossible_range", message);
                 }
             }
         }

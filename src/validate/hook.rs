@@ -13,7 +13,7 @@ const STRUCTURE: &[&str] = &["id", "conditions", "actions", "permissions", "revi
 pub fn hook(json: &Value, context: &Context) -> Checked<Hook> {
     let mut report = Report::new(context);
     let hook = report.object(json).map(|object| report.hook(object));
-    report.finish(hook)
+    report.finish(json, hook)
 }
 
 pub fn workflow(json: &Value, context: &Context) -> Checked<Workflow> {
@@ -31,7 +31,7 @@ pub fn workflow(json: &Value, context: &Context) -> Checked<Workflow> {
             steps: report.actions("/steps", object.get("steps")),
         }
     });
-    report.finish(workflow)
+    report.finish(json, workflow)
 }
 
 impl Report<'_> {

@@ -21,6 +21,8 @@ pub const MAX_ACTIONS: usize = 64;
 pub const MAX_HOOKS: usize = 100_000;
 /// Ids are parts of database keys, whose length PostgreSQL bounds.
 pub const MAX_ID_BYTES: usize = 400;
+/// JSON parsers stop at 128 levels, and what is stored or listed gains a few.
+const MAX_JSON_DEPTH: usize = 64;
 
 /// What the validator may know of the world around a hook.
 #[derive(Clone, Copy)]
@@ -107,7 +109,10 @@ impl<'a> Report<'a> {
         result.map_err(|problem| self.add(problem.under(path))).ok()
     }
 
-    fn finish<T>(self, value: Option<T>) -> Checked<T> {
+    fn finish<T>(mut self, json: &Value, value: Option<T>) -> Checked<T> {
+        if self.problems.is_empty() {
+            self.take("", shallow("", [json]));
+        }
         Checked { value: value.filter(|_| self.problems.is_empty()), problems: self.problems, warnings: self.warnings }
     }
 }
@@ -122,6 +127,22 @@ pub fn id(path: &str, id: &str) -> Result<(), Problem> {
         return Ok(());
     };
     Err(Problem::new(path, "bad_id", message))
+}
+
+/// Refuses values nested so deeply that they could not be read back.
+pub(crate) fn shallow<'a>(path: &str, values: impl IntoIterator<Item = &'a Value>) -> Result<(), Problem> {
+    fn fits(value: &Value, room: usize) -> bool {
+        match value {
+            Value::Array(items) => room > 0 && items.iter().all(|item| fits(item, room - 1)),
+            Value::Object(object) => room > 0 && object.values().all(|item| fits(item, room - 1)),
+            _ => true,
+        }
+    }
+    if values.into_iter().all(|value| fits(value, MAX_JSON_DEPTH)) {
+        return Ok(());
+    }
+    let message = say!("JSON nesting is limited to {MAX_JSON_DEPTH} levels", "JSON 最多嵌套 {MAX_JSON_DEPTH} 层");
+    Err(Problem::new(path, "too_deep", message))
 }
 
 /// [`id`] for several paths and values.

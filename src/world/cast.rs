@@ -6,33 +6,15 @@ use crate::{Error, Problem};
 use std::{cmp::Reverse, ops::Range};
 
 const MAX_CAST: usize = 1000;
+/// Each name costs one scan of the text. These bound the time and the memory of all the scans together.
+const MAX_SCANNED_BYTES: usize = 64 << 20;
+const MAX_HITS: usize = 100_000;
 
 /// First words that are not first names.
+#[rustfmt::skip]
 const TITLES: &[&str] = &[
-    "the",
-    "a",
-    "an",
-    "mr",
-    "mrs",
-    "ms",
-    "miss",
-    "dr",
-    "doctor",
-    "prof",
-    "professor",
-    "sir",
-    "lady",
-    "lord",
-    "captain",
-    "old",
-    "little",
-    "uncle",
-    "aunt",
-    "king",
-    "queen",
-    "prince",
-    "princess",
-    "master",
+    "the", "a", "an", "mr", "mrs", "ms", "miss", "dr", "doctor", "prof", "professor", "sir", "lady", "lord", "captain",
+    "old", "little", "uncle", "aunt", "king", "queen", "prince", "princess", "master",
 ];
 
 pub(super) struct Member<'a> {
@@ -89,9 +71,23 @@ impl<'a> Cast<'a> {
                 say!("the cast is empty: name at least one character", "群里没有角色，请至少添加一位"),
             );
         }
+        let plot = scene.active_plot_node.as_ref().map_or(0, |node| node.title.len() + node.summary.len());
+        let names = cast.name_count();
+        if names.saturating_mul(cast.message.as_str().len() + plot) > MAX_SCANNED_BYTES {
+            let most = MAX_SCANNED_BYTES / names;
+            let message = say!(
+                "with {names} names in the cast, the message and the plot are limited to {most} bytes",
+                "群里共有 {names} 个名字，消息和剧情合计最多 {most} 字节"
+            );
+            return Err(Problem::new("/message", "too_long", message).into());
+        }
         cast.last = cast.position(&scene.last_speaker);
         cast.hits = cast.hits_in(&cast.message);
         Ok(cast)
+    }
+
+    fn name_count(&self) -> usize {
+        self.members.iter().map(|member| member.names.len() + usize::from(member.first_name.is_some())).sum()
     }
 
     pub fn position(&self, id: &str) -> Option<usize> {
@@ -129,15 +125,17 @@ impl<'a> Cast<'a> {
 
     /// Where a text names members. A name inside a longer one does not count, nor does one in an e-mail address.
     pub fn hits_in(&self, text: &Folded) -> Vec<Hit> {
-        let mut hits = Vec::new();
+        let (mut hits, share) = (Vec::new(), MAX_HITS.div_ceil(self.name_count().max(1)));
         for (member, Member { names, first_name, .. }) in self.members.iter().enumerate() {
             for (name, partial) in
                 names.iter().map(|name| (name, false)).chain(first_name.iter().map(|name| (name, true)))
             {
-                hits.extend(text.find(name.as_str()).filter_map(|span| hit(text, member, span, name, partial)));
+                hits.extend(
+                    text.find(name.as_str()).filter_map(|span| hit(text, member, span, name, partial)).take(share),
+                );
             }
         }
-        hits.sort_by_key(|hit| (hit.span.start, hit.rank()));
+        hits.sort_by_key(|hit| (hit.span.start, Reverse(hit.chars), self.members[hit.member].muted, hit.rank()));
         let mut covered = 0;
         hits.retain(|hit| {
             let stands_out = covered < hit.span.end;

@@ -8,9 +8,11 @@ use crate::text::{Folded, spaced};
 const LONGEST_WAIT: usize = 15;
 
 // Each of the first three outweighs everything below it put together.
-const MENTION: f64 = 40.0;
-const OVERDUE: f64 = 20.0;
-const ADDRESSED: f64 = 10.0;
+const MENTION: f64 = 80.0;
+const OVERDUE: f64 = 30.0;
+const ADDRESSED: f64 = 15.0;
+/// For `OVERDUE` in a cast too large for the bound to be kept, where someone always is and an address should still win.
+const CROWDED: f64 = 9.0;
 const EXCHANGE: f64 = 3.0;
 /// A user's bare mention of a name is an invitation; between characters it is mostly talk about that person.
 const NAMED_BY_USER: f64 = 4.5;
@@ -20,39 +22,28 @@ const RELATION: f64 = 1.5;
 const WAITING: f64 = 0.5;
 const JUST_SPOKE: f64 = -10.0;
 
+#[rustfmt::skip]
 const GREETINGS: &[&str] = &[
-    "hey",
-    "hi",
-    "hello",
-    "oh",
-    "ok",
-    "okay",
-    "so",
-    "well",
-    "thanks",
-    "sorry",
-    "please",
-    "listen",
-    "look",
-    "эй",
-    "привет",
-    "喂",
-    "哎",
-    "嘿",
-    "我说",
+    "hey", "hi", "hello", "oh", "ok", "okay", "so", "well", "thanks", "sorry", "please", "listen", "look", "эй",
+    "привет", "喂", "哎", "嘿", "我说",
 ];
 /// What turns a name before it into a form of address, in scripts that set none off with a space.
 const VOCATIVES: &[&str] = &["你", "您", "妳", "啊", "呀", "哪", "呐", "呢", "さん", "ちゃん", "くん"];
 
 pub(super) fn pick(cast: &mut Cast) -> Option<(usize, Cause)> {
     let scene = cast.scene;
+    let mentioned = cast.mentioned();
+    // A caller may leave `from_user` out. An @ of the last speaker then gives a user away, unless the history has yet to
+    // show that speaker's line.
+    let already_spoke = scene.recent_messages.last().is_none_or(|line| line.speaker_id == scene.last_speaker);
+    let from_user = scene.from_user || (mentioned == cast.last && already_spoke);
     // The member who said the message, if one did.
-    let author = cast.last.filter(|_| !scene.from_user);
+    let author = cast.last.filter(|_| !from_user);
     // The members who spoke, newest first.
     let earlier = scene.recent_messages.iter().rev().take(200).filter_map(|line| cast.position(&line.speaker_id));
     let spoke: Vec<usize> = author.into_iter().chain(earlier).collect();
 
-    let mentioned = cast.mentioned().filter(|&member| Some(member) != author);
+    let mentioned = mentioned.filter(|&member| Some(member) != author);
     mentioned.into_iter().for_each(|member| cast.note(member, Cause::Mention, MENTION));
     let others = || cast.hits.iter().filter(|hit| Some(hit.member) != author);
     let addressed = others().rfind(|hit| is_address(&cast.message, hit)).map(|hit| hit.member);
@@ -86,7 +77,7 @@ pub(super) fn pick(cast: &mut Cast) -> Option<(usize, Cause)> {
     // If the longest waiters took turns from now on, the k-th of them would speak after k more turns.
     waits.sort_by_key(|&(wait, member)| (std::cmp::Reverse(wait), member));
     if waits.iter().enumerate().any(|(ahead, (wait, _))| wait + ahead >= LONGEST_WAIT) {
-        cast.note(waits[0].1, Cause::Overdue, OVERDUE);
+        cast.note(waits[0].1, Cause::Overdue, if free.len() > LONGEST_WAIT + 1 { CROWDED } else { OVERDUE });
     }
 
     let score = |member: usize| cast.members[member].reasons.iter().map(|reason| reason.weight).sum::<f64>();
