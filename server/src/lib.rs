@@ -31,6 +31,7 @@ mod outward;
 mod routes;
 mod runtime;
 mod serve;
+mod stored;
 mod token;
 mod turn;
 mod workers;

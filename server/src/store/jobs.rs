@@ -15,6 +15,9 @@ pub const PENDING: &str = "pending";
 pub const DONE: &str = "done";
 pub const FAILED: &str = "failed";
 
+/// How long a message waits in the outbox.
+pub const MESSAGE_LIFE: TimeDelta = TimeDelta::days(1);
+
 const COLUMNS: &str = "id, kind, status, hook_id, due, attempts, error, at, body";
 
 /// A job to queue.

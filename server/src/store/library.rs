@@ -91,7 +91,7 @@ impl Library {
     }
 
     /// This library with all that has been saved since.
-    pub(super) fn caught_up(mut self: Arc<Self>, db: &Db) -> Result<Arc<Self>> {
+    pub fn caught_up(mut self: Arc<Self>, db: &Db) -> Result<Arc<Self>> {
         let sql = "SELECT kind, id, place, version, body FROM documents WHERE version > ? ORDER BY version LIMIT ?";
         loop {
             let rows = db.query(sql, args![self.version, PAGE as i64])?;

@@ -10,6 +10,7 @@ mod history;
 mod hooks;
 pub mod jobs;
 mod library;
+mod lines;
 mod memories;
 mod postgres;
 mod query;
