@@ -22,10 +22,13 @@ const RELATION: f64 = 1.5;
 const WAITING: f64 = 0.5;
 const JUST_SPOKE: f64 = -10.0;
 
+/// Greetings, interjections and closing particles, which set off the name after them as a comma would.
 #[rustfmt::skip]
-const GREETINGS: &[&str] = &[
-    "hey", "hi", "hello", "oh", "ok", "okay", "so", "well", "thanks", "sorry", "please", "listen", "look", "эй",
-    "привет", "喂", "哎", "嘿", "我说",
+const OPENERS: &[&str] = &[
+    "hey", "hi", "hello", "oh", "ok", "okay", "so", "well", "yes", "yeah", "no", "thanks", "thank you", "sorry",
+    "please", "listen", "look", "come on", "morning", "night", "bye", "goodbye", "эй", "привет", "спасибо",
+    "喂", "哎", "唉", "诶", "欸", "嘿", "我说", "你好", "您好", "谢谢", "早安", "晚安", "再见",
+    "吧", "啊", "呀", "呢", "吗", "嘛", "啦",
 ];
 /// What turns a name before it into a form of address, in scripts that set none off with a space.
 const VOCATIVES: &[&str] = &["你", "您", "妳", "啊", "呀", "哪", "呐", "呢", "さん", "ちゃん", "くん"];
@@ -97,7 +100,9 @@ pub(super) fn pick(cast: &mut Cast) -> Option<(usize, Cause)> {
 fn is_address(text: &Folded, hit: &Hit) -> bool {
     let before = text.before(hit.span.start).trim_end_matches([' ', '@']);
     let after = text.after(hit.span.end).trim_start_matches(' ');
-    let greeted = GREETINGS.iter().any(|word| before.strip_suffix(word).is_some_and(|rest| !rest.ends_with(spaced)));
+    let greeted = OPENERS.iter().any(|word| {
+        before.strip_suffix(word).is_some_and(|rest| !(rest.ends_with(spaced) && word.starts_with(spaced)))
+    });
     let opens = greeted || !before.ends_with(char::is_alphanumeric);
     let closes = !after.starts_with(|c: char| c.is_alphanumeric() || c == '\'');
     let you = ["你", "您", "妳"].iter().any(|word| after.starts_with(word));

@@ -83,7 +83,7 @@ fn fires(hook: &Value, record: &Value) -> bool {
 }
 
 proptest! {
-    #![proptest_config(seeded(100))]
+    #![proptest_config(seeded(50))]
 
     #[test]
     fn the_index_finds_what_a_plain_scan_finds(

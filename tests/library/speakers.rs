@@ -68,6 +68,8 @@ fn natural_tells_talking_to_someone_from_talking_about_them() {
         (json!({"message": "I saw Bo at the docks."}), "Cleo", Cause::Exchange),
         (json!({"message": "That is Bo's."}), "Cleo", Cause::Exchange),
         (json!({"message": "I doubt it, Bo."}), "Bo", Cause::Addressed),
+        (json!({"message": "Good morning Bo."}), "Bo", Cause::Addressed),
+        (json!({"message": "歇会儿吧小明"}), "小明", Cause::Addressed),
         (json!({"message": "那小明你说呢"}), "小明", Cause::Addressed),
         (json!({"message": "Bo, ask @小明"}), "小明", Cause::Mention),
         (json!({"message": "@Mira is me"}), "Cleo", Cause::Exchange),

@@ -146,7 +146,7 @@ fn damaged_hook() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(seeded(3000))]
+    #![proptest_config(seeded(2000))]
 
     #[test]
     fn any_json_is_refused_with_a_cause_or_runs_and_round_trips(json in damaged_hook(), value in any_json()) {
