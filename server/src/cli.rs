@@ -171,8 +171,8 @@ async fn execute(command: Command, config: Config, registry: Registry) -> Outcom
     match command {
         Command::Serve => serve::serve(config, registry).await,
         Command::Import { path, dry_run } => {
-            let bundle = import::files::read(&path, &registry)?;
-            let report = import::apply(&config.open().await?, bundle, dry_run, true).await?;
+            let (source, store) = (import::files::read(&path)?, config.open().await?);
+            let report = import::apply(&store, source.check(&registry, Some(&store.library()))?, dry_run, true).await?;
             Ok(print(import::files::describe(&report))?)
         }
         Command::Check { file } => import::files::check(&file, &registry),
@@ -180,7 +180,7 @@ async fn execute(command: Command, config: Config, registry: Registry) -> Outcom
             let folder = path.unwrap_or(".".into());
             let (files, disabled) = config.open().await?.read(export::nekobot::files).await?;
             fs::create_dir_all(&folder).map_err(at(&folder))?;
-            files.iter().try_for_each(|(name, text)| token::write_private(&folder.join(name), text.as_bytes()))?;
+            export::nekobot::FILES.iter().zip(files).try_for_each(|(name, text)| token::write_private(&folder.join(name), text.as_bytes()))?;
             disabled.iter().try_for_each(|name| print(format!("Disabled, since NekoBot could not run it: {name}")))?;
             Ok(print(format!("Wrote NekoBot's three files to {}", folder.display()))?)
         }

@@ -117,9 +117,10 @@ impl Model {
 }
 
 impl Answer {
-    pub fn is_stream(&self) -> bool {
-        let kind = self.headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
-        self.status.is_success() && kind.is_some_and(|kind| kind.to_ascii_lowercase().contains("event-stream"))
+    /// Some servers label their streams as plain text, and some answer whole whatever was asked.
+    pub fn is_stream(&self, asked_for: bool) -> bool {
+        let kind = self.headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default().to_lowercase();
+        self.status.is_success() && (kind.contains("event-stream") || asked_for && !kind.contains("json") && !kind.contains("html"))
     }
 
     pub async fn bytes(&mut self) -> Result<Vec<u8>> {

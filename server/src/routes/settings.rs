@@ -31,7 +31,9 @@ fn changes(body: Value) -> Result<Object, Problem> {
         Some(text) => (key, text.into()),
         None => (key, value),
     };
-    let given: Object = crate::json::object(body).into_iter().map(trimmed).collect();
+    // The key always reads as empty, so sending that back must not remove it.
+    let fields = crate::json::object(body).into_iter().filter(|(key, value)| key != "llm_key" || value != "");
+    let given: Object = fields.map(trimmed).collect();
     let read: Settings = lenient::read(given.clone().into())?;
     if !read.llm_url.is_empty() {
         model::base_url(&read.llm_url)?;

@@ -30,7 +30,7 @@ impl Tx<'_> {
         let sql = "INSERT INTO logs (id, hook_id, event_id, event_type, status, character_id, user_id, conversation_id, test, at, body)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let ExecutionLog { id, hook_id, event_id, event_type, status, character_id, user_id, conversation_id, .. } = log;
-        self.tally.borrow_mut().count_run(*status);
+        self.count_run(*status);
         let row = args![id, hook_id, event_id, event_type, status.key(), character_id, user_id, conversation_id, log.test, at, json::text(log)];
         self.db.execute(sql, row).map(drop)
     }

@@ -16,13 +16,21 @@ pub struct Tally {
     /// In the order of [`STATUSES`].
     runs: [u64; 6],
     pub jobs: u64,
+    /// In the order of [`TURN_OUTCOMES`].
+    turns: [u64; 3],
 }
 
 const STATUSES: [Status; 6] = [Status::Success, Status::Partial, Status::Failed, Status::Timeout, Status::Denied, Status::Skipped];
 
-impl Tally {
-    pub fn count_run(&mut self, status: Status) {
-        self.runs.iter_mut().zip(STATUSES).for_each(|(count, counted)| *count += u64::from(counted == status));
+const TURN_OUTCOMES: [&str; 3] = ["finished", "regenerated", "failed"];
+
+impl Tx<'_> {
+    pub(super) fn count_run(&self, status: Status) {
+        self.tally.borrow_mut().runs.iter_mut().zip(STATUSES).for_each(|(count, counted)| *count += u64::from(counted == status));
+    }
+
+    pub fn count_turn(&self, outcome: &str) {
+        self.tally.borrow_mut().turns.iter_mut().zip(TURN_OUTCOMES).for_each(|(count, counted)| *count += u64::from(counted == outcome));
     }
 }
 
@@ -63,6 +71,13 @@ impl Store {
         }
         self.metrics.waiting_writes.inc();
         answer.await.map_err(Failure::internal)?
+    }
+
+    /// [`Self::write`], taken back at the end.
+    pub async fn rehearse<T: Send + 'static>(&self, work: impl FnOnce(&Tx) -> Result<T> + Send + 'static) -> Result<T> {
+        let (keep, mut kept) = oneshot::channel();
+        let undone = self.write(move |tx| work(tx).map(|result| _ = keep.send(result)).and(Err::<(), _>(Failure::Held))).await;
+        kept.try_recv().map_err(|_| undone.err().unwrap_or_else(Failure::overloaded))
     }
 }
 
@@ -124,6 +139,9 @@ impl Shared {
         self.metrics.events.inc_by(tally.events);
         for (count, status) in tally.runs.into_iter().zip(STATUSES).filter(|(count, _)| *count > 0) {
             self.metrics.runs.get_or_create(&[("status", status.key())]).inc_by(count);
+        }
+        for (count, outcome) in tally.turns.into_iter().zip(TURN_OUTCOMES).filter(|(count, _)| *count > 0) {
+            self.metrics.turns.get_or_create(&[("outcome", outcome)]).inc_by(count);
         }
         for (count, bell) in [(tally.runs.iter().sum(), &self.logged), (tally.jobs, &self.queued)] {
             if count > 0 {

@@ -11,7 +11,7 @@ const USER: char = '\u{FDD1}';
 const MAX_NESTING: usize = 16;
 
 #[expect(clippy::expect_used, reason = "the patterns are constants, and the tests compile them")]
-fn regex(pattern: &str) -> Regex {
+pub fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid pattern")
 }
 

@@ -1,0 +1,66 @@
+//! NekoBot's three files.
+
+use crate::{json, prelude::*, store::Library};
+use cuecard::{catalog, engine::template::is_template};
+use std::collections::BTreeMap;
+
+pub const FILES: [&str; 3] = ["hooks.json", "hooks_logs.json", "hooks_trigger_state.json"];
+const HOOK_FIELDS: &str = "id name description enabled scope event priority conditions condition_logic actions permissions timeout_ms \
+    max_retries trigger_mode character_id conversation_id user_id created_at updated_at";
+const LOG_FIELDS: &str = "id hook_id event_id status actions_executed error duration_ms conversation_id event_type created_at";
+/// As many as NekoBot keeps.
+const LOGS: u32 = 500;
+
+fn only(fields: &str, thing: &impl Serialize) -> Value {
+    json::object(json!(thing)).into_iter().filter(|(key, _)| fields.split(' ').any(|field| field == key)).collect()
+}
+
+fn has_template(value: &Value) -> bool {
+    match value {
+        Value::String(text) => is_template(text),
+        Value::Array(items) => items.iter().any(has_template),
+        Value::Object(fields) => fields.values().any(has_template),
+        _ => false,
+    }
+}
+
+fn can_run(hook: &Hook) -> bool {
+    use {Action::*, Condition::*};
+    let is_original = |action: &Action| {
+        matches!(action, PromptInject(_) | Delta { .. } | MemoryWrite(_) | Log { .. } | Message { .. } | Workflow { .. } | WorldBookAdd { .. })
+    };
+    hook.conditions.iter().all(|clause| matches!(clause.condition, Is(..) | MoodIsNot(_) | AtLeast(..) | AtMost(..) | TimeRange(..)))
+        && hook.actions.iter().all(is_original)
+        && !has_template(&hook.actions.to_json())
+        && matches!(hook.trigger_mode, TriggerMode::Always | TriggerMode::OncePerTurn | TriggerMode::OncePerConversation)
+        && hook.cooldown_s.is_none_or(|seconds| seconds == 0.0)
+        && hook.daily_limit.is_none()
+        && (hook.timezone.is_none() || !hook.conditions.iter().any(|clause| matches!(clause.condition, TimeRange(..))))
+        && ![catalog::IDLE, catalog::CRON].contains(&hook.event.as_str())
+}
+
+/// The content of `hooks.json`, and the names of the hooks that had to be disabled.
+pub fn hooks(library: &Library) -> (Value, Vec<String>) {
+    let (mut hooks, mut disabled) = (library.hooks(), Vec::new());
+    for hook in &mut hooks {
+        if hook.enabled && !can_run(hook) {
+            hook.enabled = false;
+            disabled.push(hook.name.clone());
+        }
+        // NekoBot runs no hook twice in a turn.
+        if hook.trigger_mode == TriggerMode::OncePerTurn {
+            hook.trigger_mode = TriggerMode::Always;
+        }
+    }
+    (hooks.iter().map(|hook| only(HOOK_FIELDS, hook)).collect(), disabled)
+}
+
+/// The contents of [`FILES`], and the names of the hooks that had to be disabled.
+pub fn files(tx: &Tx) -> Result<([String; 3], Vec<String>)> {
+    let (hooks, disabled) = hooks(&tx.library());
+    let logs = tx.logs(&LogQuery::default(), &make!(Page { limit: Some(LOGS) }))?.logs;
+    let logs = logs.iter().rev().filter(|log| !log.test).map(|log| only(LOG_FIELDS, log)).collect();
+    let mut marks = BTreeMap::<_, Vec<_>>::new();
+    tx.conversation_marks()?.into_iter().for_each(|(hook_id, conversation_id)| marks.entry(hook_id).or_default().push(conversation_id));
+    Ok(([hooks, logs, json!(marks)].map(|content| format!("{content:#}\n")), disabled))
+}

@@ -1,0 +1,193 @@
+//! Relays a streamed answer. Deltas go out as they come; the end waits for the turn's commit.
+
+use super::request::tool_call;
+use super::ticket::{Ticket, Verdict};
+use crate::{outward::model, prelude::*, turn::cue};
+use axum::body::{Body, Bytes};
+use axum::response::{IntoResponse, Response};
+use futures::{StreamExt, stream, stream::BoxStream};
+use std::{collections::BTreeMap, convert::Infallible};
+use tokio::sync::mpsc;
+
+const DONE: &str = "data: [DONE]\n\n";
+/// Stands in for a chunk that is held, so that nothing between here and the client takes the line for dead.
+const STILL_HERE: &str = ":\n\n";
+
+fn frame(chunk: &Value) -> String {
+    format!("data: {chunk}\n\n")
+}
+
+fn respond(body: Body) -> Response {
+    let headers = [("content-type", "text/event-stream; charset=utf-8"), ("cache-control", "no-cache"), ("x-accel-buffering", "no")];
+    (headers, body).into_response()
+}
+
+/// A chunk of our own, with the id and the model of `like`.
+fn chunk(like: &Value, text: &str, finish_reason: Option<&str>) -> Value {
+    let choice = json!({"index": 0, "delta": {"role": "assistant", "content": text}, "finish_reason": finish_reason});
+    json!({"id": like["id"], "object": "chat.completion.chunk", "created": like["created"], "model": like["model"], "choices": [choice]})
+}
+
+fn whole(like: &Value, reply: &str) -> String {
+    frame(&chunk(like, reply, None)) + &frame(&chunk(like, "", Some("stop"))) + DONE
+}
+
+/// A stream of just this reply.
+pub fn just(like: &Value, reply: &str) -> Response {
+    respond(whole(like, reply).into())
+}
+
+pub fn relay(app: &App, upstream: BoxStream<'static, Result<Bytes>>, mut ticket: Ticket) -> Response {
+    let (client, mut outgoing) = mpsc::channel::<String>(64);
+    app.tasks.spawn(async move {
+        let mut relay = Relay { holds_reply: ticket.holds_reply, ..Relay::default() };
+        let listened = tokio::select! {
+            listened = relay.listen(upstream, &client) => listened,
+            () = client.closed() => return,
+        };
+        let ending = match listened {
+            Ok(()) => relay.end(&mut ticket).await.map_err(|failure| failure.openai()),
+            Err(error) => Err(error),
+        };
+        if let Err(error) = &ending {
+            ticket.fail(&model::complaint(error.to_string().as_bytes())).await;
+        }
+        _ = client.send(ending.unwrap_or_else(|error| frame(&error))).await;
+    });
+    respond(Body::from_stream(stream::poll_fn(move |context| outgoing.poll_recv(context)).map(Ok::<_, Infallible>)))
+}
+
+#[derive(Default)]
+struct Relay {
+    holds_reply: bool,
+    /// By choice. The turn goes by the first.
+    filters: BTreeMap<u64, cue::Filter>,
+    /// The reply as the model wrote it, and without hidden tags.
+    raw: String,
+    shown: String,
+    first_piece: String,
+    /// Each tool call's name and arguments so far.
+    calls: BTreeMap<u64, (String, String)>,
+    is_finished: bool,
+    held: Vec<Value>,
+    first_chunk: Value,
+}
+
+impl Relay {
+    /// Passes chunks on until the answer is whole. The error is one in OpenAI's shape.
+    async fn listen(&mut self, upstream: BoxStream<'static, Result<Bytes>>, client: &mpsc::Sender<String>) -> Result<(), Value> {
+        // The blank line completes a last event that lacks one.
+        let mut events = std::pin::pin!(sse_stream::SseByteStream::new(upstream.chain(stream::iter([Ok(Bytes::from("\n\n"))]))));
+        let failure = loop {
+            let data = match events.next().await {
+                Some(Ok(event)) => event.data.unwrap_or_default(),
+                Some(Err(sse_stream::Error::Body(cause))) => break cause.downcast::<Failure>().map_or_else(model::broken, |failure| *failure),
+                Some(Err(garbled)) => break model::broken(garbled),
+                None => break model::broken("its stream was cut off before the reply was finished"),
+            };
+            match serde_json::from_str::<Value>(&data) {
+                Ok(chunk) if !chunk["error"].is_null() => return Err(chunk),
+                Ok(chunk @ Value::Object(_)) => _ = client.send(self.take(chunk)).await,
+                _ if data.trim() == "[DONE]" => return Ok(()),
+                _ => {}
+            }
+        };
+        if self.is_finished { Ok(()) } else { Err(failure.openai()) }
+    }
+
+    /// What to send now for this chunk.
+    fn take(&mut self, mut chunk: Value) -> String {
+        for choice in chunk["choices"].as_array_mut().into_iter().flatten().filter(|choice| choice.is_object()) {
+            let (index, ends) = (choice["index"].as_u64().unwrap_or(0), choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()));
+            let (filter, piece) = (self.filters.entry(index).or_default(), choice["delta"]["content"].as_str().unwrap_or_default());
+            let shown = filter.push(piece) + &if ends { filter.end() } else { String::new() };
+            if index == 0 {
+                self.note(piece, &shown, &choice["delta"]);
+                self.is_finished |= ends;
+            }
+            if shown != piece {
+                set_content(choice, &shown);
+            }
+        }
+        if self.first_chunk["id"].as_str().is_none_or(str::is_empty) {
+            self.first_chunk.clone_from(&chunk);
+        }
+        // Reasoning that comes before the reply need not wait for it.
+        if self.is_finished || self.holds_reply && !(self.raw.is_empty() && self.calls.is_empty()) {
+            self.held.push(chunk);
+            return STILL_HERE.into();
+        }
+        frame(&chunk)
+    }
+
+    fn note(&mut self, piece: &str, shown: &str, delta: &Value) {
+        if self.shown.is_empty() {
+            self.first_piece = shown.into();
+        }
+        self.raw.push_str(piece);
+        self.shown.push_str(shown);
+        for (place, call) in delta["tool_calls"].as_array().into_iter().flatten().enumerate() {
+            let (name, arguments) = self.calls.entry(call["index"].as_u64().unwrap_or(place as u64)).or_default();
+            if name.is_empty() {
+                name.push_str(call["function"]["name"].as_str().unwrap_or_default());
+            }
+            arguments.push_str(call["function"]["arguments"].as_str().unwrap_or_default());
+        }
+    }
+
+    /// Commits the turn, and answers all that is left to send.
+    async fn end(mut self, ticket: &mut Ticket) -> Result<String> {
+        let rest = self.filters.entry(0).or_default().end();
+        if !rest.is_empty() {
+            self.shown.push_str(&rest);
+            self.held.push(chunk(&self.first_chunk, &rest, None));
+        }
+        let calls = self.calls.values().map(|(name, arguments)| tool_call(name, arguments)).collect();
+        match ticket.close(Some(self.first_piece), self.raw, calls).await? {
+            Verdict::Blocked(reply) => return Ok(whole(&self.first_chunk, &reply)),
+            Verdict::Reply(reply) if self.holds_reply && reply != self.shown => {
+                let choices = self.held.iter_mut().filter_map(|chunk| chunk["choices"].as_array_mut()).flatten();
+                let firsts = choices.filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0 && choice["delta"]["content"].is_string());
+                firsts.for_each(|choice| set_content(choice, ""));
+                self.held.insert(0, chunk(&self.first_chunk, &reply, None));
+            }
+            _ => {}
+        }
+        Ok(self.held.iter().map(frame).collect::<String>() + DONE)
+    }
+}
+
+fn set_content(choice: &mut Value, text: &str) {
+    if !choice["delta"].is_object() {
+        choice["delta"] = json!({});
+    }
+    choice["delta"]["content"] = text.into();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    const FRAGMENTS: &[&str] = &[
+        "data: ", "\n", "\n\n", "\r\n", ":", "[DONE]", "event: x", "retry: soon", "{", "7", "你", "\0",
+        r#"data: {"choices": 7}"#, r#"data: {"choices": [7, {"delta": 7, "finish_reason": "stop"}]}"#, "data: {}",
+        r#"data: {"choices": [{"delta": {"content": "<cu", "tool_calls": [7, {"function": 7}]}}]}"#,
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn any_stream_is_whole_or_an_error_with_a_cause(parts in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..24), size in 1..40usize) {
+            let text = parts.concat();
+            let pieces: Vec<_> = text.as_bytes().chunks(size).map(|piece| Ok(Bytes::copy_from_slice(piece))).collect();
+            let (client, _outgoing) = mpsc::channel(64);
+            match futures::executor::block_on(Relay::default().listen(stream::iter(pieces).boxed(), &client)) {
+                Ok(()) => prop_assert!(text.contains("[DONE]") || text.contains("finish_reason")),
+                Err(error) => prop_assert!(error["error"]["message"].as_str().unwrap().contains("model")),
+            }
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! What a file holds: first as it was written, and then checked.
+
+use super::{card, container};
+use crate::store::{Credential, Library, Overrides, Secret, tables::Dump};
+use crate::{app, export, json, prelude::*, stored::Stored};
+use cuecard::{Registry, text::stable_hash};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+const KINDS: [&str; 5] = [Hook::KIND, Character::KIND, WorldBook::KIND, Workflow::KIND, Group::KIND];
+
+#[derive(Default)]
+pub struct Source {
+    /// Each thing's kind, its place in the file, and its JSON.
+    things: Vec<(&'static str, String, Value)>,
+    rest: Rest,
+    report: ImportReport,
+}
+
+/// What a file holds beside the things that users write.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Rest {
+    pub secrets: Vec<Secret>,
+    pub keys: Vec<Credential>,
+    pub settings: Option<Overrides>,
+    pub tables: BTreeMap<String, Dump>,
+    #[serde(skip)]
+    pub logs: Vec<ExecutionLog>,
+    /// A hook's id, and a conversation in which it has fired its once.
+    #[serde(skip)]
+    pub marks: Vec<(String, String)>,
+}
+
+pub struct Bundle {
+    pub(super) hooks: Vec<Item<Hook>>,
+    pub(super) characters: Vec<Item<Character>>,
+    pub(super) books: Vec<Item<WorldBook>>,
+    pub(super) workflows: Vec<Item<Workflow>>,
+    pub(super) groups: Vec<Item<Group>>,
+    pub(super) rest: Rest,
+    pub report: ImportReport,
+}
+
+pub struct Item<T> {
+    pub path: String,
+    pub thing: T,
+    /// Its row in the report.
+    pub place: usize,
+}
+
+fn is_hook(value: &Value) -> bool {
+    ["event", "actions", "conditions"].iter().any(|key| value.get(key).is_some())
+}
+
+fn is_log(value: &Value) -> bool {
+    ["hook_id", "status"].iter().all(|key| value.get(key).is_some())
+}
+
+impl Source {
+    pub fn read(bytes: &[u8], file_name: &str) -> Result<Self, Problem> {
+        let mut source = Self::default();
+        source.add(bytes, file_name).map(|()| source)
+    }
+
+    pub fn add(&mut self, bytes: &[u8], file_name: &str) -> Result<(), Problem> {
+        if bytes.trim_ascii().is_empty() {
+            return Err(Problem::new("", "empty", say!("the file is empty", "文件是空的")));
+        }
+        let value = json::parse(container::unwrap(bytes)?.as_deref().unwrap_or(bytes))?;
+        let format = match card::read(&value, file_name).filter(|_| value["format"] != export::FORMAT).transpose()? {
+            Some(found) => {
+                self.things.extend(found.characters.iter().map(|character| (Character::KIND, String::new(), json!(character))));
+                self.things.extend(found.books.iter().map(|book| (WorldBook::KIND, String::new(), json!(book))));
+                self.report.warnings.extend(found.warnings);
+                found.format
+            }
+            None => self.add_json(value, file_name)?,
+        };
+        self.report.formats.push(format.into());
+        Ok(())
+    }
+
+    fn add_json(&mut self, mut value: Value, file_name: &str) -> Result<&'static str, Problem> {
+        let is_list_of = |test: fn(&Value) -> bool| value.as_array().is_some_and(|items| items.iter().any(test));
+        let is_envelope = KINDS.iter().any(|kind| value[kind].is_object() || value[format!("{kind}s")].is_array()) || value["logs"].is_array();
+        let is_marks = value.as_object().is_some_and(|marks| {
+            marks.values().all(|ids| ids.as_array().is_some_and(|ids| ids.iter().all(|id| lenient::text(id).is_some())))
+                && (!marks.is_empty() || file_name.ends_with(export::nekobot::FILES[2]))
+        });
+        if value["format"] == export::FORMAT {
+            let version = lenient::number(&value["version"]).unwrap_or(1.0);
+            if version > export::VERSION.into() {
+                let message = say!("this export has format version {version}, from a newer Cuecard", "该导出文件的格式版本为 {version}，来自更新的 Cuecard");
+                return Err(Problem::new("/version", "newer_format", message));
+            }
+            self.add_envelope(&mut value);
+            let damaged = |cause| Problem::new("", "broken_file", say!("this export is damaged: {cause}", "导出文件已损坏：{cause}"));
+            self.rest = serde_json::from_value(value).map_err(damaged)?;
+            Ok(export::FORMAT)
+        } else if is_hook(&value) {
+            self.things.push((Hook::KIND, String::new(), value));
+            Ok("hooks")
+        } else if is_envelope {
+            self.add_envelope(&mut value);
+            Ok("api_answer")
+        } else if is_list_of(is_log) {
+            self.add_logs("", value);
+            Ok("logs")
+        } else if is_list_of(is_hook) || value == json!([]) {
+            self.add_list(Hook::KIND, "", value);
+            Ok("hooks")
+        } else if is_marks {
+            for (hook_id, conversations) in lenient::read::<BTreeMap<String, Vec<String>>>(value)? {
+                conversations.iter().chain([&hook_id]).try_for_each(|id| validate::id("", id))?;
+                self.rest.marks.extend(conversations.into_iter().filter(|id| !id.is_empty()).map(|id| (hook_id.clone(), id)));
+            }
+            Ok("marks")
+        } else {
+            let message = say!(
+                "this file's format was not recognised: it holds no hooks, character card, lorebook or Cuecard export",
+                "无法识别文件格式：里面没有钩子、角色卡、世界书或 Cuecard 导出数据"
+            );
+            Err(Problem::new("", "unknown_format", message))
+        }
+    }
+
+    fn add_envelope(&mut self, envelope: &mut Value) {
+        let mut take = |key: &str| envelope.get_mut(key).map(Value::take).unwrap_or_default();
+        for kind in KINDS {
+            self.things.extend(Some((kind, format!("/{kind}"), take(kind))).filter(|(.., one)| one.is_object()));
+            self.add_list(kind, &format!("/{kind}s"), take(&format!("{kind}s")));
+        }
+        self.add_logs("/logs", take("logs"));
+    }
+
+    fn add_list(&mut self, kind: &'static str, path: &str, list: Value) {
+        let Value::Array(items) = list else { return };
+        self.things.extend(items.into_iter().enumerate().map(|(index, item)| (kind, format!("{path}/{index}"), item)));
+    }
+
+    fn add_logs(&mut self, path: &str, list: Value) {
+        let Value::Array(items) = list else { return };
+        for (index, item) in items.into_iter().enumerate() {
+            let id = content_id("log", &item);
+            match lenient::read::<ExecutionLog>(item) {
+                Ok(mut log) => {
+                    log.id = if log.id.is_empty() { id } else { log.id };
+                    self.rest.logs.push(log);
+                }
+                Err(problem) => self.report.warnings.push(refusal(&format!("log {}", index + 1), problem.under(&format!("{path}/{index}")))),
+            }
+        }
+    }
+
+    /// Validates each thing. With no library to look in, every workflow is taken to exist.
+    pub fn check(self, registry: &Registry, library: Option<&Library>) -> Result<Bundle> {
+        let Self { things, rest, mut report } = self;
+        let brought = things.iter().filter(|(kind, ..)| *kind == Workflow::KIND);
+        let brought: HashSet<String> = brought.flat_map(|(.., json)| [&json["id"], &json["name"]]).filter_map(lenient::text).collect();
+        let has_workflow = |key: &str| brought.contains(key) || library.is_none_or(|library| library.workflow(key).is_some());
+        let checker = Checker { things: &things, registry, has_workflow: &has_workflow };
+        let (hooks, characters, books) = (checker.all::<Hook>(&mut report), checker.all(&mut report), checker.all(&mut report));
+        let (workflows, groups) = (checker.all(&mut report), checker.all(&mut report));
+        if hooks.len() > validate::MAX_HOOKS {
+            let most = validate::MAX_HOOKS;
+            return Err(Problem::new("", "too_many_hooks", say!("the limit is {most} hooks", "钩子最多 {most} 个")).into());
+        }
+        // A Cuecard export's wildcards were written for Cuecard.
+        if library.is_some() && !report.formats.iter().any(|format| format == export::FORMAT) {
+            report.warnings.extend(hooks.iter().filter_map(wildcard_notice));
+        }
+        Ok(Bundle { hooks, characters, books, workflows, groups, rest, report })
+    }
+}
+
+struct Checker<'a> {
+    things: &'a [(&'static str, String, Value)],
+    registry: &'a Registry,
+    has_workflow: &'a dyn Fn(&str) -> bool,
+}
+
+impl Checker<'_> {
+    fn all<T: Stored>(&self, report: &mut ImportReport) -> Vec<Item<T>> {
+        let (mut items, mut places) = (Vec::new(), HashMap::new());
+        for (_, path, json) in self.things.iter().filter(|(kind, ..)| *kind == T::KIND) {
+            let mut checked = app::check(self.registry, self.has_workflow, T::read, json);
+            let [id, name] = ["id", "name"].map(|key| lenient::text(&json[key]).unwrap_or_default());
+            let mut row = make!(ImportItem { kind: T::KIND.into(), id, name, outcome: ImportOutcome::Refused });
+            if let Some(mut thing) = checked.value {
+                let (id, _) = thing.id_and_name();
+                if id.is_empty() {
+                    *id = content_id(T::PREFIX, json);
+                }
+                row.id.clone_from(id);
+                if let Some(first) = places.get(id.as_str()) {
+                    checked.problems.push(Problem::new("/id", "id_taken", say!("{first} has the same id", "ID 与 {first} 重复")));
+                } else {
+                    places.insert(id.clone(), path);
+                    row.outcome = ImportOutcome::Created;
+                    items.push(Item { path: path.clone(), thing, place: report.items.len() });
+                }
+            }
+            let label = clip(if row.name.is_empty() { &row.id } else { &row.name }, 60);
+            report.warnings.extend(checked.problems.into_iter().map(|problem| refusal(&label, problem.under(path))));
+            // A card's reader has said its own, with the card's paths.
+            let own = checked.warnings.into_iter().filter(|warning| !path.is_empty() || warning.code != "bad_pattern");
+            report.warnings.extend(own.map(|Problem { path: inner, code, message, message_zh, .. }| {
+                Problem::new(&format!("{path}{inner}"), &code, say!("\"{label}\": {message}", "“{label}”：{message_zh}"))
+            }));
+            report.items.push(row);
+        }
+        items
+    }
+}
+
+/// The same for the same content, so that importing it again makes no copy.
+fn content_id(prefix: &str, json: &Value) -> String {
+    format!("{prefix}_{:012x}", stable_hash(&[&json.to_string()]) >> 16)
+}
+
+fn refusal(label: &str, Problem { path, message, message_zh, .. }: Problem) -> Problem {
+    Problem::new(&path, "refused", say!("\"{label}\" was not imported: {message}", "“{label}”未导入：{message_zh}"))
+}
+
+fn wildcard_notice(Item { path, thing: hook, .. }: &Item<Hook>) -> Option<Problem> {
+    let (name, event) = (&hook.name, &hook.event);
+    let changes_state = hook.actions.iter().any(|action| matches!(action, Action::Delta { .. } | Action::MemoryWrite(_) | Action::Workflow { .. }));
+    let message = say!(
+        "\"{name}\" changes state on every event that matches the wildcard {event}, where NekoBot ran it once a turn; for that, set its trigger mode to once_per_turn",
+        "“{name}”会在每个匹配通配符 {event} 的事件上改变状态，而 NekoBot 每轮只运行一次；如需保持，请把触发方式设为“每轮一次”"
+    );
+    (changes_state && event.ends_with('*') && hook.trigger_mode == TriggerMode::Always).then(|| Problem::new(&format!("{path}/event"), "wildcard_changes_state", message))
+}
