@@ -32,7 +32,8 @@ mod admin {
         let out = PathBuf::from(env::var("OUT_DIR")?);
         let (site, pkg) = (out.join("site"), out.join("site/pkg"));
         fs::create_dir_all(&pkg)?;
-        let libraries = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+        let libraries =
+            Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
         let libraries = String::from_utf8(libraries.stdout)?;
         let watched = ["src", "app", "frontend", "content", "style", "public"].map(|folder| root.join(folder));
         for folder in watched.iter().chain([&PathBuf::from(libraries.trim())]) {

@@ -29,6 +29,12 @@ pub struct Message {
     pub zh: String,
 }
 
+impl Message {
+    pub fn pick(self, lang: Lang) -> String {
+        lang.pick(self.en, self.zh)
+    }
+}
+
 /// An error or a warning about one place in some input.
 #[apply(wire!)]
 pub struct Problem {

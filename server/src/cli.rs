@@ -110,7 +110,9 @@ impl Config {
                 }
                 return Ok(Location::Postgres(config.into(), tokio::runtime::Handle::current()));
             }
-            Some(_) => return Err("CUECARD_DATABASE_URL must start with postgres://; leave it out to use SQLite".into()),
+            Some(_) => {
+                return Err("CUECARD_DATABASE_URL must start with postgres://; leave it out to use SQLite".into());
+            }
             None => self.data.join("cuecard.db"),
         };
         self.make_data_folder()?;
@@ -127,15 +129,22 @@ impl Config {
     pub async fn open(&self) -> Outcome<Store> {
         let zone = given(&self.timezone).map_or_else(|| Ok(clock::machine_zone()), clock::zone);
         let timezone = zone.map_err(|problem| format!("CUECARD_TIMEZONE: {}", problem.message))?.name().into();
-        given(&self.llm_url).map(model::base_url).transpose().map_err(|problem| format!("CUECARD_LLM_URL: {}", problem.message))?;
-        let [llm_url, llm_key, llm_model] = [&self.llm_url, &self.llm_key, &self.llm_model].map(|text| given(text).unwrap_or_default().into());
+        given(&self.llm_url)
+            .map(model::base_url)
+            .transpose()
+            .map_err(|problem| format!("CUECARD_LLM_URL: {}", problem.message))?;
+        let [llm_url, llm_key, llm_model] =
+            [&self.llm_url, &self.llm_key, &self.llm_model].map(|text| given(text).unwrap_or_default().into());
         let defaults = make!(Settings { timezone, llm_url, llm_key, llm_model });
         Ok(Store::open(self.location()?, defaults, self.queue as usize).await?)
     }
 
     fn start_logging(&self) {
-        let filter = tracing_subscriber::EnvFilter::builder().with_default_directive(tracing::Level::INFO.into()).parse_lossy(&self.log);
-        let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).log_internal_errors(false);
+        let filter = tracing_subscriber::EnvFilter::builder()
+            .with_default_directive(tracing::Level::INFO.into())
+            .parse_lossy(&self.log);
+        let logger =
+            tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).log_internal_errors(false);
         // A host program may have set up its own.
         _ = match self.log_format {
             LogFormat::Json => logger.json().flatten_event(true).try_init(),
@@ -164,7 +173,13 @@ pub fn run(registry: Registry) -> ExitCode {
         runtime.shutdown_timeout(Duration::from_secs(1));
         outcome
     });
-    outcome.map_or_else(|error| { _ = writeln!(std::io::stderr(), "error: {error}"); ExitCode::FAILURE }, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(
+        |error| {
+            _ = writeln!(std::io::stderr(), "error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
 }
 
 async fn execute(command: Command, config: Config, registry: Registry) -> Outcome {
@@ -180,7 +195,10 @@ async fn execute(command: Command, config: Config, registry: Registry) -> Outcom
             let folder = path.unwrap_or(".".into());
             let (files, disabled) = config.open().await?.read(export::nekobot::files).await?;
             fs::create_dir_all(&folder).map_err(at(&folder))?;
-            export::nekobot::FILES.iter().zip(files).try_for_each(|(name, text)| token::write_private(&folder.join(name), text.as_bytes()))?;
+            export::nekobot::FILES
+                .iter()
+                .zip(files)
+                .try_for_each(|(name, text)| token::write_private(&folder.join(name), text.as_bytes()))?;
             disabled.iter().try_for_each(|name| print(format!("Disabled, since NekoBot could not run it: {name}")))?;
             Ok(print(format!("Wrote NekoBot's three files to {}", folder.display()))?)
         }
@@ -197,7 +215,9 @@ async fn execute(command: Command, config: Config, registry: Registry) -> Outcom
 
 async fn backup(config: &Config, file: PathBuf) -> Outcome {
     match config.location()? {
-        Location::Postgres(..) => return Err("backup copies SQLite; for PostgreSQL, use pg_dump or `cuecard export`".into()),
+        Location::Postgres(..) => {
+            return Err("backup copies SQLite; for PostgreSQL, use pg_dump or `cuecard export`".into());
+        }
         Location::File(source) if !source.exists() => return Err(at(&source)("there is no database here").into()),
         Location::File(_) if file.exists() => return Err(at(&file)("this file exists; name a new one").into()),
         Location::File(_) => {}

@@ -18,7 +18,10 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Problem> {
                 "JSON 在第 {line} 行第 {column} 列处被截断：{cause}"
             )
         } else {
-            say!("invalid JSON at line {line}, column {column}: {cause}", "JSON 第 {line} 行第 {column} 列有误：{cause}")
+            say!(
+                "invalid JSON at line {line}, column {column}: {cause}",
+                "JSON 第 {line} 行第 {column} 列有误：{cause}"
+            )
         };
         Problem::new("", "bad_json", message)
     })?;
@@ -27,7 +30,11 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Problem> {
     }
     let field = value.as_object().and_then(|fields| fields.iter().find(|(_, value)| too_deep(value, MAX_DEPTH - 1)));
     let path = field.map(|(key, _)| format!("/{key}")).unwrap_or_default();
-    Err(Problem::new(&path, "too_deep", say!("JSON nesting is limited to {MAX_DEPTH} levels", "JSON 最多嵌套 {MAX_DEPTH} 层")))
+    Err(Problem::new(
+        &path,
+        "too_deep",
+        say!("JSON nesting is limited to {MAX_DEPTH} levels", "JSON 最多嵌套 {MAX_DEPTH} 层"),
+    ))
 }
 
 fn too_deep(value: &Value, room: usize) -> bool {
@@ -58,7 +65,10 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     let paired = rest.windows(2).any(|pair| pair.iter().all(|byte| *byte > 0xA0));
     GB18030.decode_without_bom_handling_and_without_replacement(bytes).filter(|_| paired).ok_or_else(|| {
         let line = valid.split(|byte| *byte == b'\n').count();
-        let message = say!("line {line} is not UTF-8 text; save the file as UTF-8", "第 {line} 行不是 UTF-8 文本，请另存为 UTF-8");
+        let message = say!(
+            "line {line} is not UTF-8 text; save the file as UTF-8",
+            "第 {line} 行不是 UTF-8 文本，请另存为 UTF-8"
+        );
         Problem::new("", "bad_encoding", message)
     })
 }

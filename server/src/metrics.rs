@@ -14,7 +14,6 @@ pub struct Metrics {
     pub overloads: Counter,
     pub turns: Labelled,
     pub webhooks: Labelled,
-    pub latest_runs: Gauge,
     pub waiting_writes: Gauge,
     pub hooks: Gauge,
 }

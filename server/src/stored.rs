@@ -61,7 +61,10 @@ macro_rules! shelved {
 }
 
 /// Reads a thing whose types say nearly all; `check` does the rest. The id stands in for a missing name.
-fn plain<T: Stored + serde::de::DeserializeOwned>(json: &Value, check: fn(&mut T, &mut Vec<Problem>) -> Result<(), Problem>) -> Checked<T> {
+fn plain<T: Stored + serde::de::DeserializeOwned>(
+    json: &Value,
+    check: fn(&mut T, &mut Vec<Problem>) -> Result<(), Problem>,
+) -> Checked<T> {
     let mut warnings = Vec::new();
     let read = lenient::read::<T>(json.clone()).and_then(|mut thing| {
         let (id, name) = thing.id_and_name();
@@ -79,7 +82,8 @@ fn plain<T: Stored + serde::de::DeserializeOwned>(json: &Value, check: fn(&mut T
 }
 
 fn within(path: &str, value: f64, most: f64) -> Result<(), Problem> {
-    let message = say!("{value} is out of range: it must be from 0 to {most}", "{value} 超出范围：应在 0 到 {most} 之间");
+    let message =
+        say!("{value} is out of range: it must be from 0 to {most}", "{value} 超出范围：应在 0 到 {most} 之间");
     if (0.0..=most).contains(&value) { Ok(()) } else { Err(Problem::new(path, "out_of_range", message)) }
 }
 
@@ -129,7 +133,7 @@ impl Stored for Character {
 
     fn read(json: &Value, _: &Context) -> Checked<Self> {
         plain(json, |character: &mut Self, _| {
-            for (stat, decay) in &character.decay {
+            for (&stat, decay) in &character.decay {
                 within(&format!("/decay/{}/baseline", stat.key()), decay.baseline, stat.max())?;
                 within(&format!("/decay/{}/per_day", stat.key()), decay.per_day, 1e9)?;
             }
@@ -162,7 +166,10 @@ impl Stored for WorldBook {
                     entry.id = spare.next().unwrap_or_default();
                 }
                 for key in entry.keywords.iter().filter(|key| lore::pattern(key).is_some_and(|regex| regex.is_err())) {
-                    let message = say!("the pattern {key} cannot be used, so it never matches", "无法使用正则 {key}，它永远不会命中");
+                    let message = say!(
+                        "the pattern {key} cannot be used, so it never matches",
+                        "无法使用正则 {key}，它永远不会命中"
+                    );
                     warnings.push(Problem::new(&format!("/entries/{index}/keywords"), "bad_pattern", message));
                 }
             }

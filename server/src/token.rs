@@ -35,5 +35,8 @@ pub fn write_private(path: &Path, content: &[u8]) -> Result<(), String> {
     options.write(true).create(true).truncate(true);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.open(path).and_then(|mut file| file.write_all(content)).map_err(|error| format!("{}: {error}", path.display()))
+    options
+        .open(path)
+        .and_then(|mut file| file.write_all(content))
+        .map_err(|error| format!("{}: {error}", path.display()))
 }

@@ -53,7 +53,7 @@ pub struct KeyList {
     pub total: u64,
 }
 
-/// The settings in force. `PUT /api/settings` changes those given; null or `""` returns one to its start-up value.
+/// The settings in force. `PUT /api/settings` changes those given; null returns one to its start-up value.
 #[apply(wire!)]
 pub struct Settings {
     /// An OpenAI-compatible base URL, such as `http://localhost:11434/v1`.

@@ -43,7 +43,11 @@ pub fn whole(tx: &Tx, with_secrets: bool) -> Result<String> {
             world_books: library.books.all(),
             workflows: library.workflows.all(),
             groups: library.groups.all(),
-            private: with_secrets.then(|| Private { secrets: library.secrets.all(), keys: library.keys.all(), settings: library.overrides.all().pop() }),
+            private: with_secrets.then(|| Private {
+                secrets: library.secrets.all(),
+                keys: library.keys.all(),
+                settings: library.overrides.all().pop(),
+            }),
             tables: TABLES.iter().map(|table| Ok((table.name, tx.dump(table)?))).collect::<Result<_>>()?,
         }))
     })

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 pub const FILES: [&str; 3] = ["hooks.json", "hooks_logs.json", "hooks_trigger_state.json"];
 const HOOK_FIELDS: &str = "id name description enabled scope event priority conditions condition_logic actions permissions timeout_ms \
     max_retries trigger_mode character_id conversation_id user_id created_at updated_at";
-const LOG_FIELDS: &str = "id hook_id event_id status actions_executed error duration_ms conversation_id event_type created_at";
+const LOG_FIELDS: &str =
+    "id hook_id event_id status actions_executed error duration_ms conversation_id event_type created_at";
 /// As many as NekoBot keeps.
 const LOGS: u32 = 500;
 
@@ -27,12 +28,26 @@ fn has_template(value: &Value) -> bool {
 fn can_run(hook: &Hook) -> bool {
     use {Action::*, Condition::*};
     let is_original = |action: &Action| {
-        matches!(action, PromptInject(_) | Delta { .. } | MemoryWrite(_) | Log { .. } | Message { .. } | Workflow { .. } | WorldBookAdd { .. })
+        matches!(
+            action,
+            PromptInject(_)
+                | Delta { .. }
+                | MemoryWrite(_)
+                | Log { .. }
+                | Message { .. }
+                | Workflow { .. }
+                | WorldBookAdd { .. }
+        )
     };
-    hook.conditions.iter().all(|clause| matches!(clause.condition, Is(..) | MoodIsNot(_) | AtLeast(..) | AtMost(..) | TimeRange(..)))
+    hook.conditions
+        .iter()
+        .all(|clause| matches!(clause.condition, Is(..) | MoodIsNot(_) | AtLeast(..) | AtMost(..) | TimeRange(..)))
         && hook.actions.iter().all(is_original)
         && !has_template(&hook.actions.to_json())
-        && matches!(hook.trigger_mode, TriggerMode::Always | TriggerMode::OncePerTurn | TriggerMode::OncePerConversation)
+        && matches!(
+            hook.trigger_mode,
+            TriggerMode::Always | TriggerMode::OncePerTurn | TriggerMode::OncePerConversation
+        )
         && hook.cooldown_s.is_none_or(|seconds| seconds == 0.0)
         && hook.daily_limit.is_none()
         && (hook.timezone.is_none() || !hook.conditions.iter().any(|clause| matches!(clause.condition, TimeRange(..))))
@@ -61,6 +76,8 @@ pub fn files(tx: &Tx) -> Result<([String; 3], Vec<String>)> {
     let logs = tx.logs(&LogQuery::default(), &make!(Page { limit: Some(LOGS) }))?.logs;
     let logs = logs.iter().rev().filter(|log| !log.test).map(|log| only(LOG_FIELDS, log)).collect();
     let mut marks = BTreeMap::<_, Vec<_>>::new();
-    tx.conversation_marks()?.into_iter().for_each(|(hook_id, conversation_id)| marks.entry(hook_id).or_default().push(conversation_id));
+    tx.conversation_marks()?
+        .into_iter()
+        .for_each(|(hook_id, conversation_id)| marks.entry(hook_id).or_default().push(conversation_id));
     Ok(([hooks, logs, json!(marks)].map(|content| format!("{content:#}\n")), disabled))
 }

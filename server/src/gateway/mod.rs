@@ -26,17 +26,25 @@ async fn models(app: App) -> Json<Value> {
         let is_unique = library.character(&character.name).is_some_and(|found| found.id == character.id);
         ids.push(if is_unique { character.name } else { character.id });
     }
-    let mut data: Vec<Value> = ids.iter().map(|id| json!({"id": id, "object": "model", "created": 0, "owned_by": "cuecard"})).collect();
+    let mut data: Vec<Value> =
+        ids.iter().map(|id| json!({"id": id, "object": "model", "created": 0, "owned_by": "cuecard"})).collect();
     if let Ok(Ok(listed)) = tokio::time::timeout(Duration::from_secs(3), async { app.model()?.list().await }).await {
         let theirs = listed["data"].as_array().into_iter().flatten();
-        data.extend(theirs.filter(|model| model["id"].is_string() && !ids.iter().any(|id| model["id"] == *id)).cloned());
+        data.extend(
+            theirs.filter(|model| model["id"].is_string() && !ids.iter().any(|id| model["id"] == *id)).cloned(),
+        );
     }
     Json(json!({"object": "list", "data": data}))
 }
 
 /// OpenAI's chat completions, as a turn
 #[utoipa::path(post, path = "/v1/chat/completions", request_body = Object, responses((status = 200, body = Object)))]
-async fn completions(app: App, Extension(caller): Extension<Caller>, headers: HeaderMap, body: Raw) -> Result<Response> {
+async fn completions(
+    app: App,
+    Extension(caller): Extension<Caller>,
+    headers: HeaderMap,
+    body: Raw,
+) -> Result<Response> {
     let mut request = Request::read(&app.library(), &caller, &headers, body.object()?)?;
     drop(body);
     let mut ticket = Ticket::new(&app, &request);
@@ -44,7 +52,9 @@ async fn completions(app: App, Extension(caller): Extension<Caller>, headers: He
     let turn = ticket.turn_id().map(|id| [(TURN_HEADER, id.to_owned())]);
     let response = match answered {
         Ok(Answered::Whole(response)) => response,
-        Ok(Answered::Streaming(answer)) => (passed_on(&answer), stream::relay(&app, answer.body, ticket)).into_response(),
+        Ok(Answered::Streaming(answer)) => {
+            (passed_on(&answer), stream::relay(&app, answer.body, ticket)).into_response()
+        }
         Err(failure) => {
             ticket.fail(&failure.to_string()).await;
             failure.into_response()
@@ -62,7 +72,11 @@ async fn answer(app: &App, request: &mut Request, ticket: &mut Ticket) -> Result
     let streams = request.body["stream"] == true;
     if let Some(reply) = ticket.open(request).await? {
         let envelope = json!({"id": clock::new_id("chatcmpl"), "created": clock::now().timestamp(), "model": request.body["model"]});
-        return Ok(Answered::Whole(if streams { stream::just(&envelope, &reply) } else { Json(completion(envelope, &reply)).into_response() }));
+        return Ok(Answered::Whole(if streams {
+            stream::just(&envelope, &reply)
+        } else {
+            Json(completion(envelope, &reply)).into_response()
+        }));
     }
     let mut answer = app.model()?.complete(&request.body).await?;
     if answer.is_stream(streams) {
@@ -73,7 +87,11 @@ async fn answer(app: &App, request: &mut Request, ticket: &mut Ticket) -> Result
         let (status, body) = (answer.status, answer.bytes().await?);
         let failure = model::broken(format!("it answered {status}: {}", model::complaint(&body)));
         ticket.fail(&failure.to_string()).await;
-        let body = if crate::json::parse(&body).is_ok_and(|json| json.is_object()) { body } else { failure.openai().to_string().into() };
+        let body = if crate::json::parse(&body).is_ok_and(|json| json.is_object()) {
+            body
+        } else {
+            failure.openai().to_string().into()
+        };
         return Ok(Answered::Whole((status, headers, [(CONTENT_TYPE, "application/json")], body).into_response()));
     }
     let whole = settle(answer.json().await?, ticket).await?;
@@ -83,10 +101,15 @@ async fn answer(app: &App, request: &mut Request, ticket: &mut Ticket) -> Result
 /// Gives the first choice to the turn, and takes hidden tags out of all.
 async fn settle(mut whole: Value, ticket: &mut Ticket) -> Result<Value> {
     let Some(message) = whole.pointer("/choices/0/message").filter(|message| message.is_object()) else {
-        return Err(model::broken(format!("its answer holds no reply: {}", model::complaint(whole.to_string().as_bytes()))));
+        return Err(model::broken(format!(
+            "its answer holds no reply: {}",
+            model::complaint(whole.to_string().as_bytes())
+        )));
     };
     let raw = request::text(&message["content"]);
-    let verdict = ticket.close(None, raw.clone(), request::tool_calls(message).into_iter().map(|(_, call)| call).collect()).await?;
+    let verdict = ticket
+        .close(None, raw.clone(), request::tool_calls(message).into_iter().map(|(_, call)| call).collect())
+        .await?;
     for choice in whole["choices"].as_array_mut().into_iter().flatten() {
         if let Some(Value::String(content)) = choice.pointer_mut("/message/content") {
             *content = cue::read(content, "").0;
@@ -102,12 +125,20 @@ async fn settle(mut whole: Value, ticket: &mut Ticket) -> Result<Value> {
 
 fn completion(mut envelope: Value, reply: &str) -> Value {
     envelope["object"] = "chat.completion".into();
-    envelope["choices"] = json!([{"index": 0, "message": {"role": "assistant", "content": reply}, "finish_reason": "stop"}]);
+    envelope["choices"] =
+        json!([{"index": 0, "message": {"role": "assistant", "content": reply}, "finish_reason": "stop"}]);
     envelope
 }
 
 /// The provider's headers that clients act on.
 fn passed_on(answer: &Answer) -> HeaderMap {
-    let is_wanted = |name: &str| ["retry-after", "x-ratelimit-", "x-request-id", "x-should-retry"].iter().any(|start| name.starts_with(start));
-    answer.headers.iter().filter(|(name, _)| is_wanted(name.as_str())).map(|(name, value)| (name.clone(), value.clone())).collect()
+    let is_wanted = |name: &str| {
+        ["retry-after", "x-ratelimit-", "x-request-id", "x-should-retry"].iter().any(|start| name.starts_with(start))
+    };
+    answer
+        .headers
+        .iter()
+        .filter(|(name, _)| is_wanted(name.as_str()))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
 }

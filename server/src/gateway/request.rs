@@ -19,8 +19,11 @@ pub struct Request {
 
 fn identity(headers: &HeaderMap, body: &mut Value) -> Result<TurnRequest, Problem> {
     let own = body.as_object_mut().and_then(|fields| fields.shift_remove("cuecard")).filter(|own| !own.is_null());
-    let mut turn: TurnRequest = own.map(lenient::read).transpose().map_err(|problem| problem.under("/cuecard"))?.unwrap_or_default();
-    let decoded = |name| header(headers, name).map(|value| percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned());
+    let mut turn: TurnRequest =
+        own.map(lenient::read).transpose().map_err(|problem| problem.under("/cuecard"))?.unwrap_or_default();
+    let decoded = |name| {
+        header(headers, name).map(|value| percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned())
+    };
     let user = ["user", "safety_identifier"].into_iter().find_map(|field| lenient::text(&body[field]));
     let fields = [
         (&mut turn.character_id, "x-cuecard-character", None),
@@ -31,7 +34,10 @@ fn identity(headers: &HeaderMap, body: &mut Value) -> Result<TurnRequest, Proble
         (&mut turn.message_id, "x-cuecard-message", None),
     ];
     for (field, name, fallback) in fields {
-        *field = decoded(name).or(Some(std::mem::take(field)).filter(|own| !own.is_empty())).or(fallback).unwrap_or_default();
+        *field = decoded(name)
+            .or(Some(std::mem::take(field)).filter(|own| !own.is_empty()))
+            .or(fallback)
+            .unwrap_or_default();
     }
     Ok(turn)
 }
@@ -57,13 +63,22 @@ impl Request {
         }
         turn.attachments.extend(asked.as_array().into_iter().flatten().filter_map(attachment));
         // System text holds the time and the like, and a tool exchange belongs to this turn, so neither tells turns apart.
-        let earlier = before.iter().take(before.len().saturating_sub(1)).chain(since.iter().filter(|message| tool_calls(message).is_empty()));
-        let lines = earlier.filter_map(|message| Some((message["role"].as_str().filter(|role| ["user", "assistant"].contains(role))?, &message["content"])));
-        turn.history.get_or_insert_with(|| lines.map(|(role, content)| make!(ChatMessage { role: role.into(), content: said(content) })).collect());
+        let earlier = before
+            .iter()
+            .take(before.len().saturating_sub(1))
+            .chain(since.iter().filter(|message| tool_calls(message).is_empty()));
+        let lines = earlier.filter_map(|message| {
+            Some((message["role"].as_str().filter(|role| ["user", "assistant"].contains(role))?, &message["content"]))
+        });
+        turn.history.get_or_insert_with(|| {
+            lines.map(|(role, content)| make!(ChatMessage { role: role.into(), content: said(content) })).collect()
+        });
 
         let (tools, results) = tool_steps(since);
-        let is_background = header(headers, "x-cuecard-task").is_some() || ["quiet", "impersonate", "continue"].contains(&turn.generation_type.as_str());
-        let opening = (!is_background).then(|| Opening::new(turn, caller, named.is_some()).map(Arc::new)).transpose()?;
+        let is_background = header(headers, "x-cuecard-task").is_some()
+            || ["quiet", "impersonate", "continue"].contains(&turn.generation_type.as_str());
+        let opening =
+            (!is_background).then(|| Opening::new(turn, caller, named.is_some()).map(Arc::new)).transpose()?;
         Ok(Self { body, opening, tools, results, by_admin: caller.role == Role::Admin })
     }
 
@@ -71,7 +86,8 @@ impl Request {
     /// provider's cache holds and strict chat templates accept it.
     pub fn amend(&mut self, prompt: &[Injection]) {
         let Some(messages) = self.body["messages"].as_array_mut() else { return };
-        let (profile, rest): (Vec<_>, Vec<_>) = prompt.iter().partition(|part| part.key == turn::PROFILE && part.hook_id.is_empty());
+        let (profile, rest): (Vec<_>, Vec<_>) =
+            prompt.iter().partition(|part| part.key == turn::PROFILE && part.hook_id.is_empty());
         if !rest.is_empty() {
             let directions = format!("<stage_directions>\n{}\n</stage_directions>", turn::render(rest));
             match messages.iter_mut().rfind(|message| message["role"] == "user") {
@@ -90,16 +106,24 @@ impl Request {
 
 fn messages(body: &Value) -> Result<&[Value], Problem> {
     let list = body["messages"].as_array().filter(|list| !list.is_empty());
-    let list = list.ok_or_else(|| Problem::new("/messages", "required", say!("a list of messages is required", "请提供消息列表")))?;
+    let list = list.ok_or_else(|| {
+        Problem::new("/messages", "required", say!("a list of messages is required", "请提供消息列表"))
+    })?;
     match list.iter().position(|message| !message["role"].is_string()) {
-        Some(index) => Err(Problem::new(&format!("/messages/{index}/role"), "required", say!("each message needs a role", "每条消息都需要 role"))),
+        Some(index) => Err(Problem::new(
+            &format!("/messages/{index}/role"),
+            "required",
+            say!("each message needs a role", "每条消息都需要 role"),
+        )),
         None => Ok(list),
     }
 }
 
 fn join(content: &mut Value, text: String, in_front: bool) {
     match content {
-        Value::Array(parts) => parts.insert(if in_front { 0 } else { parts.len() }, json!({"type": "text", "text": text})),
+        Value::Array(parts) => {
+            parts.insert(if in_front { 0 } else { parts.len() }, json!({"type": "text", "text": text}))
+        }
         Value::String(own) if in_front => *own = format!("{text}\n\n{own}"),
         Value::String(own) => *own = format!("{own}\n\n{text}"),
         other => *other = text.into(),
@@ -125,7 +149,9 @@ fn said(content: &Value) -> String {
 
 fn attachment(part: &Value) -> Option<Attachment> {
     let kind = part["type"].as_str().filter(|kind| *kind != "text")?;
-    let find = |places: [&Value; 2]| places.into_iter().find_map(Value::as_str).map(|found| clip(found, 2000)).unwrap_or_default();
+    let find = |places: [&Value; 2]| {
+        places.into_iter().find_map(Value::as_str).map(|found| clip(found, 2000)).unwrap_or_default()
+    };
     Some(make!(Attachment {
         kind: kind.trim_start_matches("input_").trim_end_matches("_url").into(),
         name: find([&part[kind]["filename"], &part[kind]["file_id"]]),
@@ -134,14 +160,27 @@ fn attachment(part: &Value) -> Option<Attachment> {
 }
 
 pub fn tool_call(name: &str, arguments: &str) -> ToolStep {
-    make!(ToolStep { tool_name: name.into(), tool_args: crate::json::parse(arguments.as_bytes()).unwrap_or_else(|_| arguments.into()) })
+    make!(ToolStep {
+        tool_name: name.into(),
+        tool_args: crate::json::parse(arguments.as_bytes()).unwrap_or_else(|_| arguments.into())
+    })
 }
 
 /// The calls that a message asks for, each with its id.
 pub fn tool_calls(message: &Value) -> Vec<(&Value, ToolStep)> {
     let calls = message["tool_calls"].as_array().into_iter().flatten();
     let arguments = |given: &Value| given.as_str().map_or_else(|| given.to_string(), Into::into);
-    calls.map(|call| (&call["id"], tool_call(call["function"]["name"].as_str().unwrap_or_default(), &arguments(&call["function"]["arguments"])))).collect()
+    calls
+        .map(|call| {
+            (
+                &call["id"],
+                tool_call(
+                    call["function"]["name"].as_str().unwrap_or_default(),
+                    &arguments(&call["function"]["arguments"]),
+                ),
+            )
+        })
+        .collect()
 }
 
 /// All the steps in these messages, and the results since the model last spoke.
@@ -153,7 +192,10 @@ fn tool_steps(messages: &[Value]) -> (Vec<ToolStep>, Vec<ToolStep>) {
             all.extend(calls.iter().map(|(_, call)| call.clone()));
         } else if message["role"] == "tool" {
             let call = calls.iter().find(|(id, _)| **id == message["tool_call_id"]);
-            let mut step = call.map_or_else(|| tool_call(message["name"].as_str().unwrap_or_default(), "{}"), |(_, call)| call.clone());
+            let mut step = call.map_or_else(
+                || tool_call(message["name"].as_str().unwrap_or_default(), "{}"),
+                |(_, call)| call.clone(),
+            );
             step.tool_result = Some(text(&message["content"]).into());
             all.push(step.clone());
             results.push(step);

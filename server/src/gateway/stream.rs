@@ -18,7 +18,11 @@ fn frame(chunk: &Value) -> String {
 }
 
 fn respond(body: Body) -> Response {
-    let headers = [("content-type", "text/event-stream; charset=utf-8"), ("cache-control", "no-cache"), ("x-accel-buffering", "no")];
+    let headers = [
+        ("content-type", "text/event-stream; charset=utf-8"),
+        ("cache-control", "no-cache"),
+        ("x-accel-buffering", "no"),
+    ];
     (headers, body).into_response()
 }
 
@@ -75,13 +79,20 @@ struct Relay {
 
 impl Relay {
     /// Passes chunks on until the answer is whole. The error is one in OpenAI's shape.
-    async fn listen(&mut self, upstream: BoxStream<'static, Result<Bytes>>, client: &mpsc::Sender<String>) -> Result<(), Value> {
+    async fn listen(
+        &mut self,
+        upstream: BoxStream<'static, Result<Bytes>>,
+        client: &mpsc::Sender<String>,
+    ) -> Result<(), Value> {
         // The blank line completes a last event that lacks one.
-        let mut events = std::pin::pin!(sse_stream::SseByteStream::new(upstream.chain(stream::iter([Ok(Bytes::from("\n\n"))]))));
+        let mut events =
+            std::pin::pin!(sse_stream::SseByteStream::new(upstream.chain(stream::iter([Ok(Bytes::from("\n\n"))]))));
         let failure = loop {
             let data = match events.next().await {
                 Some(Ok(event)) => event.data.unwrap_or_default(),
-                Some(Err(sse_stream::Error::Body(cause))) => break cause.downcast::<Failure>().map_or_else(model::broken, |failure| *failure),
+                Some(Err(sse_stream::Error::Body(cause))) => {
+                    break cause.downcast::<Failure>().map_or_else(model::broken, |failure| *failure);
+                }
                 Some(Err(garbled)) => break model::broken(garbled),
                 None => break model::broken("its stream was cut off before the reply was finished"),
             };
@@ -98,8 +109,12 @@ impl Relay {
     /// What to send now for this chunk.
     fn take(&mut self, mut chunk: Value) -> String {
         for choice in chunk["choices"].as_array_mut().into_iter().flatten().filter(|choice| choice.is_object()) {
-            let (index, ends) = (choice["index"].as_u64().unwrap_or(0), choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()));
-            let (filter, piece) = (self.filters.entry(index).or_default(), choice["delta"]["content"].as_str().unwrap_or_default());
+            let (index, ends) = (
+                choice["index"].as_u64().unwrap_or(0),
+                choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()),
+            );
+            let (filter, piece) =
+                (self.filters.entry(index).or_default(), choice["delta"]["content"].as_str().unwrap_or_default());
             let shown = filter.push(piece) + &if ends { filter.end() } else { String::new() };
             if index == 0 {
                 self.note(piece, &shown, &choice["delta"]);
@@ -147,7 +162,9 @@ impl Relay {
             Verdict::Blocked(reply) => return Ok(whole(&self.first_chunk, &reply)),
             Verdict::Reply(reply) if self.holds_reply && reply != self.shown => {
                 let choices = self.held.iter_mut().filter_map(|chunk| chunk["choices"].as_array_mut()).flatten();
-                let firsts = choices.filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0 && choice["delta"]["content"].is_string());
+                let firsts = choices.filter(|choice| {
+                    choice["index"].as_u64().unwrap_or(0) == 0 && choice["delta"]["content"].is_string()
+                });
                 firsts.for_each(|choice| set_content(choice, ""));
                 self.held.insert(0, chunk(&self.first_chunk, &reply, None));
             }
@@ -171,8 +188,21 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     const FRAGMENTS: &[&str] = &[
-        "data: ", "\n", "\n\n", "\r\n", ":", "[DONE]", "event: x", "retry: soon", "{", "7", "你", "\0",
-        r#"data: {"choices": 7}"#, r#"data: {"choices": [7, {"delta": 7, "finish_reason": "stop"}]}"#, "data: {}",
+        "data: ",
+        "\n",
+        "\n\n",
+        "\r\n",
+        ":",
+        "[DONE]",
+        "event: x",
+        "retry: soon",
+        "{",
+        "7",
+        "你",
+        "\0",
+        r#"data: {"choices": 7}"#,
+        r#"data: {"choices": [7, {"delta": 7, "finish_reason": "stop"}]}"#,
+        "data: {}",
         r#"data: {"choices": [{"delta": {"content": "<cu", "tool_calls": [7, {"function": 7}]}}]}"#,
     ];
 

@@ -39,9 +39,11 @@ impl Ticket {
     pub async fn open(&mut self, request: &mut Request) -> Result<Option<String>> {
         let Some(opening) = request.opening.clone() else { return Ok(None) };
         let (tools, results) = (std::mem::take(&mut request.tools), std::mem::take(&mut request.results));
-        let opened = self.app.transact(move |tx, attempt| match if results.is_empty() { None } else { opening.waiting(tx)? } {
-            Some(waiting) => waiting.use_tools(tx, attempt, None, &results),
-            None => turn::begin(tx, attempt, &opening, &tools),
+        let opened = self.app.transact(move |tx, attempt| {
+            match if results.is_empty() { None } else { opening.waiting(tx)? } {
+                Some(waiting) => waiting.use_tools(tx, attempt, None, &results),
+                None => turn::begin(tx, attempt, &opening, &tools),
+            }
         });
         let turn = opened.await?;
         (self.turn_id, self.is_settled) = (Some(turn.id().into()), !turn.is_open());

@@ -41,6 +41,8 @@ fn judgement(reply: &str) -> Judgement {
     let reply = reply.rsplit("</think>").next().unwrap_or_default();
     let from_brace = reply.trim_start_matches(|c| c != '{');
     let object = serde_json::Deserializer::from_str(from_brace).into_iter::<Value>().next().and_then(Result::ok);
-    let bare = || make!(Judgement { speaker: reply.trim_matches(|c: char| c.is_whitespace() || "\"'`*@.。".contains(c)).into() });
+    let bare = || {
+        make!(Judgement { speaker: reply.trim_matches(|c: char| c.is_whitespace() || "\"'`*@.。".contains(c)).into() })
+    };
     object.and_then(|object| lenient::read(object).ok()).unwrap_or_else(bare)
 }

@@ -34,7 +34,8 @@ pub async fn post(app: App, id: String, message: GroupMessage) -> Result<GroupAn
     let mut answer = make!(GroupAnswer { line: moment.recorded.clone(), turn_count: moment.group.turn_count });
     let mut directions = Vec::new();
     for event in moment.events(&decision) {
-        let EventAnswer { event, logs, effects, .. } = app.transact(move |tx, attempt| events::post(tx, attempt, &event, None)).await?;
+        let EventAnswer { event, logs, effects, .. } =
+            app.transact(move |tx, attempt| events::post(tx, attempt, &event, None)).await?;
         answer.logs.extend(logs);
         answer.effects.prompt = stack(answer.effects.prompt.iter().chain(&effects.prompt));
         answer.effects.messages.extend(effects.messages);
@@ -60,15 +61,28 @@ fn record(tx: &Tx, id: &str, message: GroupMessage) -> Result<Moment> {
     let mut group = Group::find(&tx.library(), id)?;
     let GroupMessage { speaker_id, user_id, narrator, .. } = message.clone();
     if group.character_ids.iter().all(String::is_empty) {
-        return Err(Problem::new("/character_ids", "empty_cast", say!("this group has no members", "这个群聊还没有成员")).into());
+        return Err(Problem::new(
+            "/character_ids",
+            "empty_cast",
+            say!("this group has no members", "这个群聊还没有成员"),
+        )
+        .into());
     }
     let is_member = group.character_ids.contains(&speaker_id);
     if !(speaker_id.is_empty() || is_member || speaker_id == group.narrator_id) {
         let message = say!("\"{speaker_id}\" is not in this group", "“{speaker_id}”不在这个群聊里");
         return Err(Problem::new("/speaker_id", "unknown_speaker", message).into());
     }
-    let recorded = (!message.message.trim().is_empty())
-        .then(|| make!(GroupLine { id: clock::new_id("line"), speaker_id, user_id, narrator, content: message.message.clone(), created_at: tx.now }));
+    let recorded = (!message.message.trim().is_empty()).then(|| {
+        make!(GroupLine {
+            id: clock::new_id("line"),
+            speaker_id,
+            user_id,
+            narrator,
+            content: message.message.clone(),
+            created_at: tx.now
+        })
+    });
     if let Some(line) = &recorded {
         if !narrator {
             group.turn_count = group.turn_count.saturating_add(1);
@@ -89,10 +103,15 @@ impl Moment {
     }
 
     fn profile(&self, id: &str) -> Profile {
-        let Member { name, mut aliases, muted, mention_only, .. } = self.group.members.get(id).cloned().unwrap_or_default();
+        let Member { name, mut aliases, muted, mention_only, .. } =
+            self.group.members.get(id).cloned().unwrap_or_default();
         let character = self.library.characters.get(id);
         aliases.extend(character.iter().flat_map(|character| character.aliases.clone()));
-        let name = [&name, character.map_or("", |character| &character.name)].into_iter().find(|name| !name.is_empty()).unwrap_or(id).into();
+        let name = [name.as_str(), character.map_or("", |character| &character.name)]
+            .into_iter()
+            .find(|name| !name.is_empty())
+            .unwrap_or(id)
+            .into();
         let description = character.map(|character| clip(&character.description, 200)).unwrap_or_default();
         make!(Profile { name, aliases, description, muted, mention_only })
     }
@@ -100,18 +119,29 @@ impl Moment {
     fn scene(&self) -> Scene {
         let Group { character_ids, last_speaker, config, .. } = &self.group;
         let spoken = self.lines.iter().filter(|line| !line.narrator);
-        let mut recent: Vec<_> = spoken.map(|line| make!(Line { speaker_id: line.speaker_id.clone(), content: line.content.clone() })).collect();
+        let mut recent: Vec<_> = spoken
+            .map(|line| make!(Line { speaker_id: line.speaker_id.clone(), content: line.content.clone() }))
+            .collect();
         let latest = recent.pop().unwrap_or_default();
         let with_last_speaker = |pair: &PairRelation| {
             let sides = [(&pair.char_a, &pair.char_b), (&pair.char_b, &pair.char_a)];
             let (_, other) = sides.into_iter().find(|(one, _)| *one == last_speaker)?;
-            Some(make!(Relation { character_id: other.clone(), affection: pair.affection, trust: pair.trust, familiarity: pair.familiarity }))
+            Some(make!(Relation {
+                character_id: other.clone(),
+                affection: pair.affection,
+                trust: pair.trust,
+                familiarity: pair.familiarity
+            }))
         };
         make!(Scene {
             from_user: latest.speaker_id.is_empty(),
             message: latest.content,
             character_ids: character_ids.clone(),
-            characters: character_ids.iter().chain([&self.group.narrator_id]).map(|id| (id.clone(), Some(self.profile(id)))).collect(),
+            characters: character_ids
+                .iter()
+                .chain([&self.group.narrator_id])
+                .map(|id| (id.clone(), Some(self.profile(id))))
+                .collect(),
             recent_messages: recent,
             relations: self.group.relations.iter().filter_map(with_last_speaker).collect(),
             active_plot_node: self.group.active_plot_node.clone(),
@@ -127,12 +157,19 @@ impl Moment {
     /// In the group's own conversation.
     fn events(&self, decision: &Decision) -> Vec<Event> {
         let Decision { speaker_id, reason, confidence, narrate_trigger, .. } = decision;
-        let received = self.recorded.as_ref().map(|line| (steps::RECEIVED, &line.speaker_id, json!({"speaker_id": line.speaker_id, "narrator": line.narrator})));
-        let selected = (!speaker_id.is_empty()).then(|| (steps::SELECTED, speaker_id, json!({"speaker_id": speaker_id, "reason": reason, "confidence": confidence})));
-        let narration = (!narrate_trigger.is_empty()).then(|| (steps::NARRATION, &self.group.narrator_id, json!({"trigger": narrate_trigger})));
+        let received = self.recorded.as_ref().map(|line| {
+            (steps::RECEIVED, &line.speaker_id, json!({"speaker_id": line.speaker_id, "narrator": line.narrator}))
+        });
+        let selected = (!speaker_id.is_empty()).then(|| {
+            (steps::SELECTED, speaker_id, json!({"speaker_id": speaker_id, "reason": reason, "confidence": confidence}))
+        });
+        let narration = (!narrate_trigger.is_empty())
+            .then(|| (steps::NARRATION, &self.group.narrator_id, json!({"trigger": narrate_trigger})));
         let event = |(kind, character_id, more): (&str, &String, Value)| {
             let message = self.recorded.as_ref().or(self.cue()).map_or("", |line| &line.content);
-            let mut payload = json::object(json!({"channel": self.message.channel, "message": message, "turn_count": self.group.turn_count}));
+            let mut payload = json::object(
+                json!({"channel": self.message.channel, "message": message, "turn_count": self.group.turn_count}),
+            );
             payload.extend(json::object(more));
             make!(Event {
                 kind: kind.into(),

@@ -23,11 +23,19 @@ struct Script<'a> {
     directions: &'a [(String, Vec<Injection>)],
 }
 
-pub(super) fn write(moment: &Moment, scene: &Scene, decision: &Decision, directions: &[(String, Vec<Injection>)]) -> Vec<Step> {
+pub(super) fn write(
+    moment: &Moment,
+    scene: &Scene,
+    decision: &Decision,
+    directions: &[(String, Vec<Injection>)],
+) -> Vec<Step> {
     let cast = scene.character_ids.iter().map(|id| moment.profile(id).name).collect::<Vec<_>>().join(", ");
     let (lang, name) = (language_of(&(clip(&scene.message, 500) + &cast)), &moment.group.name);
-    let mut setting = say!("This is the group chat \"{name}\". Present: {cast}.", "这是群聊“{name}”。在场的有：{cast}。").pick(lang);
-    if let Some(plot) = scene.active_plot_node.as_ref().filter(|plot| !(plot.title.is_empty() && plot.summary.is_empty())) {
+    let mut setting =
+        say!("This is the group chat \"{name}\". Present: {cast}.", "这是群聊“{name}”。在场的有：{cast}。").pick(lang);
+    if let Some(plot) =
+        scene.active_plot_node.as_ref().filter(|plot| !(plot.title.is_empty() && plot.summary.is_empty()))
+    {
         let (title, summary) = (&plot.title, &plot.summary);
         setting += &say!("\nThe plot now: {title}. {summary}", "\n当前剧情：{title}。{summary}").pick(lang);
     }
@@ -44,7 +52,13 @@ pub(super) fn write(moment: &Moment, scene: &Scene, decision: &Decision, directi
     let script = Script { moment, lang, setting, transcript, directions };
     let before = decision.should_narrate_before.then(|| script.narrator("scene_change"));
     let speaker = (!decision.speaker_id.is_empty()).then(|| script.speaker(&decision.speaker_id));
-    let after = decision.should_narrate_after.then(|| script.narrator(if before.is_some() && decision.narrate_trigger == "scene_change" { "" } else { &decision.narrate_trigger }));
+    let after = decision.should_narrate_after.then(|| {
+        script.narrator(if before.is_some() && decision.narrate_trigger == "scene_change" {
+            ""
+        } else {
+            &decision.narrate_trigger
+        })
+    });
     [before, speaker, after].into_iter().flatten().collect()
 }
 
@@ -74,8 +88,12 @@ impl Script<'_> {
     fn narrator(&self, trigger: &str) -> Step {
         let (id, lang) = (&self.moment.group.narrator_id, self.lang);
         let occasion = match trigger {
-            "scene_change" => lang.pick("The scene is changing: describe the new place.", "场景正在转换：描写新的地点。"),
-            "turning_point" => lang.pick("The plot has reached a turning point: heighten it.", "剧情到了转折点：渲染这一刻。"),
+            "scene_change" => {
+                lang.pick("The scene is changing: describe the new place.", "场景正在转换：描写新的地点。")
+            }
+            "turning_point" => {
+                lang.pick("The plot has reached a turning point: heighten it.", "剧情到了转折点：渲染这一刻。")
+            }
             "ending" => lang.pick("The story is ending: bring it to a close.", "故事即将结束：为它收尾。"),
             _ => lang.pick("Describe the surroundings and the mood.", "描写此刻的环境与气氛。"),
         };
@@ -90,15 +108,24 @@ impl Script<'_> {
     fn step(&self, kind: StepKind, id: &str, name: String, task: String, turn: Value) -> Step {
         let (character, is_turn) = (self.moment.library.characters.get(id), kind == StepKind::Speaker);
         let heard = [RECEIVED, if is_turn { SELECTED } else { NARRATION }];
-        let added = stack(self.directions.iter().filter(|(event, _)| heard.contains(&event.as_str())).flat_map(|(_, added)| added));
+        let added = stack(
+            self.directions.iter().filter(|(event, _)| heard.contains(&event.as_str())).flat_map(|(_, added)| added),
+        );
         let profile = character.map(|character| card_text::profile(character, "")).unwrap_or_default();
-        let paragraphs = |texts: &[&str]| texts.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n");
+        let paragraphs = |texts: &[&str]| {
+            texts.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
+        };
         let prompt = paragraphs(&[&profile, &self.setting, &self.transcript, &render(&added), &task]);
         // A turn supplies the profile and the lasting injections itself.
         let system = paragraphs(&[if is_turn { "" } else { &profile }, &self.setting]);
-        let user = paragraphs(&[&self.transcript, &render(added.iter().filter(|part| !is_turn || part.scope == PromptScope::Turn)), &task]);
+        let user = paragraphs(&[
+            &self.transcript,
+            &render(added.iter().filter(|part| !is_turn || part.scope == PromptScope::Turn)),
+            &task,
+        ]);
         let messages = json!([{"role": "system", "content": system}, {"role": "user", "content": user}]);
-        let request = json!({"model": character.map_or("", |character| &character.id), "messages": messages, "cuecard": turn});
+        let request =
+            json!({"model": character.map_or("", |character| &character.id), "messages": messages, "cuecard": turn});
         make!(Step { kind, speaker_id: id.into(), name, prompt, request })
     }
 }

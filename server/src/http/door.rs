@@ -21,7 +21,9 @@ pub struct Caller {
 fn wanted(method: &Method, path: &str) -> Option<Role> {
     let segments: Vec<&str> = path.split('/').skip(1).take(6).collect();
     Some(match (method.as_str(), &segments[..]) {
-        ("GET" | "HEAD", ["healthz" | "login" | "favicon.svg" | "favicon.ico"] | ["pkg" | "sign-in", _]) => return None,
+        ("GET" | "HEAD", ["healthz" | "login" | "favicon.svg" | "favicon.ico"] | ["pkg" | "sign-in", _]) => {
+            return None;
+        }
         // A socket shows its token after the handshake.
         ("POST", ["api", "login" | "logout"]) | (_, ["socket.io", ""]) => return None,
         ("POST", ["api", "events"] | ["api", "groups", _, "messages"])
@@ -34,7 +36,8 @@ fn wanted(method: &Method, path: &str) -> Option<Role> {
 }
 
 pub async fn guard(State(app): State<App>, mut request: Request, next: Next) -> Response {
-    let (is_gateway, wanted) = (request.uri().path().starts_with("/v1/"), wanted(request.method(), request.uri().path()));
+    let (is_gateway, wanted) =
+        (request.uri().path().starts_with("/v1/"), wanted(request.method(), request.uri().path()));
     let admitted = match wanted {
         Some(role) => app.admit(request.headers(), !request.method().is_safe(), role).await.map(Some),
         None => Ok(None),
@@ -65,7 +68,8 @@ fn refuse(request: Request, failure: Failure) -> Response {
         return failure.into_response();
     }
     let next = head.uri.path_and_query().map_or("/", |target| target.as_str());
-    Redirect::to(&format!("/login?next={}", form_urlencoded::byte_serialize(next.as_bytes()).collect::<String>())).into_response()
+    Redirect::to(&format!("/login?next={}", form_urlencoded::byte_serialize(next.as_bytes()).collect::<String>()))
+        .into_response()
 }
 
 fn forbidden(code: &str, message: cuecard::Message) -> Failure {
@@ -87,9 +91,10 @@ pub fn token(headers: &HeaderMap, guarded: bool) -> Result<&str> {
     let cookies = headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
     let mut cookies = cookies.filter_map(|cookie| std::str::from_utf8(cookie).ok()?.trim().split_once('='));
     match cookies.find(|(name, _)| *name == COOKIE) {
-        Some(_) if guarded && is_foreign(headers) => {
-            Err(forbidden("cross_origin", say!("another site may not use the admin's sign-in", "其他网站不能使用管理员的登录状态")))
-        }
+        Some(_) if guarded && is_foreign(headers) => Err(forbidden(
+            "cross_origin",
+            say!("another site may not use the admin's sign-in", "其他网站不能使用管理员的登录状态"),
+        )),
         cookie => Ok(cookie.map_or("", |(_, token)| token)),
     }
 }
@@ -118,7 +123,8 @@ impl App {
             caller = self.identify(token);
         }
         let unknown = || {
-            let message = say!("a valid token is needed: send it as \"Authorization: Bearer …\"", "需要有效的令牌，请先登录");
+            let message =
+                say!("a valid token is needed: send it as \"Authorization: Bearer …\"", "需要有效的令牌，请先登录");
             Failure::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
         };
         match caller.ok_or_else(unknown)? {
@@ -135,7 +141,11 @@ impl App {
         let library = self.library();
         match library.keys.get(&token::digest(&[token])) {
             Some(held) => Some(Caller { role: held.key.role, key: Some(held.key.clone()) }),
-            None => library.sessions.get(&self.session_hash(token)).filter(|held| held.expires > clock::now()).map(|_| admin),
+            None => library
+                .sessions
+                .get(&self.session_hash(token))
+                .filter(|held| held.expires > clock::now())
+                .map(|_| admin),
         }
     }
 

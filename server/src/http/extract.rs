@@ -41,7 +41,9 @@ pub fn check_length(request: &Request) -> Result<()> {
 /// Reads a refused body for a while. Hanging up on a client that is still sending would hide the answer from it.
 pub fn discard(body: axum::body::Body) {
     let mut pieces = body.into_data_stream();
-    tokio::spawn(tokio::time::timeout(Duration::from_secs(5), async move { while let Some(Ok(_)) = pieces.next().await {} }));
+    tokio::spawn(tokio::time::timeout(Duration::from_secs(5), async move {
+        while let Some(Ok(_)) = pieces.next().await {}
+    }));
 }
 
 impl<S: Sync> FromRequest<S> for Raw {
@@ -65,7 +67,10 @@ impl Raw {
     pub fn object(&self) -> Result<Value> {
         match if self.0.trim_ascii().is_empty() { json!({}) } else { json::parse(&self.0)? } {
             object @ Value::Object(_) => Ok(object),
-            _ => Err(Problem::new("", "wrong_type", say!("the body must be a JSON object", "请求体必须是 JSON 对象")).into()),
+            _ => {
+                Err(Problem::new("", "wrong_type", say!("the body must be a JSON object", "请求体必须是 JSON 对象"))
+                    .into())
+            }
         }
     }
 }

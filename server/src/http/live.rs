@@ -5,7 +5,6 @@ use super::door;
 use crate::{prelude::*, store::POLL};
 use socketioxide::extract::{SocketRef, TryData};
 use socketioxide::handler::ConnectHandler;
-use socketioxide::service::{NotFoundService, SocketIoService};
 use socketioxide::{SendError, SocketError, SocketIo};
 
 const BATCH: u32 = 100;
@@ -22,7 +21,7 @@ struct Follower {
     cursor: i64,
 }
 
-pub fn service(app: &App) -> SocketIoService<NotFoundService> {
+pub fn router(app: &App) -> axum::Router {
     let (service, io) = SocketIo::builder().max_buffer_size(256).build_svc();
     let app = app.clone();
     let admit = move |socket: SocketRef, TryData::<Value>(auth): TryData<Value>| {
@@ -37,7 +36,7 @@ pub fn service(app: &App) -> SocketIoService<NotFoundService> {
         }
     };
     io.ns("/", follow.with(admit));
-    service
+    axum::Router::new().route_service("/socket.io/", service)
 }
 
 async fn follow(socket: SocketRef) {
@@ -71,8 +70,27 @@ impl Follower {
         let (head, runs) = self.app.store.read(read).await?;
         let is_full = runs.len() == BATCH as usize;
         for (seq, log) in runs.into_iter().take_while(|_| self.app.identify(&self.token).is_some()) {
-            let ExecutionLog { hook_id, hook_name, event_type, conversation_id, status, display_message, event_id, test, .. } = log;
-            let note = make!(Notification { hook_id, hook_name, event_type, conversation_id, status, display_message, event_id, test });
+            let ExecutionLog {
+                hook_id,
+                hook_name,
+                event_type,
+                conversation_id,
+                status,
+                display_message,
+                event_id,
+                test,
+                ..
+            } = log;
+            let note = make!(Notification {
+                hook_id,
+                hook_name,
+                event_type,
+                conversation_id,
+                status,
+                display_message,
+                event_id,
+                test
+            });
             if let Err(SendError::Socket(SocketError::InternalChannelFull)) = socket.emit("hook_notification", &note) {
                 return Ok(false);
             }

@@ -19,7 +19,7 @@ pub fn router(app: &App) -> Router {
     let pages = pages::router(api.clone().layer(door.clone()));
     let panicked = |_| Failure::internal("a request panicked").into_response();
     api.merge(openapi::router(document))
-        .route_service("/socket.io/", live::service(app))
+        .merge(live::router(app))
         .merge(pages)
         .layer(door)
         .layer(CatchPanicLayer::custom(panicked))

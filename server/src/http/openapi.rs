@@ -24,14 +24,16 @@ pub fn router(routes: utoipa::openapi::OpenApi) -> Router {
 }
 
 fn complete(path: &str, method: &str, operation: &mut Value) {
-    let words: Vec<&str> = path.split(|c: char| !c.is_alphanumeric()).filter(|word| !["", "api"].contains(word)).collect();
+    let words: Vec<&str> =
+        path.split(|c: char| !c.is_alphanumeric()).filter(|word| !["", "api"].contains(word)).collect();
     operation["operationId"] = format!("{method}_{}", words.join("_")).into();
     operation["tags"] = json!([path.trim_start_matches("/api").split('/').nth(1)]);
     let mut parameters = operation["parameters"].as_array().cloned().unwrap_or_default();
     // Every field of a query has a default.
     parameters.iter_mut().for_each(|parameter| parameter["required"] = false.into());
     let names = path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
-    parameters.extend(names.map(|name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "string"}})));
+    parameters
+        .extend(names.map(|name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "string"}})));
     operation["parameters"] = parameters.into();
     if !path.starts_with("/v1") {
         let content = json!({"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}});

@@ -2,12 +2,14 @@
 
 use super::door::header;
 use crate::prelude::*;
+use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, VARY, X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS};
 use axum::http::HeaderMap;
+use axum::http::header::{
+    CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, VARY, X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS,
+};
 use axum::response::{Html, IntoResponse, Response};
-use axum::Router;
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use cuecard_app::{PAGES, Visit};
 use leptos::prelude::{LeptosOptions, provide_context};
@@ -25,6 +27,7 @@ struct Site;
 
 /// `api` answers the loads of a page, as it would the visitor.
 pub fn router(api: Router) -> Router {
+    _ = any_spawner::Executor::init_tokio();
     Router::new().fallback(answer).with_state(api)
 }
 
@@ -49,11 +52,12 @@ async fn answer(State(api): State<Router>, request: Request) -> Response {
 
 async fn page(api: Router, request: Request) -> Response {
     let headers = request.headers().clone();
-    let [cookies, languages] = ["cookie", "accept-language"].map(|name| header(&headers, name).unwrap_or_default().to_owned());
-    let visit = Visit { get: Arc::new(move |path| Box::pin(load(api.clone(), headers.clone(), path))), cookies, languages };
+    let [cookies, languages] =
+        ["cookie", "accept-language"].map(|name| header(&headers, name).unwrap_or_default().to_owned());
+    let visit =
+        Visit { get: Arc::new(move |path| Box::pin(load(api.clone(), headers.clone(), path))), cookies, languages };
     let options = LeptosOptions::builder().output_name("cuecard").build();
     let (context, shell) = (move || provide_context(visit.clone()), move || cuecard_app::shell(options.clone()));
-    _ = leptos::task::Executor::init_tokio();
     leptos_axum::render_app_async_with_context(context, shell)(request).await
 }
 
@@ -75,7 +79,9 @@ fn file(name: &str, headers: &HeaderMap) -> Option<Response> {
     }
     let accepted = |encoding: &str| header(headers, "accept-encoding").is_some_and(|list| list.contains(encoding));
     let mut packings = [("br", "br"), ("gzip", "gz")].into_iter().filter(|(encoding, _)| accepted(encoding));
-    let packed = packings.find_map(|(encoding, suffix)| Some(([(CONTENT_ENCODING, encoding)], Site::get(&format!("{name}.{suffix}"))?.data)));
+    let packed = packings.find_map(|(encoding, suffix)| {
+        Some(([(CONTENT_ENCODING, encoding)], Site::get(&format!("{name}.{suffix}"))?.data))
+    });
     let (encoding, data) = packed.unzip();
     let kind = [(CONTENT_TYPE, plain.metadata.mimetype())];
     Some((caching, kind, encoding, Body::from(data.unwrap_or(plain.data.clone()))).into_response())

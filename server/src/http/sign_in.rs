@@ -22,7 +22,9 @@ impl Attempts {
     fn judge(&self, from: IpAddr, is_right: bool) -> Result<()> {
         let mut failures = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         failures.retain(|(at, _)| at.elapsed().as_secs() < 60);
-        if failures.len() >= 1000 || failures.iter().filter(|(_, address)| *address == from).count() >= FAILURES_A_MINUTE {
+        if failures.len() >= 1000
+            || failures.iter().filter(|(_, address)| *address == from).count() >= FAILURES_A_MINUTE
+        {
             let message = say!("too many wrong tries; wait a minute", "尝试次数过多，请一分钟后再试");
             return Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message));
         }
@@ -30,7 +32,8 @@ impl Attempts {
             return Ok(());
         }
         failures.push_back((Instant::now(), from));
-        let problem = Problem::new("/password", "wrong_password", say!("that is not the admin token", "管理员令牌不正确"));
+        let problem =
+            Problem::new("/password", "wrong_password", say!("that is not the admin token", "管理员令牌不正确"));
         Err(Failure::at(StatusCode::UNAUTHORIZED, problem))
     }
 }
@@ -70,7 +73,12 @@ async fn open_session(app: &App) -> Result<String> {
 
 /// Sign in with the admin token
 #[utoipa::path(post, path = "/api/login", request_body = Login, responses((status = 200, body = LoginAnswer)), security(()))]
-async fn login(app: App, ConnectInfo(from): ConnectInfo<SocketAddr>, headers: HeaderMap, Body(login): Body<Login>) -> Result<Response> {
+async fn login(
+    app: App,
+    ConnectInfo(from): ConnectInfo<SocketAddr>,
+    headers: HeaderMap,
+    Body(login): Body<Login>,
+) -> Result<Response> {
     app.sign_ins.judge(from.ip(), app.is_admin_token(login.password.trim()))?;
     let token = open_session(&app).await?;
     Ok((cookie(&headers, &token, SESSION_LIFE), Json(make!(LoginAnswer { success: true, token }))).into_response())

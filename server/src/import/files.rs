@@ -6,15 +6,16 @@ use crate::{export::nekobot::FILES, prelude::*};
 use cuecard::Registry;
 use std::{fs, path::Path};
 
-
-
 /// A file, or NekoBot's `data/web` folder, or a folder that holds that.
 pub fn read(path: &Path) -> Outcome<Source> {
     let mut files = vec![path.to_owned()];
     if path.is_dir() {
-        let within = |folder: &str| FILES.iter().map(|name| path.join(folder).join(name)).filter(|file| file.exists()).collect::<Vec<_>>();
+        let within = |folder: &str| {
+            FILES.iter().map(|name| path.join(folder).join(name)).filter(|file| file.exists()).collect::<Vec<_>>()
+        };
         let found = ["", "web", "data/web"].into_iter().map(within).find(|files| !files.is_empty());
-        files = found.ok_or_else(|| at(path)("this folder has no hooks.json; name NekoBot's data/web folder, or one file"))?;
+        files = found
+            .ok_or_else(|| at(path)("this folder has no hooks.json; name NekoBot's data/web folder, or one file"))?;
     }
     let mut source = Source::default();
     for file in files {
@@ -36,7 +37,8 @@ pub fn describe(report: &ImportReport) -> String {
     let counts = crate::json::object(json!(report.imported)).into_iter().filter(|(_, count)| *count != 0);
     let counts: Vec<_> = counts.map(|(kind, count)| format!("{count} {}", kind.replace('_', " "))).collect();
     let tally = |outcome| report.items.iter().filter(|item| item.outcome == outcome).count();
-    let [created, updated, unchanged, refused] = [ImportOutcome::Created, ImportOutcome::Updated, ImportOutcome::Unchanged, ImportOutcome::Refused].map(tally);
+    let [created, updated, unchanged, refused] =
+        [ImportOutcome::Created, ImportOutcome::Updated, ImportOutcome::Unchanged, ImportOutcome::Refused].map(tally);
     format!(
         "{}{} {} ({created} new, {updated} updated, {unchanged} unchanged, {refused} refused)",
         report.warnings.iter().map(|warning| format!("warning: {warning}\n")).collect::<String>(),

@@ -29,15 +29,24 @@ fn save(tx: &Tx, bundle: Bundle, with_access: bool) -> Result<ImportReport> {
         clashes += tx.load(table, dump)?;
     }
     if clashes > 0 {
-        let message = say!("{clashes} rows differ from those stored here, which were kept", "有 {clashes} 行数据与现有的不同，已保留现有的");
+        let message = say!(
+            "{clashes} rows differ from those stored here, which were kept",
+            "有 {clashes} 行数据与现有的不同，已保留现有的"
+        );
         report.warnings.push(Problem::new("/tables", "kept_stored", message));
     }
-    rest.secrets.iter().filter(|secret| tx.library().secrets.get(&secret.reference).is_none()).try_for_each(|secret| tx.put(secret))?;
+    rest.secrets
+        .iter()
+        .filter(|secret| tx.library().secrets.get(&secret.reference).is_none())
+        .try_for_each(|secret| tx.put(secret))?;
     if with_access {
         rest.keys.iter().try_for_each(|key| tx.put(key))?;
         rest.settings.iter().try_for_each(|settings| tx.put(settings).and_then(|()| tx.rezone()))?;
     } else if !rest.keys.is_empty() || rest.settings.is_some() {
-        let message = say!("keys and settings were left out; only `cuecard import` takes them", "密钥和设置未导入：只有 `cuecard import` 命令会导入它们");
+        let message = say!(
+            "keys and settings were left out; only `cuecard import` takes them",
+            "密钥和设置未导入：只有 `cuecard import` 命令会导入它们"
+        );
         report.warnings.push(Problem::new("", "left_out", message));
     }
     report.imported.entries = books.iter().map(|item| item.thing.entries.len() as u64).sum();
@@ -71,7 +80,10 @@ fn save_logs(tx: &Tx, logs: &[ExecutionLog], report: &mut ImportReport) -> Resul
     if logs.is_empty() {
         return Ok(());
     }
-    let (library, mut held) = (tx.library(), tx.db.query("SELECT id FROM logs", &[])?.iter().map(|row| row.text(0).to_owned()).collect::<HashSet<_>>());
+    let (library, mut held) = (
+        tx.library(),
+        tx.db.query("SELECT id FROM logs", &[])?.iter().map(|row| row.text(0).to_owned()).collect::<HashSet<_>>(),
+    );
     let mut new: Vec<_> = logs.iter().filter(|log| held.insert(log.id.clone())).cloned().collect();
     new.sort_by_key(|log| log.created_at);
     for log in &mut new {
@@ -94,9 +106,16 @@ fn save_logs(tx: &Tx, logs: &[ExecutionLog], report: &mut ImportReport) -> Resul
 }
 
 fn save_marks(tx: &Tx, marks: &[(String, String)], report: &mut ImportReport) -> Result<()> {
-    let mut held: HashSet<_> = if marks.is_empty() { Vec::new() } else { tx.conversation_marks()? }.into_iter().collect();
+    let mut held: HashSet<_> =
+        if marks.is_empty() { Vec::new() } else { tx.conversation_marks()? }.into_iter().collect();
     for (hook_id, conversation_id) in marks.iter().filter(|mark| held.insert((*mark).clone())).cloned() {
-        let claim = Claim { hook_id, slot: format!("{}{conversation_id}", Claim::CONVERSATION), at: tx.now, since: Time::UNIX_EPOCH, expires: None };
+        let claim = Claim {
+            hook_id,
+            slot: format!("{}{conversation_id}", Claim::CONVERSATION),
+            at: tx.now,
+            since: Time::UNIX_EPOCH,
+            expires: None,
+        };
         tx.add_claims(&[claim], &make!(Who { conversation_id }), "", None)?;
     }
     report.imported.marks = marks.len() as u64;

@@ -69,7 +69,9 @@ impl Source {
         let value = json::parse(container::unwrap(bytes)?.as_deref().unwrap_or(bytes))?;
         let format = match card::read(&value, file_name).filter(|_| value["format"] != export::FORMAT).transpose()? {
             Some(found) => {
-                self.things.extend(found.characters.iter().map(|character| (Character::KIND, String::new(), json!(character))));
+                self.things.extend(
+                    found.characters.iter().map(|character| (Character::KIND, String::new(), json!(character))),
+                );
                 self.things.extend(found.books.iter().map(|book| (WorldBook::KIND, String::new(), json!(book))));
                 self.report.warnings.extend(found.warnings);
                 found.format
@@ -82,7 +84,8 @@ impl Source {
 
     fn add_json(&mut self, mut value: Value, file_name: &str) -> Result<&'static str, Problem> {
         let is_list_of = |test: fn(&Value) -> bool| value.as_array().is_some_and(|items| items.iter().any(test));
-        let is_envelope = KINDS.iter().any(|kind| value[kind].is_object() || value[format!("{kind}s")].is_array()) || value["logs"].is_array();
+        let is_envelope = KINDS.iter().any(|kind| value[kind].is_object() || value[format!("{kind}s")].is_array())
+            || value["logs"].is_array();
         let is_marks = value.as_object().is_some_and(|marks| {
             marks.values().all(|ids| ids.as_array().is_some_and(|ids| ids.iter().all(|id| lenient::text(id).is_some())))
                 && (!marks.is_empty() || file_name.ends_with(export::nekobot::FILES[2]))
@@ -90,11 +93,16 @@ impl Source {
         if value["format"] == export::FORMAT {
             let version = lenient::number(&value["version"]).unwrap_or(1.0);
             if version > export::VERSION.into() {
-                let message = say!("this export has format version {version}, from a newer Cuecard", "该导出文件的格式版本为 {version}，来自更新的 Cuecard");
+                let message = say!(
+                    "this export has format version {version}, from a newer Cuecard",
+                    "该导出文件的格式版本为 {version}，来自更新的 Cuecard"
+                );
                 return Err(Problem::new("/version", "newer_format", message));
             }
             self.add_envelope(&mut value);
-            let damaged = |cause| Problem::new("", "broken_file", say!("this export is damaged: {cause}", "导出文件已损坏：{cause}"));
+            let damaged = |cause| {
+                Problem::new("", "broken_file", say!("this export is damaged: {cause}", "导出文件已损坏：{cause}"))
+            };
             self.rest = serde_json::from_value(value).map_err(damaged)?;
             Ok(export::FORMAT)
         } else if is_hook(&value) {
@@ -112,7 +120,9 @@ impl Source {
         } else if is_marks {
             for (hook_id, conversations) in lenient::read::<BTreeMap<String, Vec<String>>>(value)? {
                 conversations.iter().chain([&hook_id]).try_for_each(|id| validate::id("", id))?;
-                self.rest.marks.extend(conversations.into_iter().filter(|id| !id.is_empty()).map(|id| (hook_id.clone(), id)));
+                self.rest
+                    .marks
+                    .extend(conversations.into_iter().filter(|id| !id.is_empty()).map(|id| (hook_id.clone(), id)));
             }
             Ok("marks")
         } else {
@@ -147,7 +157,10 @@ impl Source {
                     log.id = if log.id.is_empty() { id } else { log.id };
                     self.rest.logs.push(log);
                 }
-                Err(problem) => self.report.warnings.push(refusal(&format!("log {}", index + 1), problem.under(&format!("{path}/{index}")))),
+                Err(problem) => self
+                    .report
+                    .warnings
+                    .push(refusal(&format!("log {}", index + 1), problem.under(&format!("{path}/{index}")))),
             }
         }
     }
@@ -156,14 +169,19 @@ impl Source {
     pub fn check(self, registry: &Registry, library: Option<&Library>) -> Result<Bundle> {
         let Self { things, rest, mut report } = self;
         let brought = things.iter().filter(|(kind, ..)| *kind == Workflow::KIND);
-        let brought: HashSet<String> = brought.flat_map(|(.., json)| [&json["id"], &json["name"]]).filter_map(lenient::text).collect();
-        let has_workflow = |key: &str| brought.contains(key) || library.is_none_or(|library| library.workflow(key).is_some());
+        let brought: HashSet<String> =
+            brought.flat_map(|(.., json)| [&json["id"], &json["name"]]).filter_map(lenient::text).collect();
+        let has_workflow =
+            |key: &str| brought.contains(key) || library.is_none_or(|library| library.workflow(key).is_some());
         let checker = Checker { things: &things, registry, has_workflow: &has_workflow };
-        let (hooks, characters, books) = (checker.all::<Hook>(&mut report), checker.all(&mut report), checker.all(&mut report));
+        let (hooks, characters, books) =
+            (checker.all::<Hook>(&mut report), checker.all(&mut report), checker.all(&mut report));
         let (workflows, groups) = (checker.all(&mut report), checker.all(&mut report));
         if hooks.len() > validate::MAX_HOOKS {
             let most = validate::MAX_HOOKS;
-            return Err(Problem::new("", "too_many_hooks", say!("the limit is {most} hooks", "钩子最多 {most} 个")).into());
+            return Err(
+                Problem::new("", "too_many_hooks", say!("the limit is {most} hooks", "钩子最多 {most} 个")).into()
+            );
         }
         // A Cuecard export's wildcards were written for Cuecard.
         if library.is_some() && !report.formats.iter().any(|format| format == export::FORMAT) {
@@ -193,7 +211,11 @@ impl Checker<'_> {
                 }
                 row.id.clone_from(id);
                 if let Some(first) = places.get(id.as_str()) {
-                    checked.problems.push(Problem::new("/id", "id_taken", say!("{first} has the same id", "ID 与 {first} 重复")));
+                    checked.problems.push(Problem::new(
+                        "/id",
+                        "id_taken",
+                        say!("{first} has the same id", "ID 与 {first} 重复"),
+                    ));
                 } else {
                     places.insert(id.clone(), path);
                     row.outcome = ImportOutcome::Created;
@@ -205,7 +227,11 @@ impl Checker<'_> {
             // A card's reader has said its own, with the card's paths.
             let own = checked.warnings.into_iter().filter(|warning| !path.is_empty() || warning.code != "bad_pattern");
             report.warnings.extend(own.map(|Problem { path: inner, code, message, message_zh, .. }| {
-                Problem::new(&format!("{path}{inner}"), &code, say!("\"{label}\": {message}", "“{label}”：{message_zh}"))
+                Problem::new(
+                    &format!("{path}{inner}"),
+                    &code,
+                    say!("\"{label}\": {message}", "“{label}”：{message_zh}"),
+                )
             }));
             report.items.push(row);
         }
@@ -224,10 +250,14 @@ fn refusal(label: &str, Problem { path, message, message_zh, .. }: Problem) -> P
 
 fn wildcard_notice(Item { path, thing: hook, .. }: &Item<Hook>) -> Option<Problem> {
     let (name, event) = (&hook.name, &hook.event);
-    let changes_state = hook.actions.iter().any(|action| matches!(action, Action::Delta { .. } | Action::MemoryWrite(_) | Action::Workflow { .. }));
+    let changes_state = hook
+        .actions
+        .iter()
+        .any(|action| matches!(action, Action::Delta { .. } | Action::MemoryWrite(_) | Action::Workflow { .. }));
     let message = say!(
         "\"{name}\" changes state on every event that matches the wildcard {event}, where NekoBot ran it once a turn; for that, set its trigger mode to once_per_turn",
         "“{name}”会在每个匹配通配符 {event} 的事件上改变状态，而 NekoBot 每轮只运行一次；如需保持，请把触发方式设为“每轮一次”"
     );
-    (changes_state && event.ends_with('*') && hook.trigger_mode == TriggerMode::Always).then(|| Problem::new(&format!("{path}/event"), "wildcard_changes_state", message))
+    (changes_state && event.ends_with('*') && hook.trigger_mode == TriggerMode::Always)
+        .then(|| Problem::new(&format!("{path}/event"), "wildcard_changes_state", message))
 }

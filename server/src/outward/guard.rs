@@ -74,7 +74,8 @@ impl Resolve for Guard {
         let guard = self.clone();
         Box::pin(async move {
             let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
-            let (allowed, refused): (Vec<SocketAddr>, Vec<_>) = found.partition(|found| guard.check(found.ip()).is_ok());
+            let (allowed, refused): (Vec<SocketAddr>, Vec<_>) =
+                found.partition(|found| guard.check(found.ip()).is_ok());
             match refused.first().filter(|_| allowed.is_empty()) {
                 Some(refused) => Err(Forbidden(refused.ip()).into()),
                 None => Ok(Box::new(allowed.into_iter()) as Addrs),

@@ -13,9 +13,11 @@ use tokio_postgres::config::SslMode;
 use url::{Host, Url};
 
 /// Trusts the system's authorities. A machine that has none can still use plain HTTP.
-static TLS: LazyLock<ClientConfig> =
-    LazyLock::new(|| tls_builder().with_platform_verifier().map_or_else(|_| trust_nobody(), |tls| tls.with_no_client_auth()));
+static TLS: LazyLock<ClientConfig> = LazyLock::new(|| {
+    tls_builder().with_platform_verifier().map_or_else(|_| trust_nobody(), |tls| tls.with_no_client_auth())
+});
 
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but takes minutes less to compile than aws-lc")]
 fn tls_builder() -> rustls::ConfigBuilder<ClientConfig, rustls::WantsVerifier> {
     _ = rustls::crypto::ring::default_provider().install_default();
     ClientConfig::builder()
@@ -59,7 +61,10 @@ impl Clients {
     }
 }
 
-fn client(slot: &OnceLock<reqwest::Result<Client>>, adapt: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<&Client> {
+fn client(
+    slot: &OnceLock<reqwest::Result<Client>>,
+    adapt: impl FnOnce(ClientBuilder) -> ClientBuilder,
+) -> Result<&Client> {
     let build = || {
         let plain = Client::builder()
             .tls_backend_preconfigured(TLS.clone())

@@ -109,7 +109,9 @@ impl Model {
             let piece = tokio::time::timeout(patience, response.chunk()).await.map_err(|_| silent(patience))?;
             match piece.map_err(|error| broken(format!("its answer was cut off: {}", causes(&error.without_url()))))? {
                 Some(piece) if size + piece.len() > MAX_ANSWER_BYTES => Err(broken("its answer is over 64 MiB")),
-                piece => Ok(piece.map(|piece| (size + piece.len(), piece)).map(|(size, piece)| (piece, (response, size)))),
+                piece => {
+                    Ok(piece.map(|piece| (size + piece.len(), piece)).map(|(size, piece)| (piece, (response, size))))
+                }
             }
         });
         Ok(Answer { status, headers, body: body.boxed() })
@@ -119,8 +121,10 @@ impl Model {
 impl Answer {
     /// Some servers label their streams as plain text, and some answer whole whatever was asked.
     pub fn is_stream(&self, asked_for: bool) -> bool {
-        let kind = self.headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default().to_lowercase();
-        self.status.is_success() && (kind.contains("event-stream") || asked_for && !kind.contains("json") && !kind.contains("html"))
+        let kind =
+            self.headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default().to_lowercase();
+        self.status.is_success()
+            && (kind.contains("event-stream") || asked_for && !kind.contains("json") && !kind.contains("html"))
     }
 
     pub async fn bytes(&mut self) -> Result<Vec<u8>> {
@@ -137,6 +141,7 @@ impl Answer {
         if !self.status.is_success() {
             return Err(broken(format!("it answered {}: {}", self.status, complaint(&bytes))));
         }
-        json::parse(&bytes).map_err(|_| broken(format!("its answer is not JSON; is the URL right? {}", complaint(&bytes))))
+        json::parse(&bytes)
+            .map_err(|_| broken(format!("its answer is not JSON; is the URL right? {}", complaint(&bytes))))
     }
 }

@@ -14,7 +14,12 @@ pub fn routes() -> Routes {
 /// Post an event, and get what its hooks did
 #[utoipa::path(post, path = "/api/events", request_body = EventRequest, responses((status = 200, body = EventAnswer)),
     params(("Idempotency-Key" = Option<String>, Header, description = "A repeat within a day gets the first answer")))]
-async fn post(app: App, Extension(caller): Extension<Caller>, headers: HeaderMap, Body(request): Body<EventRequest>) -> Reply<EventAnswer> {
+async fn post(
+    app: App,
+    Extension(caller): Extension<Caller>,
+    headers: HeaderMap,
+    Body(request): Body<EventRequest>,
+) -> Reply<EventAnswer> {
     let once = header(&headers, "idempotency-key").map(|key| {
         let mut body = json!(request);
         body.sort_all_objects();
@@ -27,7 +32,8 @@ async fn post(app: App, Extension(caller): Extension<Caller>, headers: HeaderMap
         match tx.record::<(String, EventAnswer)>(key)? {
             Some((first_body, answer)) if first_body == *body => Ok(answer),
             Some(_) => {
-                let message = say!("this Idempotency-Key was used with another body", "该 Idempotency-Key 已用于另一个请求");
+                let message =
+                    say!("this Idempotency-Key was used with another body", "该 Idempotency-Key 已用于另一个请求");
                 Err(Failure::new(StatusCode::CONFLICT, "idempotency_conflict", message))
             }
             None => {

@@ -31,7 +31,10 @@ async fn post(app: App, Path(id): Path, Body(message): Body<GroupMessage>) -> Re
 /// List a group's latest lines, oldest first
 #[utoipa::path(get, path = "/api/groups/{id}/messages", params(Page), responses((status = 200, body = GroupHistory)))]
 async fn history(app: App, Path(id): Path, Query(page): Query<Page>) -> Reply<GroupHistory> {
-    app.store.read(move |tx| Group::find(&*tx.library().caught_up(tx.db)?, &id).and_then(|_| tx.lines(&id, &page))).await.map(Json)
+    app.store
+        .read(move |tx| Group::find(&*tx.library().caught_up(tx.db)?, &id).and_then(|_| tx.lines(&id, &page)))
+        .await
+        .map(Json)
 }
 
 /// Start a group's chat afresh

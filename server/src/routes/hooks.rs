@@ -14,7 +14,8 @@ fn answer((hook, warnings): (Hook, Vec<Problem>)) -> Json<HookAnswer> {
 
 fn mentions(hook: &Hook, wanted: &str) -> bool {
     let holds = |text: &String| text.to_lowercase().contains(wanted);
-    [&hook.id, &hook.name, &hook.description, &hook.event].into_iter().any(holds) || holds(&crate::json::text(&(&hook.conditions, &hook.actions)))
+    [&hook.id, &hook.name, &hook.description, &hook.event].into_iter().any(holds)
+        || holds(&crate::json::text(&(&hook.conditions, &hook.actions)))
 }
 
 /// List hooks, in the order in which they run
@@ -30,12 +31,15 @@ async fn list(app: App, Query(query): Query<HookQuery>) -> Reply<HookList> {
                 && text.as_deref().is_none_or(|text| mentions(&rule.hook, text))
         };
         let found = library.rules.select(wanted);
-        let page = found.iter().skip(query.offset as usize).take(query.limit.map_or(usize::MAX, |limit| limit as usize));
-        let mut list = make!(HookList { hooks: page.map(|rule| rule.hook.clone()).collect(), total: found.len() as u64 });
+        let page =
+            found.iter().skip(query.offset as usize).take(query.limit.map_or(usize::MAX, |limit| limit as usize));
+        let mut list =
+            make!(HookList { hooks: page.map(|rule| rule.hook.clone()).collect(), total: found.len() as u64 });
         if query.details {
             let tallies = tx.tallies(Time::UNIX_EPOCH)?;
             for hook in &list.hooks {
-                let (runs, last_run) = tallies.get(&hook.id).map_or((0, None), |(tally, last)| (tally.runs, Some(*last)));
+                let (runs, last_run) =
+                    tallies.get(&hook.id).map_or((0, None), |(tally, last)| (tally.runs, Some(*last)));
                 let warnings = checker.check(Hook::read, &json!(hook)).warnings;
                 list.details.insert(hook.id.clone(), make!(HookDetails { runs, last_run, warnings }));
             }
@@ -65,7 +69,8 @@ async fn update(app: App, Path(id): Path, Query(query): Query<SaveQuery>, body: 
     let (body, strict) = (body.object()?, query.strict);
     let edit = move |old: &Hook| {
         if query.revision.is_some_and(|revision| revision != old.revision) {
-            let message = say!("this hook was saved elsewhere after you opened it", "在你打开之后，这个钩子已在别处被修改");
+            let message =
+                say!("this hook was saved elsewhere after you opened it", "在你打开之后，这个钩子已在别处被修改");
             return Err(Failure::new(StatusCode::CONFLICT, "stale_revision", message));
         }
         stored::edited(old, body, &query)

@@ -21,7 +21,11 @@ async fn create(app: App, Body(mut key): Body<Key>) -> Created<NewKey> {
         return Err(Problem::new("/name", "required", say!("name is required", "请填写名称")).into());
     }
     validate::stored_id(&key.id)?;
-    validate::ids(&[("/character_id", &key.character_id), ("/user_id", &key.user_id), ("/conversation_id", &key.conversation_id)])?;
+    validate::ids(&[
+        ("/character_id", &key.character_id),
+        ("/user_id", &key.user_id),
+        ("/conversation_id", &key.conversation_id),
+    ])?;
     let token = token::random("cck_")?;
     let create = move |tx: &Tx| {
         if key.id.is_empty() {

@@ -23,7 +23,8 @@ struct Poll {
 
 impl Poll {
     fn filter(&self, now: Time) -> Filter<'_> {
-        Filter::new("at > ?", args![now - jobs::MESSAGE_LIFE]).equal(&[("channel", &self.channel), ("character_id", &self.character_id)])
+        Filter::new("at > ?", args![now - jobs::MESSAGE_LIFE])
+            .equal(&[("channel", &self.channel), ("character_id", &self.character_id)])
     }
 }
 
@@ -39,7 +40,10 @@ async fn poll(app: App, Query(poll): Query<Poll>) -> Reply<Outbox> {
             taken = app.store.write(move |tx| tx.take_due(jobs::MESSAGE, taking.filter(tx.now), 100, lease)).await?;
         }
         if !taken.is_empty() || Instant::now() >= deadline || app.stopping.is_cancelled() {
-            return Ok(Json(make!(Outbox { total: taken.len() as u64, messages: taken.iter().map(Job::body).collect::<Result<_>>()? })));
+            return Ok(Json(make!(Outbox {
+                total: taken.len() as u64,
+                messages: taken.iter().map(Job::body).collect::<Result<_>>()?
+            })));
         }
         _ = timeout(POLL, queued).await;
     }

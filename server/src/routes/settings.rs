@@ -49,11 +49,19 @@ fn changes(body: Value) -> Result<Object, Problem> {
         ("/retention_days", read.retention_days.into(), 1.0, 36_500.0),
         ("/retention_rows", read.retention_rows.into(), 100.0, 1e9),
     ];
-    if let Some((path, _, least, most)) = ranges.into_iter().find(|(_, value, least, most)| value < least || value > most) {
-        return Err(Problem::new(path, "out_of_range", say!("must be from {least} to {most}", "应在 {least} 到 {most} 之间")));
+    if let Some((path, _, least, most)) =
+        ranges.into_iter().find(|(_, value, least, most)| value < least || value > most)
+    {
+        return Err(Problem::new(
+            path,
+            "out_of_range",
+            say!("must be from {least} to {most}", "应在 {least} 到 {most} 之间"),
+        ));
     }
     let known = crate::json::object(json!(read)).into_iter();
-    Ok(known.filter_map(|(key, value)| Some((key.clone(), if given.get(&key)?.is_null() { Value::Null } else { value }))).collect())
+    Ok(known
+        .filter_map(|(key, value)| Some((key.clone(), if given.get(&key)?.is_null() { Value::Null } else { value })))
+        .collect())
 }
 
 /// Change the settings given
@@ -68,7 +76,10 @@ async fn change(app: App, body: Raw) -> Reply<SettingsAnswer> {
         tx.put(&stored)?;
         let after = tx.library();
         // A key goes only to the provider that it was given for.
-        if !has_new_key && !before.settings.llm_url.is_empty() && !same_origin(&before.settings.llm_url, &after.settings.llm_url) {
+        if !has_new_key
+            && !before.settings.llm_url.is_empty()
+            && !same_origin(&before.settings.llm_url, &after.settings.llm_url)
+        {
             stored.0.remove("llm_key");
             tx.put(&stored)?;
         }

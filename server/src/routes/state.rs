@@ -9,7 +9,11 @@ pub fn routes() -> Routes {
 }
 
 fn check(who: &Who) -> Result<(), Problem> {
-    validate::ids(&[("/character_id", &who.character_id), ("/user_id", &who.user_id), ("/conversation_id", &who.conversation_id)])
+    validate::ids(&[
+        ("/character_id", &who.character_id),
+        ("/user_id", &who.user_id),
+        ("/conversation_id", &who.conversation_id),
+    ])
 }
 
 /// Read a character's state with a user in a conversation
@@ -78,7 +82,8 @@ async fn forget(app: App, Path(id): Path) -> Reply<Success> {
 #[utoipa::path(get, path = "/api/conversations", params(ConversationQuery), responses((status = 200, body = ConversationList)))]
 async fn conversations(app: App, Query(query): Query<ConversationQuery>) -> Reply<ConversationList> {
     let list = move |tx: &Tx| {
-        let pattern = query.q.map(|text| format!("%{}%", text.trim().replace('!', "!!").replace('%', "!%").replace('_', "!_")));
+        let pattern =
+            query.q.map(|text| format!("%{}%", text.trim().replace('!', "!!").replace('%', "!%").replace('_', "!_")));
         let filter = Filter::any()
             .and("character_id = ?", query.character_id)
             .and("LOWER(user_id || ' ' || conversation_id) LIKE LOWER(?) ESCAPE '!'", pattern);

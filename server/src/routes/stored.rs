@@ -29,7 +29,12 @@ pub async fn create<T: Stored>(app: &App, json: &Value, strict: bool) -> Saved<T
 }
 
 /// Saves what `edit` makes of the stored thing, with no other save in between.
-pub async fn update<T: Stored>(app: &App, id: String, strict: bool, edit: impl FnOnce(&T) -> Result<Value> + Send + 'static) -> Saved<T> {
+pub async fn update<T: Stored>(
+    app: &App,
+    id: String,
+    strict: bool,
+    edit: impl FnOnce(&T) -> Result<Value> + Send + 'static,
+) -> Saved<T> {
     let checker = app.clone();
     let update = move |tx: &Tx| {
         let old = T::find(&tx.library(), &id)?;
@@ -40,7 +45,11 @@ pub async fn update<T: Stored>(app: &App, id: String, strict: bool, edit: impl F
 
 /// The edit that a `PUT` asks for.
 pub fn edited(old: &impl Serialize, body: Value, query: &SaveQuery) -> Result<Value> {
-    Ok(if query.replace { validate::merged(&json!({"id": json!(old)["id"]}), body) } else { validate::merged(old, body) }?)
+    Ok(if query.replace {
+        validate::merged(&json!({"id": json!(old)["id"]}), body)
+    } else {
+        validate::merged(old, body)
+    }?)
 }
 
 /// With the warnings that saving it now would give.

@@ -7,11 +7,35 @@ use cuecard::engine::{Mode, Pretend, Rule, Rules, custom::Answers};
 pub async fn test(app: &App, request: TestRequest) -> Result<EventAnswer> {
     let drafts = request.hooks.as_deref().map(|hooks| drafts(app, hooks)).transpose()?;
     let is_recorded = drafts.is_none();
-    let minute = request.time.as_deref().map(validate::minute_of_day).transpose().map_err(|problem| problem.under("/time"))?;
-    let weekday = request.weekday.as_deref().map(validate::weekday).transpose().map_err(|problem| problem.under("/weekday"))?;
-    let TestRequest { event_type, source, conversation_id, character_id, user_id, group_id, payload, metadata, context, .. } = request.clone();
+    let minute =
+        request.time.as_deref().map(validate::minute_of_day).transpose().map_err(|problem| problem.under("/time"))?;
+    let weekday =
+        request.weekday.as_deref().map(validate::weekday).transpose().map_err(|problem| problem.under("/weekday"))?;
+    let TestRequest {
+        event_type,
+        source,
+        conversation_id,
+        character_id,
+        user_id,
+        group_id,
+        payload,
+        metadata,
+        context,
+        ..
+    } = request.clone();
     let kind = if event_type.trim().is_empty() { TestRequest::default().event_type } else { event_type };
-    let (event, context) = make!(EventRequest { kind, source, conversation_id, character_id, user_id, group_id, payload, metadata, context }).into_event()?;
+    let (event, context) = make!(EventRequest {
+        kind,
+        source,
+        conversation_id,
+        character_id,
+        user_id,
+        group_id,
+        payload,
+        metadata,
+        context
+    })
+    .into_event()?;
     let run = move |tx: &Tx| {
         let mut stage = Stage::open(tx, who(&event), request.now.unwrap_or(tx.now))?;
         if let Some(drafts) = drafts {
@@ -42,7 +66,8 @@ fn drafts(app: &App, hooks: &[Value]) -> Result<Rules> {
     let mut rules = Rules::default();
     for (index, json) in hooks.iter().enumerate() {
         let mut checked = app.check(validate::hook, json);
-        checked.problems = checked.problems.into_iter().map(|problem| problem.under(&format!("/hooks/{index}"))).collect();
+        checked.problems =
+            checked.problems.into_iter().map(|problem| problem.under(&format!("/hooks/{index}"))).collect();
         let (mut hook, _) = checked.accept(false)?;
         if hook.id.is_empty() {
             hook.id = format!("draft_{index}");

@@ -9,9 +9,11 @@ const BUDGET_LIFE: TimeDelta = TimeDelta::hours(1);
 
 pub fn post(tx: &Tx, attempt: &mut Attempt, event: &Event, context: Option<&StatePatch>) -> Result<EventAnswer> {
     let mut stage = Stage::enter(tx, attempt, who(event))?;
-    let key = (!event.turn_id.is_empty()).then(|| format!("budget:{}", token::digest(&[&event.conversation_id, &event.turn_id])));
+    let key = (!event.turn_id.is_empty())
+        .then(|| format!("budget:{}", token::digest(&[&event.conversation_id, &event.turn_id])));
     let used: Option<Option<Budget>> = key.as_deref().map(|key| tx.record(key)).transpose()?;
-    stage.turn_count = stage.standing.count_posted(&stage.library.rules, &event.kind, used.as_ref().map(Option::is_none));
+    stage.turn_count =
+        stage.standing.count_posted(&stage.library.rules, &event.kind, used.as_ref().map(Option::is_none));
     let (answer, outcome) = stage.play(&attempt.answers, |run| {
         run.work.budget = used.clone().flatten().unwrap_or_default();
         run.raise(event.clone(), context, None)?;

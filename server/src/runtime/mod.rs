@@ -26,7 +26,8 @@ impl Attempt {
         if self.id.is_empty() {
             return Ok(());
         }
-        let leases = Owners::contended(&who.character_id, &who.user_id, &who.conversation_id).map(|key| format!("lease:{}", token::digest(&[&key])));
+        let leases = Owners::contended(&who.character_id, &who.user_id, &who.conversation_id)
+            .map(|key| format!("lease:{}", token::digest(&[&key])));
         for key in &leases {
             if tx.record::<String>(key)?.is_some_and(|holder| holder != self.id) {
                 return Err(Failure::Held);
@@ -44,7 +45,10 @@ impl Attempt {
 impl App {
     /// Runs `step` in a transaction. When the engine stops for a custom action, that runs with no transaction open and
     /// `step` starts over with the answer, so `step` must write nothing until the engine is done.
-    pub async fn transact<T: Send + 'static>(&self, step: impl Fn(&Tx, &mut Attempt) -> Result<T> + Send + 'static) -> Result<T> {
+    pub async fn transact<T: Send + 'static>(
+        &self,
+        step: impl Fn(&Tx, &mut Attempt) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         if self.registry.names().next().is_none() {
             return self.tries(Attempt::default(), step).await;
         }
@@ -66,7 +70,9 @@ impl App {
                     result => result,
                 };
                 match &result {
-                    Err(Failure::Call(call)) => attempt.lease(tx, clock::seconds(call.time_left.as_secs_f64() + 5.0))?,
+                    Err(Failure::Call(call)) => {
+                        attempt.lease(tx, clock::seconds(call.time_left.as_secs_f64() + 5.0))?
+                    }
                     Ok(_) if leased => attempt.lease(tx, TimeDelta::zero())?,
                     _ => {}
                 }
@@ -76,7 +82,9 @@ impl App {
             (result, attempt, step) = self.store.write(one_try).await?;
             match result {
                 Err(Failure::Call(call)) => self.registry.answer(*call, &mut attempt.answers).await,
-                Err(Failure::Held) if began.elapsed() < Duration::from_secs(90) => tokio::time::sleep(Duration::from_millis(15)).await,
+                Err(Failure::Held) if began.elapsed() < Duration::from_secs(90) => {
+                    tokio::time::sleep(Duration::from_millis(15)).await
+                }
                 result => return result,
             }
         }

@@ -7,7 +7,11 @@ use cuecard::engine::custom::Answers;
 use cuecard::engine::{Claim, Host, Mode, Owners, Pretend, Record, Run, Setup, Slot, Standing, Undo, Work, Write};
 
 pub fn who(event: &Event) -> Who {
-    make!(Who { character_id: event.character_id.clone(), user_id: event.user_id.clone(), conversation_id: event.conversation_id.clone() })
+    make!(Who {
+        character_id: event.character_id.clone(),
+        user_id: event.user_id.clone(),
+        conversation_id: event.conversation_id.clone()
+    })
 }
 
 pub struct Stage<'a> {
@@ -47,7 +51,10 @@ impl Host for Lookup<'_> {
     }
 
     fn claims(&mut self, claim: &Claim) -> u64 {
-        self.tx.count_claims(claim, self.holder).map_err(|failure| self.failure = Some(failure)).unwrap_or(u32::MAX.into())
+        self.tx
+            .count_claims(claim, self.holder)
+            .map_err(|failure| self.failure = Some(failure))
+            .unwrap_or(u32::MAX.into())
     }
 
     fn has_jobs(&self) -> bool {
@@ -74,6 +81,7 @@ impl<'a> Stage<'a> {
 
     /// Lets `play` drive the engine. Nothing is written; `standing` becomes what the engine made of it.
     pub fn play<T>(&mut self, answers: &Answers, play: impl FnOnce(&mut Run) -> Result<T>) -> Result<(T, Outcome)> {
+        let standing = std::mem::take(&mut self.standing);
         let Self { library, now, seed, turn_count, mode, pretend, .. } = &*self;
         let setup = Setup {
             rules: &library.rules,
@@ -87,7 +95,7 @@ impl<'a> Stage<'a> {
             pretend: *pretend,
         };
         let mut host = Lookup { tx: self.tx, holder: &self.holder, failure: None };
-        let mut run = Run::new(setup, &mut host, std::mem::take(&mut self.standing));
+        let mut run = Run::new(setup, &mut host, standing);
         let played = play(&mut run);
         let Run { standing, work, records, changes, undo, .. } = run;
         self.standing = standing;
@@ -120,15 +128,33 @@ impl<'a> Stage<'a> {
         for write in &outcome.work.writes {
             match write {
                 Write::Memory(memory) => tx.add_memory(who, holder, memory)?,
-                Write::Lore { book_id, entry } => lore.extend(self.add_lore(book_id, entry)?.then(|| (book_id.clone(), entry.id.clone()))),
+                Write::Lore { book_id, entry } => {
+                    lore.extend(self.add_lore(book_id, entry)?.then(|| (book_id.clone(), entry.id.clone())))
+                }
                 Write::Log { hook_id, level, message } => log(hook_id, *level, message),
                 Write::Webhook { key, hook_id, url, secret, body } => {
                     let body = &Webhook { url: url.clone(), secret: secret.clone(), body: body.clone() };
-                    tx.queue(&NewJob { id: &job_id("msg", key), kind: jobs::WEBHOOK, hook_id, holder, event, due: tx.now, body })?;
+                    tx.queue(&NewJob {
+                        id: &job_id("msg", key),
+                        kind: jobs::WEBHOOK,
+                        hook_id,
+                        holder,
+                        event,
+                        due: tx.now,
+                        body,
+                    })?;
                 }
                 Write::Delay { key, seconds, rest } => {
                     let (hook_id, due) = (&rest.hook_id, tx.now + clock::seconds(*seconds));
-                    tx.queue(&NewJob { id: &job_id("job", key), kind: jobs::DELAY, hook_id, holder, event, due, body: rest })?;
+                    tx.queue(&NewJob {
+                        id: &job_id("job", key),
+                        kind: jobs::DELAY,
+                        hook_id,
+                        holder,
+                        event,
+                        due,
+                        body: rest,
+                    })?;
                 }
                 Write::LeftOut { .. } => {}
             }
@@ -144,7 +170,8 @@ impl<'a> Stage<'a> {
             return Ok(false);
         }
         if held.is_none() && !id.is_empty() {
-            let mut character = tx.get(id).map_or_else(|| make!(Character { id: id.clone(), name: id.clone() }), Arc::unwrap_or_clone);
+            let mut character =
+                tx.get(id).map_or_else(|| make!(Character { id: id.clone(), name: id.clone() }), Arc::unwrap_or_clone);
             if !character.world_book_ids.iter().any(|attached| attached == book_id) {
                 character.world_book_ids.push(book_id.into());
                 tx.put(&character)?;

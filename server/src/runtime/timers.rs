@@ -29,7 +29,15 @@ fn chat(event: &Event) -> String {
 fn timer_event(kind: &str, conversation: Conversation, group_id: String) -> Event {
     let Conversation { character_id, user_id, conversation_id, channel, .. } = conversation;
     let payload = json::object(json!({"channel": channel}));
-    make!(Event { kind: kind.into(), source: "timer".into(), character_id, user_id, conversation_id, group_id, payload })
+    make!(Event {
+        kind: kind.into(),
+        source: "timer".into(),
+        character_id,
+        user_id,
+        conversation_id,
+        group_id,
+        payload
+    })
 }
 
 impl Tx<'_> {
@@ -41,9 +49,15 @@ impl Tx<'_> {
         }
         self.note_activity(event)?;
         let library = self.library();
-        let timers = library.rules.listening(catalog::IDLE).filter(|rule| rule.hook.covers(character_id, user_id, conversation_id));
+        let timers = library
+            .rules
+            .listening(catalog::IDLE)
+            .filter(|rule| rule.hook.covers(character_id, user_id, conversation_id));
         for (rule, idle) in timers.filter_map(|rule| Some((rule, idle_time(rule)?))) {
-            let this = Filter::new("character_id = ? AND user_id = ? AND conversation_id = ?", args![character_id, user_id, conversation_id]);
+            let this = Filter::new(
+                "character_id = ? AND user_id = ? AND conversation_id = ?",
+                args![character_id, user_id, conversation_id],
+            );
             for (conversation, group_id) in self.conversations(&this, 1, 0)? {
                 self.set_timer(jobs::IDLE, rule, &timer_event(catalog::IDLE, conversation, group_id), self.now + idle)?;
             }
@@ -67,7 +81,10 @@ impl Tx<'_> {
             (Some(_), None) => cancel(jobs::IDLE)?,
             (Some(before), Some((_, idle))) => {
                 let shift = (idle - before).num_microseconds().unwrap_or_default();
-                self.db.execute("UPDATE jobs SET due = due + ? WHERE kind = ? AND hook_id = ?", args![shift, jobs::IDLE, id])?;
+                self.db.execute(
+                    "UPDATE jobs SET due = due + ? WHERE kind = ? AND hook_id = ?",
+                    args![shift, jobs::IDLE, id],
+                )?;
             }
             // Silences that are under way count; those that are already longer do not.
             (None, Some((rule, idle))) => {
@@ -83,7 +100,8 @@ impl Tx<'_> {
     }
 
     fn next_cron(&self, rule: &Rule) -> Result<()> {
-        let next = cron_line(rule).and_then(|line| clock::next_cron(line, rule.zone.unwrap_or(self.library().zone), self.now).ok());
+        let next = cron_line(rule)
+            .and_then(|line| clock::next_cron(line, rule.zone.unwrap_or(self.library().zone), self.now).ok());
         next.map_or(Ok(()), |due| self.set_timer(jobs::CRON, rule, &Event::default(), due))
     }
 
@@ -96,9 +114,12 @@ impl Tx<'_> {
     fn active(&self, kind: &str, rule: &Rule, within: TimeDelta) -> Result<Vec<(Event, Time)>> {
         let since = self.now.checked_sub_signed(within).unwrap_or_default().max(Time::UNIX_EPOCH);
         let all = self.conversations(&Filter::new("at > ?", args![since]), i64::MAX, 0)?.into_iter();
-        let events = all.map(|(conversation, group_id)| (conversation.active_at, timer_event(kind, conversation, group_id)));
+        let events =
+            all.map(|(conversation, group_id)| (conversation.active_at, timer_event(kind, conversation, group_id)));
         let mut seen = HashSet::new();
-        let wanted = |(_, event): &(Time, Event)| rule.hook.covers(&event.character_id, &event.user_id, &event.conversation_id) && seen.insert(chat(event));
+        let wanted = |(_, event): &(Time, Event)| {
+            rule.hook.covers(&event.character_id, &event.user_id, &event.conversation_id) && seen.insert(chat(event))
+        };
         Ok(events.filter(wanted).map(|(active_at, event)| (event, active_at)).collect())
     }
 }
@@ -111,7 +132,9 @@ pub fn run_job(tx: &Tx, attempt: &mut Attempt, kind: &str, id: &str) -> Result<(
         Some(rule) if kind == jobs::CRON => {
             tx.drop_job(id)?;
             let within = TimeDelta::days(rule.hook.active_within_days.unwrap_or(30).into());
-            for (event, _) in if tx.now - job.due() > BADLY_OVERDUE { Vec::new() } else { tx.active(catalog::CRON, rule, within)? } {
+            for (event, _) in
+                if tx.now - job.due() > BADLY_OVERDUE { Vec::new() } else { tx.active(catalog::CRON, rule, within)? }
+            {
                 tx.set_timer(jobs::TICK, rule, &event, tx.now)?;
             }
             return tx.next_cron(rule);
@@ -142,7 +165,24 @@ fn fire(tx: &Tx, attempt: &mut Attempt, job: &Job) -> Result<()> {
     outcome.work.messages.into_iter().try_for_each(|content| {
         let Event { conversation_id, character_id, user_id, group_id, .. } = event.clone();
         let (id, channel, created_at) = (clock::new_id("out"), event.channel().into(), tx.now);
-        let body = &make!(OutboxMessage { id, content, conversation_id, character_id, user_id, group_id, channel, created_at });
-        tx.queue(&NewJob { id: &body.id, kind: jobs::MESSAGE, hook_id: job.hook_id(), holder: "", event, due: tx.now, body })
+        let body = &make!(OutboxMessage {
+            id,
+            content,
+            conversation_id,
+            character_id,
+            user_id,
+            group_id,
+            channel,
+            created_at
+        });
+        tx.queue(&NewJob {
+            id: &body.id,
+            kind: jobs::MESSAGE,
+            hook_id: job.hook_id(),
+            holder: "",
+            event,
+            due: tx.now,
+            body,
+        })
     })
 }

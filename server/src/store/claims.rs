@@ -16,7 +16,17 @@ impl Tx<'_> {
     pub fn add_claims(&self, claims: &[Claim], who: &Who, holder: &str, reserved: Option<(&str, Time)>) -> Result<()> {
         claims.iter().try_for_each(|claim| {
             let (by, expires) = reserved.map_or(("", claim.expires), |(by, end)| (by, Some(end)));
-            let row = args![&claim.hook_id, &claim.slot, holder, by, &who.character_id, &who.user_id, &who.conversation_id, claim.at, expires];
+            let row = args![
+                &claim.hook_id,
+                &claim.slot,
+                holder,
+                by,
+                &who.character_id,
+                &who.user_id,
+                &who.conversation_id,
+                claim.at,
+                expires
+            ];
             self.db.execute("INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row).map(drop)
         })
     }
@@ -42,7 +52,8 @@ impl Tx<'_> {
 
     /// Each hook's id with a conversation in which it has spent its once-mark.
     pub fn conversation_marks(&self) -> Result<Vec<(String, String)>> {
-        let sql = "SELECT hook_id, conversation_id FROM claims WHERE slot LIKE ? AND reserved_by = '' ORDER BY at, slot";
+        let sql =
+            "SELECT hook_id, conversation_id FROM claims WHERE slot LIKE ? AND reserved_by = '' ORDER BY at, slot";
         let rows = self.db.query(sql, args![format!("{}%", Claim::CONVERSATION)])?;
         Ok(rows.iter().map(|row| (row.text(0).into(), row.text(1).into())).collect())
     }

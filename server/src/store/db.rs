@@ -3,7 +3,7 @@
 
 use super::postgres::Postgres;
 use crate::prelude::*;
-use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, ValueRef};
 use serde::de::DeserializeOwned;
 use std::{borrow::Cow, path::PathBuf};
 
@@ -44,11 +44,11 @@ cells!(
 );
 
 impl rusqlite::ToSql for Cell<'_> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(match self {
-            Self::Int(number) => (*number).into(),
-            Self::Text(text) => text.as_ref().into(),
-        })
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        match self {
+            Self::Int(number) => number.to_sql(to),
+            Self::Text(text) => text.to_sql(to),
+        }
     }
 }
 
@@ -69,7 +69,8 @@ impl Row {
     }
 
     pub fn json<T: DeserializeOwned>(&self, column: usize) -> Result<T> {
-        serde_json::from_str(self.text(column)).map_err(|error| Failure::internal(format!("a stored row is damaged: {error}")))
+        serde_json::from_str(self.text(column))
+            .map_err(|error| Failure::internal(format!("a stored row is damaged: {error}")))
     }
 }
 
@@ -109,7 +110,9 @@ impl Db {
     pub fn execute(&self, sql: &str, args: &[Cell]) -> Result<u64> {
         match self {
             Self::Sqlite(db) => {
-                let changed = db.prepare_cached(sql).and_then(|mut statement| statement.execute(rusqlite::params_from_iter(args)));
+                let changed = db
+                    .prepare_cached(sql)
+                    .and_then(|mut statement| statement.execute(rusqlite::params_from_iter(args)));
                 changed.map(|rows| rows as u64).map_err(Failure::database)
             }
             Self::Postgres(db) => db.execute(sql, args),
@@ -127,7 +130,9 @@ impl Db {
         };
         let rows = db.prepare_cached(sql).and_then(|mut statement| {
             let columns = 0..statement.column_count();
-            let read = |row: &rusqlite::Row| columns.clone().map(|column| row.get_ref(column).map(cell)).collect::<Result<_, _>>().map(Row);
+            let read = |row: &rusqlite::Row| {
+                columns.clone().map(|column| row.get_ref(column).map(cell)).collect::<Result<_, _>>().map(Row)
+            };
             statement.query_map(rusqlite::params_from_iter(args), read)?.collect()
         });
         rows.map_err(Failure::database)

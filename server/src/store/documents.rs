@@ -86,18 +86,29 @@ impl Tx<'_> {
 
     /// Puts away the webhook secrets in a hook's or a workflow's actions, and leaves references in their place.
     /// Warns of references to secrets that this database does not hold.
-    pub fn seal<T: Serialize + DeserializeOwned>(&self, thing: T, field: &str, warnings: &mut Vec<Problem>) -> Result<T> {
+    pub fn seal<T: Serialize + DeserializeOwned>(
+        &self,
+        thing: T,
+        field: &str,
+        warnings: &mut Vec<Problem>,
+    ) -> Result<T> {
         let (mut json, mut sealed) = (json!(thing), false);
         for (index, action) in json[field].as_array_mut().into_iter().flatten().enumerate() {
             let is_webhook = action["type"].as_str().is_some_and(|kind| kind.trim() == "webhook");
-            let Some(secret) = lenient::text(&action["secret"]).filter(|secret| is_webhook && !secret.is_empty()) else { continue };
+            let Some(secret) = lenient::text(&action["secret"]).filter(|secret| is_webhook && !secret.is_empty())
+            else {
+                continue;
+            };
             if !secret.starts_with(validate::SECRET_REFERENCE) {
                 let held = self.library().secrets.find(|held| held.secret == secret).map(|held| held.reference.clone());
                 let reference = held.map_or_else(|| token::random(validate::SECRET_REFERENCE), Ok)?;
                 self.put(&Secret { reference: reference.clone(), secret })?;
                 (action["secret"], sealed) = (reference.into(), true);
             } else if self.get::<Secret>(&secret).is_none() {
-                let message = say!("this webhook's secret is not stored here; enter it again", "这里没有保存该 Webhook 的密钥，请重新填写");
+                let message = say!(
+                    "this webhook's secret is not stored here; enter it again",
+                    "这里没有保存该 Webhook 的密钥，请重新填写"
+                );
                 warnings.push(Problem::new(&format!("/{field}/{index}/secret"), "missing_secret", message));
             }
         }

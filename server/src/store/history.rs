@@ -22,16 +22,45 @@ impl Tx<'_> {
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let Event { id, kind, character_id, user_id, conversation_id, turn_id, .. } = &record.event;
         self.tally.borrow_mut().events += 1;
-        self.db.execute(sql, args![id, kind, character_id, user_id, conversation_id, turn_id, record.runs > 0, record.test, self.now, body]).map(drop)
+        self.db
+            .execute(
+                sql,
+                args![
+                    id,
+                    kind,
+                    character_id,
+                    user_id,
+                    conversation_id,
+                    turn_id,
+                    record.runs > 0,
+                    record.test,
+                    self.now,
+                    body
+                ],
+            )
+            .map(drop)
     }
 
     /// `at` is what retention and the charts go by.
     pub fn add_log(&self, log: &ExecutionLog, at: Time) -> Result<()> {
         let sql = "INSERT INTO logs (id, hook_id, event_id, event_type, status, character_id, user_id, conversation_id, test, at, body)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let ExecutionLog { id, hook_id, event_id, event_type, status, character_id, user_id, conversation_id, .. } = log;
+        let ExecutionLog { id, hook_id, event_id, event_type, status, character_id, user_id, conversation_id, .. } =
+            log;
         self.count_run(*status);
-        let row = args![id, hook_id, event_id, event_type, status.key(), character_id, user_id, conversation_id, log.test, at, json::text(log)];
+        let row = args![
+            id,
+            hook_id,
+            event_id,
+            event_type,
+            status.key(),
+            character_id,
+            user_id,
+            conversation_id,
+            log.test,
+            at,
+            json::text(log)
+        ];
         self.db.execute(sql, row).map(drop)
     }
 
@@ -40,7 +69,11 @@ impl Tx<'_> {
             .and("turn_id = ?", query.turn_id.as_ref())
             .and("fired = ?", query.fired);
         let (records, next_cursor) = self.page::<Record>("events", filter, page, 50)?;
-        Ok(make!(EventList { total: records.len() as u64, events: records.into_iter().map(Into::into).collect(), next_cursor }))
+        Ok(make!(EventList {
+            total: records.len() as u64,
+            events: records.into_iter().map(Into::into).collect(),
+            next_cursor
+        }))
     }
 
     pub fn event(&self, id: &str) -> Result<EventDetail> {
@@ -68,7 +101,9 @@ impl Tx<'_> {
 
     /// By hook: its real runs since a moment, and the time of the last.
     pub fn tallies(&self, since: Time) -> Result<BTreeMap<String, (HookTally, Time)>> {
-        let sql = format!("SELECT hook_id, COUNT(*), {FAILURES}, MAX(at) FROM logs WHERE test = 0 AND at >= ? GROUP BY hook_id");
+        let sql = format!(
+            "SELECT hook_id, COUNT(*), {FAILURES}, MAX(at) FROM logs WHERE test = 0 AND at >= ? GROUP BY hook_id"
+        );
         let library = self.library();
         let tally = |row: &super::db::Row| {
             let (hook_id, runs, failures) = (row.text(0).to_owned(), row.int(1) as u64, row.int(2) as u64);
@@ -81,7 +116,8 @@ impl Tx<'_> {
     /// Real runs in `count` spans of time from `start`.
     pub fn buckets(&self, start: Time, span: TimeDelta, count: i32) -> Result<Vec<Bucket>> {
         let mut buckets: Vec<_> = (0..count).map(|index| make!(Bucket { start: start + span * index })).collect();
-        let sql = format!("SELECT (at - ?1) / ?2, COUNT(*), {FAILURES} FROM logs WHERE test = 0 AND at >= ?1 GROUP BY 1");
+        let sql =
+            format!("SELECT (at - ?1) / ?2, COUNT(*), {FAILURES} FROM logs WHERE test = 0 AND at >= ?1 GROUP BY 1");
         for row in self.db.query(&sql, args![start, span.num_microseconds().unwrap_or(1)])? {
             if let Some(bucket) = buckets.get_mut(row.int(0) as usize) {
                 (bucket.runs, bucket.failures) = (row.int(1) as u64, row.int(2) as u64);
@@ -91,8 +127,16 @@ impl Tx<'_> {
     }
 }
 
-fn about<'a>(event: &'a Option<String>, character: &'a Option<String>, user: &'a Option<String>, conversation: &'a Option<String>) -> Filter<'a> {
-    let prefix = event.as_deref().and_then(|name| name.strip_suffix('*')).filter(|prefix| prefix.is_empty() || prefix.ends_with('.'));
+fn about<'a>(
+    event: &'a Option<String>,
+    character: &'a Option<String>,
+    user: &'a Option<String>,
+    conversation: &'a Option<String>,
+) -> Filter<'a> {
+    let prefix = event
+        .as_deref()
+        .and_then(|name| name.strip_suffix('*'))
+        .filter(|prefix| prefix.is_empty() || prefix.ends_with('.'));
     Filter::any()
         .and("SUBSTR(event_type, 1, LENGTH(?)) = ?", prefix)
         .and("event_type = ?", event.as_deref().filter(|_| prefix.is_none()).map(catalog::canonical_event))

@@ -14,7 +14,9 @@ impl Tx<'_> {
         let old = library.rules.get(&hook.id).cloned();
         if old.is_none() && library.rules.len() >= validate::MAX_HOOKS {
             let most = validate::MAX_HOOKS;
-            return Err(Problem::new("", "too_many_hooks", say!("the limit is {most} hooks", "钩子最多 {most} 个")).into());
+            return Err(
+                Problem::new("", "too_many_hooks", say!("the limit is {most} hooks", "钩子最多 {most} 个")).into()
+            );
         }
         drop(library);
         for time in [&mut hook.created_at, &mut hook.updated_at].into_iter().filter(|time| **time == Time::UNIX_EPOCH) {
@@ -23,14 +25,19 @@ impl Tx<'_> {
         if let Some(old) = &old {
             hook = hook.succeeding(&old.hook, self.now);
         }
-        let latest = self.db.query("SELECT revision, ended, body FROM revisions WHERE hook_id = ? ORDER BY revision DESC LIMIT 1", args![&hook.id])?;
+        let latest = self.db.query(
+            "SELECT revision, ended, body FROM revisions WHERE hook_id = ? ORDER BY revision DESC LIMIT 1",
+            args![&hook.id],
+        )?;
         // A whole export brings its hooks' revisions along.
         if !latest.first().is_some_and(|row| row.int(1) == NEVER && row.text(2) == json::text(&hook)) {
-            hook.revision = latest.first().map_or(hook.revision.clamp(1, 1 << 30), |row| (row.int(0) as u32).saturating_add(1));
+            hook.revision =
+                latest.first().map_or(hook.revision.clamp(1, 1 << 30), |row| (row.int(0) as u32).saturating_add(1));
             if !latest.is_empty() {
                 self.end_revision(&hook.id)?;
                 let oldest = hook.revision.saturating_sub(REVISIONS_KEPT);
-                self.db.execute("DELETE FROM revisions WHERE hook_id = ? AND revision <= ?", args![&hook.id, oldest])?;
+                self.db
+                    .execute("DELETE FROM revisions WHERE hook_id = ? AND revision <= ?", args![&hook.id, oldest])?;
             }
             let row = args![&hook.id, hook.revision, self.now, NEVER, json::text(&hook)];
             self.db.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", row)?;

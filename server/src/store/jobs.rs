@@ -90,15 +90,29 @@ impl Tx<'_> {
         let Event { character_id, user_id, .. } = job.event;
         let channel = job.event.channel();
         self.tally.borrow_mut().jobs += u64::from(job.due <= self.now);
-        let row = args![job.id, job.kind, PENDING, job.hook_id, job.holder, character_id, user_id, &*channel, job.due, self.now, json::text(job.body)];
+        let row = args![
+            job.id,
+            job.kind,
+            PENDING,
+            job.hook_id,
+            job.holder,
+            character_id,
+            user_id,
+            &*channel,
+            job.due,
+            self.now,
+            json::text(job.body)
+        ];
         self.db.execute(sql, row).map(drop)
     }
 
     /// Pending jobs of a kind whose time has come, the longest waiting first.
     pub fn due(&self, kind: &str, filter: Filter, limit: u32) -> Result<Vec<Job>> {
-        let Filter { sql, mut args } = filter.equal(&[("kind", kind), ("status", PENDING)]).and("due <= ?", Some(self.now));
+        let Filter { sql, mut args } =
+            filter.equal(&[("kind", kind), ("status", PENDING)]).and("due <= ?", Some(self.now));
         args.push(limit.into());
-        let rows = self.db.query(&format!("SELECT seq, {COLUMNS} FROM jobs WHERE {sql} ORDER BY due, seq LIMIT ?"), &args)?;
+        let rows =
+            self.db.query(&format!("SELECT seq, {COLUMNS} FROM jobs WHERE {sql} ORDER BY due, seq LIMIT ?"), &args)?;
         Ok(rows.into_iter().map(Job).collect())
     }
 
@@ -106,7 +120,10 @@ impl Tx<'_> {
     pub fn take_due(&self, kind: &str, filter: Filter, limit: u32, lease: TimeDelta) -> Result<Vec<Job>> {
         let jobs = self.due(kind, filter, limit)?;
         for job in &jobs {
-            self.db.execute("UPDATE jobs SET due = ?, attempts = attempts + 1 WHERE id = ?", args![self.now + lease, job.id()])?;
+            self.db.execute(
+                "UPDATE jobs SET due = ?, attempts = attempts + 1 WHERE id = ?",
+                args![self.now + lease, job.id()],
+            )?;
         }
         Ok(jobs)
     }

@@ -129,7 +129,8 @@ impl Library {
         fields.extend(stored.clone());
         let mut settings: Settings = lenient::read(fields.into()).unwrap_or_else(|_| Settings::clone(&self.defaults));
         // A key goes only to the provider that it was given for.
-        let moved = !self.defaults.llm_url.is_empty() && !crate::outward::same_origin(&settings.llm_url, &self.defaults.llm_url);
+        let moved = !self.defaults.llm_url.is_empty()
+            && !crate::outward::same_origin(&settings.llm_url, &self.defaults.llm_url);
         if moved && !stored.contains_key("llm_key") {
             settings.llm_key.clear();
         }

@@ -18,7 +18,8 @@ impl Tx<'_> {
 
     pub fn lines(&self, group_id: &str, page: &Page) -> Result<GroupHistory> {
         let filter = Filter::new("group_id = ?", args![group_id]);
-        let (total, (mut messages, next_cursor)) = (self.count("lines", &filter)?, self.page("lines", filter, page, 200)?);
+        let (total, (mut messages, next_cursor)) =
+            (self.count("lines", &filter)?, self.page("lines", filter, page, 200)?);
         messages.reverse();
         Ok(make!(GroupHistory { messages, total, next_cursor }))
     }

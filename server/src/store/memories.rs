@@ -12,7 +12,16 @@ impl Tx<'_> {
     pub fn add_memory(&self, who: &Who, holder: &str, memory: &Memory) -> Result<()> {
         let sql = "INSERT INTO memories (id, character_id, owner, user_id, holder, expires, folded, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
         let folded = Folded::new(&clip(&format!("{} {} {}", memory.title, memory.summary, memory.content), 1000));
-        let row = args![&memory.id, &who.character_id, owner(who), &who.user_id, holder, memory.expires_at(), folded.as_str(), json::text(memory)];
+        let row = args![
+            &memory.id,
+            &who.character_id,
+            owner(who),
+            &who.user_id,
+            holder,
+            memory.expires_at(),
+            folded.as_str(),
+            json::text(memory)
+        ];
         self.db.execute(sql, row).map(drop)
     }
 
@@ -28,9 +37,10 @@ impl Tx<'_> {
         let filter = self.remembered(who).and("holder <> ?", Some(holder));
         let (rows, _) = self.rows("memories", "folded", filter, &Page::default(), SEARCHED)?;
         let chosen = choose(&rows.iter().map(|row| row.text(1)).collect::<Vec<_>>());
-        let bodies = chosen.into_iter().filter_map(|place| rows.get(place)).map(|row| {
-            self.db.bodies("SELECT body FROM memories WHERE seq = ?", args![row.int(0)])
-        });
+        let bodies = chosen
+            .into_iter()
+            .filter_map(|place| rows.get(place))
+            .map(|row| self.db.bodies("SELECT body FROM memories WHERE seq = ?", args![row.int(0)]));
         Ok(bodies.collect::<Result<Vec<Vec<Memory>>>>()?.concat())
     }
 

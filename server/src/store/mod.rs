@@ -118,8 +118,8 @@ impl Store {
             let db = shared.location.reuse(idle)?;
             let result = work(&Tx::new(&db, shared.library.load_full()));
             if let Ok(mut idle) = shared.idle_readers.lock() {
- idle.push(db);
- }
+                idle.push(db);
+            }
             result
         });
         reading.await.map_err(Failure::internal)?

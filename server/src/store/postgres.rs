@@ -22,9 +22,16 @@ impl Postgres {
     pub fn connect(config: &Config, runtime: &Handle) -> Result<Self> {
         let tls = tokio_postgres_rustls::MakeRustlsConnect::new(outward::database_tls(config.get_ssl_mode()));
         let connected = runtime.block_on(async { tokio::time::timeout(CONNECT_TIMEOUT, config.connect(tls)).await });
-        let (client, connection) = connected.map_err(Failure::database)?.map_err(|error| Failure::database(causes(&error)))?;
+        let (client, connection) =
+            connected.map_err(Failure::database)?.map_err(|error| Failure::database(causes(&error)))?;
         let connection = runtime.spawn(async { _ = connection.await });
-        let db = Self { client, runtime: runtime.clone(), connection, timed_out: false.into(), statements: RefCell::default() };
+        let db = Self {
+            client,
+            runtime: runtime.clone(),
+            connection,
+            timed_out: false.into(),
+            statements: RefCell::default(),
+        };
         // A node that freezes while it holds the writers' lock must not stop the others for long.
         db.script("SET idle_in_transaction_session_timeout = '8s'; SET client_min_messages = warning")?;
         Ok(db)
@@ -46,7 +53,8 @@ impl Postgres {
         use futures::TryStreamExt;
         let statement = self.prepare(sql, args)?;
         let cell = |row: &tokio_postgres::Row, column| {
-            row.try_get::<_, String>(column).map_or_else(|_| Cell::Int(row.try_get(column).unwrap_or_default()), Cell::from)
+            row.try_get::<_, String>(column)
+                .map_or_else(|_| Cell::Int(row.try_get(column).unwrap_or_default()), Cell::from)
         };
         let read = |row: tokio_postgres::Row| Row((0..row.len()).map(|column| cell(&row, column)).collect());
         self.wait(async { self.client.query_raw(&statement, values(args)).await?.map_ok(read).try_collect().await })
@@ -56,7 +64,8 @@ impl Postgres {
         if let Some(statement) = self.statements.borrow().get(sql) {
             return Ok(statement.clone());
         }
-        let types: Vec<Type> = args.iter().map(|cell| if matches!(cell, Cell::Int(_)) { Type::INT8 } else { Type::TEXT }).collect();
+        let types: Vec<Type> =
+            args.iter().map(|cell| if matches!(cell, Cell::Int(_)) { Type::INT8 } else { Type::TEXT }).collect();
         let statement = self.wait(self.client.prepare_typed(&numbered(sql), &types))?;
         self.statements.borrow_mut().insert(sql.into(), statement.clone());
         Ok(statement)

@@ -33,17 +33,28 @@ impl<'a> Filter<'a> {
 
     /// Adds `column = value` for each value that is not empty.
     pub fn equal(self, columns: &[(&str, &'a str)]) -> Self {
-        columns.iter().fold(self, |filter, (column, value)| filter.and(&format!("{column} = ?"), Some(*value).filter(|value| !value.is_empty())))
+        columns.iter().fold(self, |filter, (column, value)| {
+            filter.and(&format!("{column} = ?"), Some(*value).filter(|value| !value.is_empty()))
+        })
     }
 }
 
 impl Tx<'_> {
     /// Rows of `seq` and `columns`, newest first, and the cursor of the next page.
-    pub fn rows(&self, table: &str, columns: &str, filter: Filter, page: &Page, usual: u32) -> Result<(Vec<Row>, Option<i64>)> {
+    pub fn rows(
+        &self,
+        table: &str,
+        columns: &str,
+        filter: Filter,
+        page: &Page,
+        usual: u32,
+    ) -> Result<(Vec<Row>, Option<i64>)> {
         let limit = page.limit.unwrap_or(usual).min(MAX_PAGE);
         let Filter { sql, mut args } = filter.and("seq < ?", page.cursor);
         args.push((limit + 1).into());
-        let mut rows = self.db.query(&format!("SELECT seq, {columns} FROM {table} WHERE {sql} ORDER BY seq DESC LIMIT ?"), &args)?;
+        let mut rows = self
+            .db
+            .query(&format!("SELECT seq, {columns} FROM {table} WHERE {sql} ORDER BY seq DESC LIMIT ?"), &args)?;
         let more = rows.len() > limit as usize;
         rows.truncate(limit as usize);
         let cursor = rows.last().filter(|_| more).map(|row| row.int(0));
@@ -51,7 +62,13 @@ impl Tx<'_> {
     }
 
     /// [`Self::rows`], for their bodies.
-    pub fn page<T: DeserializeOwned>(&self, table: &str, filter: Filter, page: &Page, usual: u32) -> Result<(Vec<T>, Option<i64>)> {
+    pub fn page<T: DeserializeOwned>(
+        &self,
+        table: &str,
+        filter: Filter,
+        page: &Page,
+        usual: u32,
+    ) -> Result<(Vec<T>, Option<i64>)> {
         let (rows, cursor) = self.rows(table, "body", filter, page, usual)?;
         Ok((rows.iter().map(|row| row.json(1)).collect::<Result<_>>()?, cursor))
     }

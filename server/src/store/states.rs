@@ -12,7 +12,8 @@ impl Tx<'_> {
             UNION ALL SELECT owner, body FROM states WHERE character_id = ?1 AND owner = ?3
             UNION ALL SELECT owner, body FROM states WHERE character_id = ?1 AND owner = ?4";
         let rows = self.db.query(sql, args![character_id, scene, bond, global])?;
-        let [scene, bond, global] = all.map(|owner| rows.iter().find(|row| row.text(0) == owner).map(|row| row.json(1)).transpose());
+        let [scene, bond, global] =
+            all.map(|owner| rows.iter().find(|row| row.text(0) == owner).map(|row| row.json(1)).transpose());
         Ok([scene?, bond?, global?])
     }
 
@@ -22,7 +23,8 @@ impl Tx<'_> {
     }
 
     pub fn add_change(&self, who: &Who, owners: &Owners, change: &Change) -> Result<()> {
-        let of_scene = change.field == "mood" || Stat::from_key(&change.field).is_some_and(|stat| !stat.is_relationship());
+        let of_scene =
+            change.field == "mood" || Stat::from_key(&change.field).is_some_and(|stat| !stat.is_relationship());
         let owner = if of_scene { &owners.scene } else { &owners.bond };
         let sql = "INSERT INTO ledger (character_id, owner, user_id, at, body) VALUES (?, ?, ?, ?, ?)";
         self.db.execute(sql, args![&who.character_id, owner, &who.user_id, self.now, json::text(change)]).map(drop)
@@ -30,7 +32,8 @@ impl Tx<'_> {
 
     pub fn ledger(&self, who: &Who, page: &Page) -> Result<Ledger> {
         let owners = Owners::of(&who.user_id, &who.conversation_id);
-        let filter = Filter::new("character_id = ? AND owner IN (?, ?)", args![&who.character_id, &owners.scene, &owners.bond]);
+        let filter =
+            Filter::new("character_id = ? AND owner IN (?, ?)", args![&who.character_id, &owners.scene, &owners.bond]);
         let total = self.count("ledger", &filter)?;
         let (changes, next_cursor) = self.page("ledger", filter, page, 200)?;
         Ok(make!(Ledger { changes, total, next_cursor }))
@@ -43,7 +46,12 @@ impl Tx<'_> {
             SET group_id = ?4, at = ?6, channel = CASE WHEN ?5 = '' THEN conversations.channel ELSE ?5 END
             WHERE conversations.at < ?6 - 1000000 OR ?5 NOT IN ('', conversations.channel)";
         let channel = clip(&event.channel(), validate::MAX_ID_BYTES);
-        self.db.execute(sql, args![&event.character_id, &event.user_id, &event.conversation_id, &event.group_id, channel, self.now]).map(drop)
+        self.db
+            .execute(
+                sql,
+                args![&event.character_id, &event.user_id, &event.conversation_id, &event.group_id, channel, self.now],
+            )
+            .map(drop)
     }
 
     /// Lists a pair whose state was set by hand, without counting it as active.
@@ -61,14 +69,20 @@ impl Tx<'_> {
         );
         let rows = self.db.query(&sql, &[&filter.args[..], args![limit, offset]].concat())?;
         let read = |row: &super::db::Row| {
-            let [character_id, user_id, conversation_id, channel] = [0, 1, 2, 3].map(|column| row.text(column).to_owned());
-            (make!(Conversation { character_id, user_id, conversation_id, channel, active_at: row.time(4) }), row.text(5).into())
+            let [character_id, user_id, conversation_id, channel] =
+                [0, 1, 2, 3].map(|column| row.text(column).to_owned());
+            (
+                make!(Conversation { character_id, user_id, conversation_id, channel, active_at: row.time(4) }),
+                row.text(5).into(),
+            )
         };
         Ok(rows.iter().map(read).collect())
     }
 
     pub fn characters_with_state(&self) -> Result<Vec<String>> {
-        let rows = self.db.query("SELECT character_id FROM conversations UNION SELECT character_id FROM states ORDER BY 1", &[])?;
+        let rows = self
+            .db
+            .query("SELECT character_id FROM conversations UNION SELECT character_id FROM states ORDER BY 1", &[])?;
         Ok(rows.iter().map(|row| row.text(0).into()).collect())
     }
 
@@ -77,7 +91,8 @@ impl Tx<'_> {
         let private = "SELECT conversation_id FROM conversations WHERE user_id = ?1
             EXCEPT SELECT conversation_id FROM conversations WHERE user_id NOT IN (?1, '')";
         let Owners { scene, bond } = Owners::of(user_id, "");
-        let scenes = self.db.query(private, args![user_id])?.into_iter().map(|row| Owners::of(user_id, row.text(0)).scene);
+        let scenes =
+            self.db.query(private, args![user_id])?.into_iter().map(|row| Owners::of(user_id, row.text(0)).scene);
         let mut removed = 0;
         for owner in scenes.chain([scene, bond]) {
             removed += self.db.execute("DELETE FROM states WHERE owner = ?", args![owner])?;

@@ -56,7 +56,10 @@ impl Table {
 impl Tx<'_> {
     pub fn dump(&self, table: &Table) -> Result<Dump> {
         let Table { name, columns, order, .. } = table;
-        Ok(Dump { columns: (*columns).into(), rows: self.db.query(&format!("SELECT {columns} FROM {name} ORDER BY {order}"), &[])? })
+        Ok(Dump {
+            columns: (*columns).into(),
+            rows: self.db.query(&format!("SELECT {columns} FROM {name} ORDER BY {order}"), &[])?,
+        })
     }
 
     /// Adds the rows that are not there yet. Answers how many were left out because a different row has their key.

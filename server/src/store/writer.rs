@@ -20,17 +20,28 @@ pub struct Tally {
     turns: [u64; 3],
 }
 
-const STATUSES: [Status; 6] = [Status::Success, Status::Partial, Status::Failed, Status::Timeout, Status::Denied, Status::Skipped];
+const STATUSES: [Status; 6] =
+    [Status::Success, Status::Partial, Status::Failed, Status::Timeout, Status::Denied, Status::Skipped];
 
 const TURN_OUTCOMES: [&str; 3] = ["finished", "regenerated", "failed"];
 
 impl Tx<'_> {
     pub(super) fn count_run(&self, status: Status) {
-        self.tally.borrow_mut().runs.iter_mut().zip(STATUSES).for_each(|(count, counted)| *count += u64::from(counted == status));
+        self.tally
+            .borrow_mut()
+            .runs
+            .iter_mut()
+            .zip(STATUSES)
+            .for_each(|(count, counted)| *count += u64::from(counted == status));
     }
 
     pub fn count_turn(&self, outcome: &str) {
-        self.tally.borrow_mut().turns.iter_mut().zip(TURN_OUTCOMES).for_each(|(count, counted)| *count += u64::from(counted == outcome));
+        self.tally
+            .borrow_mut()
+            .turns
+            .iter_mut()
+            .zip(TURN_OUTCOMES)
+            .for_each(|(count, counted)| *count += u64::from(counted == outcome));
     }
 }
 
@@ -50,7 +61,9 @@ struct Request<F, T> {
 
 impl<F: FnOnce(&Tx) -> Result<T> + Send, T: Send> Pending for Request<F, T> {
     fn run(&mut self, tx: &Tx) -> bool {
-        let guarded = |work: F| catch_unwind(AssertUnwindSafe(|| work(tx))).unwrap_or_else(|_| Err(Failure::internal("a write panicked")));
+        let guarded = |work: F| {
+            catch_unwind(AssertUnwindSafe(|| work(tx))).unwrap_or_else(|_| Err(Failure::internal("a write panicked")))
+        };
         self.result = self.work.take().map(guarded);
         matches!(self.result, Some(Ok(_)))
     }
@@ -65,7 +78,8 @@ impl Store {
     /// Runs `work` in a transaction, and answers once that is committed. On an error nothing of it is kept.
     pub async fn write<T: Send + 'static>(&self, work: impl FnOnce(&Tx) -> Result<T> + Send + 'static) -> Result<T> {
         let (caller, answer) = oneshot::channel();
-        if self.writes.try_send((Instant::now(), Box::new(Request { work: Some(work), result: None, caller }))).is_err() {
+        if self.writes.try_send((Instant::now(), Box::new(Request { work: Some(work), result: None, caller }))).is_err()
+        {
             self.metrics.overloads.inc();
             return Err(Failure::overloaded());
         }
@@ -76,7 +90,8 @@ impl Store {
     /// [`Self::write`], taken back at the end.
     pub async fn rehearse<T: Send + 'static>(&self, work: impl FnOnce(&Tx) -> Result<T> + Send + 'static) -> Result<T> {
         let (keep, mut kept) = oneshot::channel();
-        let undone = self.write(move |tx| work(tx).map(|result| _ = keep.send(result)).and(Err::<(), _>(Failure::Held))).await;
+        let undone =
+            self.write(move |tx| work(tx).map(|result| _ = keep.send(result)).and(Err::<(), _>(Failure::Held))).await;
         kept.try_recv().map_err(|_| undone.err().unwrap_or_else(Failure::overloaded))
     }
 }
@@ -109,7 +124,12 @@ pub fn start(shared: Arc<Shared>, db: Db, queue: usize) -> Result<mpsc::SyncSend
     Ok(sender)
 }
 
-fn run(shared: &Shared, db: &Db, batch: &mut Vec<Write>, waiting: &mpsc::Receiver<Write>) -> Result<(Arc<Library>, Tally)> {
+fn run(
+    shared: &Shared,
+    db: &Db,
+    batch: &mut Vec<Write>,
+    waiting: &mpsc::Receiver<Write>,
+) -> Result<(Arc<Library>, Tally)> {
     let mut tx = Tx::new(db, shared.library.load_full().caught_up(db)?);
     for index in 0..MAX_BATCH {
         if index == batch.len() {

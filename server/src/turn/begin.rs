@@ -21,7 +21,11 @@ impl Opening {
         if let Some(key) = &caller.key {
             let defaults = [&key.character_id, &key.user_id, &key.conversation_id, &key.channel];
             let given = [&mut *character_id, user_id, conversation_id, channel];
-            given.into_iter().zip(defaults).filter(|(given, _)| given.is_empty()).for_each(|(given, default)| given.clone_from(default));
+            given
+                .into_iter()
+                .zip(defaults)
+                .filter(|(given, _)| given.is_empty())
+                .for_each(|(given, default)| given.clone_from(default));
         }
         validate::ids(&[
             ("/character_id", character_id),
@@ -39,7 +43,8 @@ impl Opening {
     }
 
     fn event(&self, tx: &Tx) -> Event {
-        let TurnRequest { character_id, user_id, user_name, conversation_id, group_id, channel, message, .. } = &self.request;
+        let TurnRequest { character_id, user_id, user_name, conversation_id, group_id, channel, message, .. } =
+            &self.request;
         let mut payload = json::object(json!({"channel": channel, "message": message}));
         payload.extend((!user_name.is_empty()).then(|| ("user_name".into(), clip(user_name, 200).into())));
         make!(Event {
@@ -111,7 +116,13 @@ fn prepare(play: &mut Play, opening: &Opening) -> Result<()> {
     play.turn.prompt = prompt(play, &parts.all);
     play.run.work.prompt_sent = true;
     // A blocked turn sends no prompt, so what waited for one goes on waiting.
-    let waited = play.run.standing.scene.prompts.iter().filter(|kept| kept.scope == PromptScope::Turn && play.run.work.blocked.is_none());
+    let waited = play
+        .run
+        .standing
+        .scene
+        .prompts
+        .iter()
+        .filter(|kept| kept.scope == PromptScope::Turn && play.run.work.blocked.is_none());
     play.turn.used = waited.map(|kept| kept.key.clone()).collect();
     Ok(())
 }
@@ -119,7 +130,8 @@ fn prepare(play: &mut Play, opening: &Opening) -> Result<()> {
 /// The whole stack, with the hooks' messages at its end.
 fn prompt(play: &Play, own: &[Injection]) -> Vec<Injection> {
     let (work, kept) = (&play.run.work, play.run.standing.kept(play.run.setup.rules, true));
-    let messages = make!(Injection { key: "cuecard.messages".into(), content: work.messages.join("\n"), priority: 100 });
+    let messages =
+        make!(Injection { key: "cuecard.messages".into(), content: work.messages.join("\n"), priority: 100 });
     let mut prompt = stack(own.iter().chain(kept).chain(&work.injections));
     prompt.extend(stack([&messages]));
     prompt

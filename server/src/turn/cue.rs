@@ -9,7 +9,8 @@ use std::{collections::BTreeMap, sync::LazyLock};
 const MAX_TAG_BYTES: usize = 4096;
 const OPENINGS: [&str; 2] = ["<cue", "</cue"];
 
-static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| regex(r#"([a-zA-Z_]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|[“”]([^”]*)”|([^\s/>]+))"#));
+static ATTRIBUTE: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"([a-zA-Z_]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|[“”]([^”]*)”|([^\s/>]+))"#));
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Report {
@@ -37,7 +38,9 @@ impl Filter {
             if !self.inside && !self.held.is_empty() {
                 let so_far = self.held.to_ascii_lowercase();
                 self.inside = OPENINGS.contains(&so_far.as_str()) && (c.is_whitespace() || c == '/' || c == '>');
-                let goes_on = |opening: &&str| opening.strip_prefix(&so_far).is_some_and(|rest| rest.starts_with(c.to_ascii_lowercase()));
+                let goes_on = |opening: &&str| {
+                    opening.strip_prefix(&so_far).is_some_and(|rest| rest.starts_with(c.to_ascii_lowercase()))
+                };
                 if !self.inside && !OPENINGS.iter().any(goes_on) {
                     shown.extend(self.held.drain(..));
                 }
@@ -53,7 +56,9 @@ impl Filter {
 
     fn read_on(&mut self, c: char, shown: &mut String) {
         self.quote = match (self.quote, c) {
-            (None, '"' | '\'' | '“' | '”') if self.held.trim_end().ends_with('=') => Some(if c == '“' { '”' } else { c }),
+            (None, '"' | '\'' | '“' | '”') if self.held.trim_end().ends_with('=') => {
+                Some(if c == '“' { '”' } else { c })
+            }
             (quote, _) => quote.filter(|quote| *quote != c),
         };
         self.held.push(c);
@@ -92,14 +97,21 @@ pub fn read(raw: &str, user_message: &str) -> (String, Report) {
 
 impl Report {
     fn take(&mut self, name: &str, value: &str) {
-        let entities = [("&quot;", "\""), ("&apos;", "'"), ("&#39;", "'"), ("&lt;", "<"), ("&gt;", ">"), ("&amp;", "&")];
-        let text = || entities.iter().fold(value.replace(char::is_control, " "), |text, (entity, mark)| text.replace(entity, mark));
+        let entities =
+            [("&quot;", "\""), ("&apos;", "'"), ("&#39;", "'"), ("&lt;", "<"), ("&gt;", ">"), ("&amp;", "&")];
+        let text = || {
+            entities
+                .iter()
+                .fold(value.replace(char::is_control, " "), |text, (entity, mark)| text.replace(entity, mark))
+        };
         match (name, Stat::from_key(name)) {
             // A small model may copy the example's placeholder.
             _ if value.trim_matches(['.', '…']).is_empty() => {}
             ("mood", _) => self.mood = clip(&text(), 32),
             ("memory", _) => self.memory = clip(&text(), 500),
-            (_, Some(stat)) if stat != Stat::MoodIntensity => self.deltas.extend(lenient::number(&value.into()).map(|delta| (stat, delta))),
+            (_, Some(stat)) if stat != Stat::MoodIntensity => {
+                self.deltas.extend(lenient::number(&value.into()).map(|delta| (stat, delta)))
+            }
             _ => {}
         }
     }

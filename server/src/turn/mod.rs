@@ -49,9 +49,12 @@ pub struct Turn {
 
 impl Tx<'_> {
     pub fn turn(&self, id: &str) -> Result<Turn> {
-        let mut turn: Turn = self.record(&format!("turn:{id}"))?.ok_or_else(|| Failure::missing("Turn", "这一轮对话"))?;
+        let mut turn: Turn =
+            self.record(&format!("turn:{id}"))?.ok_or_else(|| Failure::missing("Turn", "这一轮对话"))?;
         let message = turn.event.payload.get("message").cloned().unwrap_or_default();
-        turn.records.iter_mut().for_each(|record| _ = record.event.payload.entry("message").or_insert_with(|| message.clone()));
+        turn.records
+            .iter_mut()
+            .for_each(|record| _ = record.event.payload.entry("message").or_insert_with(|| message.clone()));
         if turn.status == TurnStatus::Open && turn.expires <= self.now {
             turn.status = TurnStatus::Expired;
         }
@@ -78,7 +81,12 @@ impl Turn {
     }
 
     pub fn start(self) -> TurnStart {
-        make!(TurnStart { turn_id: self.event.turn_id, prompt_text: render(&self.prompt), prompt: self.prompt, effects: self.end.effects })
+        make!(TurnStart {
+            turn_id: self.event.turn_id,
+            prompt_text: render(&self.prompt),
+            prompt: self.prompt,
+            effects: self.end.effects
+        })
     }
 
     /// Gives back what an open turn has reserved. Says whether the turn is without effect, as only a finished one is not.

@@ -40,7 +40,13 @@ fn bullets<'a>(heading: &str, lines: impl IntoIterator<Item = impl AsRef<str> + 
 impl<'a> Parts<'a> {
     pub fn new(opening: &'a Opening, character: Option<&'a Character>, seed: u64) -> Self {
         let card = character.map(|character| clip(&character.description, 200) + &character.name).unwrap_or_default();
-        Self { all: Vec::new(), opening, character, lang: language_of(&(clip(&opening.request.message, 500) + &card)), seed }
+        Self {
+            all: Vec::new(),
+            opening,
+            character,
+            lang: language_of(&(clip(&opening.request.message, 500) + &card)),
+            seed,
+        }
     }
 
     fn add(&mut self, key: &str, priority: i32, content: String) {
@@ -61,8 +67,14 @@ impl<'a> Parts<'a> {
     }
 
     pub fn knowledge(&mut self) -> usize {
-        let text = |passage: &Value| [passage, &passage["content"], &passage["text"]].into_iter().find_map(lenient::text).unwrap_or_else(|| passage.to_string());
-        let passages: Vec<String> = self.opening.request.knowledge.iter().filter(|passage| !passage.is_null()).map(text).collect();
+        let text = |passage: &Value| {
+            [passage, &passage["content"], &passage["text"]]
+                .into_iter()
+                .find_map(lenient::text)
+                .unwrap_or_else(|| passage.to_string())
+        };
+        let passages: Vec<String> =
+            self.opening.request.knowledge.iter().filter(|passage| !passage.is_null()).map(text).collect();
         self.add("cuecard.knowledge", 70, bullets(self.lang.pick("Reference material:", "参考资料："), &passages));
         passages.len()
     }
@@ -83,7 +95,7 @@ impl<'a> Parts<'a> {
                 mood 是你此刻的心情；affection、trust、familiarity、dependency、security、jealousy 是这轮对话带来的变化（-{cap} 到 +{cap}）；\
                 memory 只在得知值得记住的用户新信息时填写。"
             );
-            self.add("cuecard.self_report", 95, self.lang.pick(request.en, request.zh));
+            self.add("cuecard.self_report", 95, request.pick(self.lang));
         }
         &character.name
     }
@@ -98,13 +110,27 @@ impl<'a> Parts<'a> {
 
     /// Leaves out the `undone` entries, given by book and id.
     pub fn lore(&mut self, library: &Library, undone: &[(String, String)]) -> Vec<String> {
-        let attached = self.character.into_iter().flat_map(|character| &character.world_book_ids).filter_map(|id| library.books.get(id));
+        let attached = self
+            .character
+            .into_iter()
+            .flat_map(|character| &character.world_book_ids)
+            .filter_map(|id| library.books.get(id));
         let mut books: Vec<Cow<WorldBook>> = attached.map(|book| Cow::Borrowed(&**book)).collect();
         for (book_id, entry_id) in undone {
-            books.iter_mut().filter(|book| book.id == *book_id).for_each(|book| book.to_mut().entries.retain(|entry| entry.id != *entry_id));
+            books
+                .iter_mut()
+                .filter(|book| book.id == *book_id)
+                .for_each(|book| book.to_mut().entries.retain(|entry| entry.id != *entry_id));
         }
         let request = &self.opening.request;
-        let lines: Vec<&str> = request.history.iter().flatten().map(|line| &line.content).chain([&request.message]).map(String::as_str).collect();
+        let lines: Vec<&str> = request
+            .history
+            .iter()
+            .flatten()
+            .map(|line| &line.content)
+            .chain([&request.message])
+            .map(String::as_str)
+            .collect();
         let mut entries = lore::select(&books.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &lines, self.seed);
         entries.retain(|entry| self.opening.with_card || !entry.from_card);
         let texts = entries.iter().map(|entry| self.fill(&entry.content)).filter(|text| !text.trim().is_empty());
@@ -125,7 +151,10 @@ impl<'a> Parts<'a> {
         let feeling = (!["calm", "neutral"].contains(&mood)).then(|| lang.pick(&feeling.en, &feeling.zh).as_str());
         let called_for = DIRECTIONS.iter().filter(|(stat, range, ..)| range.contains(&state.get(*stat)));
         let lines = feeling.into_iter().chain(called_for.map(|(.., en, zh)| lang.pick(*en, *zh)));
-        let plan = bullets(lang.pick("Play this reply accordingly, without saying so:", "按以下状态演绎这次回复，不要直接说出来："), lines);
+        let plan = bullets(
+            lang.pick("Play this reply accordingly, without saying so:", "按以下状态演绎这次回复，不要直接说出来："),
+            lines,
+        );
         self.add("cuecard.plan", 55, plan.clone());
         plan
     }

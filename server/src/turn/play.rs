@@ -54,7 +54,8 @@ impl Play<'_, '_> {
         }
         let mut event = self.turn.event.clone();
         let is_characters = kind.starts_with("character.") || kind.starts_with("memory.");
-        (event.kind, event.source) = (kind.into(), if is_characters { "character_runtime" } else { "ai_pipeline" }.into());
+        (event.kind, event.source) =
+            (kind.into(), if is_characters { "character_runtime" } else { "ai_pipeline" }.into());
         event.payload.extend(self.run.work.reply.clone().map(|reply| ("reply".into(), reply.into())));
         event.payload.extend(json::object(more));
         Ok(self.run.raise(event, None, None)?)
@@ -74,7 +75,12 @@ impl Play<'_, '_> {
 
 impl Turn {
     /// Takes a step. The turn commits if that sends its reply, or if a hook has blocked it.
-    pub(super) fn advance(mut self, tx: &Tx, attempt: &mut Attempt, step: impl FnOnce(&mut Play) -> Result<()>) -> Result<Self> {
+    pub(super) fn advance(
+        mut self,
+        tx: &Tx,
+        attempt: &mut Attempt,
+        step: impl FnOnce(&mut Play) -> Result<()>,
+    ) -> Result<Self> {
         self.check_open()?;
         let mut stage = Stage::enter(tx, attempt, who(&self.event))?;
         let earlier: Option<Done> = tx.record(&done_key(&self.root))?;
@@ -120,8 +126,14 @@ impl Turn {
     fn check_open(&self) -> Result<()> {
         let (status, code, message) = match self.status {
             TurnStatus::Open => return Ok(()),
-            TurnStatus::Finished => (StatusCode::CONFLICT, "turn_finished", say!("this turn is already finished", "这一轮已经结束")),
-            TurnStatus::Expired => (StatusCode::GONE, "turn_expired", say!("this turn expired after ten minutes", "这一轮超过十分钟，已经过期")),
+            TurnStatus::Finished => {
+                (StatusCode::CONFLICT, "turn_finished", say!("this turn is already finished", "这一轮已经结束"))
+            }
+            TurnStatus::Expired => (
+                StatusCode::GONE,
+                "turn_expired",
+                say!("this turn expired after ten minutes", "这一轮超过十分钟，已经过期"),
+            ),
             _ => (StatusCode::GONE, "turn_failed", say!("this turn was given up", "这一轮已被放弃")),
         };
         Err(Failure::new(status, code, message))
@@ -135,7 +147,13 @@ impl Turn {
         outcome.records = std::mem::take(&mut self.records);
         let displaced = stage.standing.keep(&outcome.work, &self.used);
         let lore = stage.commit(&outcome, &self.event)?;
-        let done = Done { number: self.number, undo: outcome.undo, displaced, lore, answers: std::mem::take(&mut self.answers) };
+        let done = Done {
+            number: self.number,
+            undo: outcome.undo,
+            displaced,
+            lore,
+            answers: std::mem::take(&mut self.answers),
+        };
         tx.set_record(&done_key(&self.root), user_id, UNDO_LIFE, &done)?;
 
         let latest = key("latest", &self.event, "");
@@ -155,7 +173,10 @@ impl Turn {
         let tx = stage.tx;
         tx.release_claims(&self.root, "")?;
         tx.forget_turn(&stage.who, &self.root)?;
-        tx.delete("jobs", &Filter::any().equal(&[("kind", jobs::DELAY), ("status", jobs::PENDING), ("holder", &self.root)]))?;
+        tx.delete(
+            "jobs",
+            &Filter::any().equal(&[("kind", jobs::DELAY), ("status", jobs::PENDING), ("holder", &self.root)]),
+        )?;
         for (book_id, entry_id) in &replaced.lore {
             if let Some(mut book) = tx.get::<WorldBook>(book_id).map(Arc::unwrap_or_clone) {
                 book.entries.retain(|entry| entry.id != *entry_id);

@@ -18,11 +18,19 @@ pub fn start(app: &App) {
 }
 
 /// Runs `round` until the server stops: again at once while it says that there is more, and otherwise after a pause.
-fn repeat<F: Future<Output = Result<bool>> + Send>(app: &App, pause: Duration, round: impl Fn(App) -> F + Send + 'static) {
+fn repeat<F: Future<Output = Result<bool>> + Send>(
+    app: &App,
+    pause: Duration,
+    round: impl Fn(App) -> F + Send + 'static,
+) {
     let app = app.clone();
     app.tasks.clone().spawn(async move {
         while !app.stopping.is_cancelled() {
-            if !round(app.clone()).await.inspect_err(|failure| tracing::debug!("background work waits: {failure}")).unwrap_or(false) {
+            if !round(app.clone())
+                .await
+                .inspect_err(|failure| tracing::debug!("background work waits: {failure}"))
+                .unwrap_or(false)
+            {
                 app.stopping.run_until_cancelled(tokio::time::sleep(pause)).await;
             }
         }

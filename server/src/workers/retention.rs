@@ -4,14 +4,16 @@ use crate::{prelude::*, store::jobs};
 
 /// The most rows that one statement deletes, so that other writes are not kept waiting.
 const STEP: i64 = 5000;
-const HISTORY: [(&str, &str); 4] = [("events", "1 = 1"), ("logs", "1 = 1"), ("ledger", "1 = 1"), ("jobs", "status <> 'pending'")];
+const HISTORY: [(&str, &str); 4] =
+    [("events", "1 = 1"), ("logs", "1 = 1"), ("ledger", "1 = 1"), ("jobs", "status <> 'pending'")];
 
 /// Says whether there is more to delete.
 pub async fn by_count(app: App) -> Result<bool> {
     let (kept, mut more) = (i64::from(app.library().settings.retention_rows), false);
     for (table, settled) in HISTORY {
         let oldest = format!("SELECT seq FROM {table} WHERE {settled} ORDER BY seq LIMIT 1");
-        let (oldest, surplus) = app.store.read(move |tx| Ok((tx.db.number(&oldest, &[])?, tx.head(table)? - kept))).await?;
+        let (oldest, surplus) =
+            app.store.read(move |tx| Ok((tx.db.number(&oldest, &[])?, tx.head(table)? - kept))).await?;
         if oldest > 0 && oldest <= surplus {
             let (sql, end) = (format!("DELETE FROM {table} WHERE seq <= ? AND {settled}"), surplus.min(oldest + STEP));
             app.store.write(move |tx| tx.db.execute(&sql, args![end])).await?;
@@ -34,7 +36,12 @@ pub async fn by_age(app: App) -> Result<bool> {
         if !app.store.read(move |tx| tx.db.query(&any, args![limit])).await?.is_empty() {
             let delete = move |tx: &Tx| {
                 let row = tx.db.dialect("rowid", "ctid");
-                tx.db.execute(&format!("DELETE FROM {table} WHERE {row} IN (SELECT {row} FROM {table} WHERE {condition} LIMIT {STEP})"), args![limit])
+                tx.db.execute(
+                    &format!(
+                        "DELETE FROM {table} WHERE {row} IN (SELECT {row} FROM {table} WHERE {condition} LIMIT {STEP})"
+                    ),
+                    args![limit],
+                )
             };
             more |= app.store.write(delete).await? == STEP as u64;
         }

@@ -46,11 +46,17 @@ async fn attempt(app: &App, job: Job) -> Result<bool> {
         (Err(Fault::ForNow(error)), Some(wait)) => (jobs::PENDING, error, *wait),
         (Err(Fault::ForNow(error) | Fault::ForGood(error)), _) => (jobs::FAILED, error, 0),
     };
-    app.store.metrics.webhooks.get_or_create(&[("outcome", if status == jobs::PENDING { "retried" } else { status })]).inc();
+    app.store
+        .metrics
+        .webhooks
+        .get_or_create(&[("outcome", if status == jobs::PENDING { "retried" } else { status })])
+        .inc();
     if status == jobs::FAILED {
         tracing::warn!(hook = job.hook_id(), error, "a webhook failed");
     }
-    app.store.write(move |tx| tx.settle(jobs::WEBHOOK, job.id(), status, &error, tx.now + TimeDelta::seconds(wait))).await
+    app.store
+        .write(move |tx| tx.settle(jobs::WEBHOOK, job.id(), status, &error, tx.now + TimeDelta::seconds(wait)))
+        .await
 }
 
 fn for_good(cause: impl std::fmt::Display) -> Fault {
@@ -70,9 +76,13 @@ async fn send(app: &App, job: &Job) -> Result<(), Fault> {
         let signature = mac.chain_update([job.id(), &timestamp, &body].join(".")).finalize().into_bytes();
         request = request.header("webhook-signature", format!("v1,{}", STANDARD.encode(signature)));
     }
-    let request = request.header("content-type", "application/json").header("webhook-id", job.id()).header("webhook-timestamp", timestamp);
+    let request = request
+        .header("content-type", "application/json")
+        .header("webhook-id", job.id())
+        .header("webhook-timestamp", timestamp);
     let response = request.body(body).send().await.map_err(|error| {
-        match std::iter::successors(error.source(), |cause| Error::source(*cause)).find(|cause| cause.is::<Forbidden>()) {
+        match std::iter::successors(error.source(), |cause| Error::source(*cause)).find(|cause| cause.is::<Forbidden>())
+        {
             Some(forbidden) => for_good(forbidden),
             None => Fault::ForNow(causes(&error.without_url())),
         }
