@@ -23,7 +23,7 @@ test("NekoBot's file is dropped, reported on and imported, and a bot's event the
   await expect(page.getByRole('article')).toHaveCount(15);
 
   await (await app.key()).emit(READY, { context: { energy: 20 } });
-  await expect(toasts(page).filter({ hasText: 'Tea break' })).toContainText(READY);
+  await expect(toasts(page).filter({ hasText: 'Tea break' })).toContainText('The character is about to reply');
   await expect(page.getByRole('article', { name: 'Tea break' })).toContainText('1 run');
 });
 

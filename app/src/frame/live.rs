@@ -90,11 +90,12 @@ impl Live {
             return self.unshown.update_value(|count| *count += 1);
         }
         let run: Notification = api::read(&packet[1]);
+        let event = crate::runs::event_label(&run.event_type);
         Notice {
             tone: "run",
             text: if run.display_message == run.hook_name { String::new() } else { run.display_message },
             title: run.hook_name,
-            detail: if run.test { format!("{} · {}", run.event_type, tr("test", "测试")) } else { run.event_type },
+            detail: if run.test { format!("{event} · {}", tr("test", "测试")) } else { event },
             href: Some(api::url("/activity", &[("event", &run.event_id)])),
             ..Notice::default()
         }
