@@ -55,24 +55,33 @@ def chat() -> None:
     say(history, stream=True, affection=52)
 
 
+def play(request: dict[str, Any], stream: bool) -> str:
+    """Sends one step of a group through the gateway."""
+    body: dict[str, Any] = {"model": request["model"], "messages": request["messages"], "max_tokens": 40}
+    rest = {key: value for key, value in request.items() if key not in (*body, "stream")}
+    if not stream:
+        whole = client.chat.completions.create(stream=False, extra_body=rest, **body)
+        return whole.choices[0].message.content or ""
+    chunks = client.chat.completions.create(stream=True, extra_body=rest, **body)
+    pieces = [chunk.choices[0].delta.content or "" for chunk in chunks if chunk.choices]
+    assert sum(map(bool, pieces)) > 1, "the reply came in one piece"
+    return "".join(pieces)
+
+
 def scene() -> None:
     config = {"speaker_strategy": "llm", "narrate_interval": 2}
     api("groups", {"id": "deck", "name": "On deck", "character_ids": list(CAST), "config": config})
     line: dict[str, Any] = {"message": "A storm is coming. What shall we do?"}
     print(f"\nUser: {line['message']}")
-    for _ in range(3):
+    for stream in (True, False, True):
         answer = api("groups/deck/messages", {"user_id": WHO["user_id"], **line})
         decision = answer["decision"]
         print(f"[{decision['speaker_id']} is next: {decision['reason']}]")
         assert decision["speaker_id"] in CAST and (decision["cause"] == "model" or decision["fallback"]), decision
         for step in answer["steps"]:
-            request = step["request"]
-            part = client.chat.completions.create(
-                model=request["model"], messages=request["messages"], max_tokens=40, extra_body=request
-            )
-            text = part.choices[0].message.content
-            print(f"{step['name']}: {text}")
-            assert text, part
+            text = play(step["request"], stream)
+            print(f"{step['name']} ({'streamed' if stream else 'whole'}): {text}")
+            assert text.strip(), step
             if step["kind"] == "speaker":
                 line = {"message": text, "speaker_id": step["speaker_id"]}
 
