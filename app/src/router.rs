@@ -92,7 +92,8 @@ pub fn sign_in_again() {
     if has_unsaved() {
         let text = tr("You were signed out. Sign in, then save again.", "登录已失效。请重新登录后再保存。");
         let open = std::sync::Arc::new(|| _ = window().open_with_url_and_target("/login", "_blank"));
-        Notice { tone: "bad", title: text.into(), action: Some((tr("Sign in", "登录"), open)), ..Notice::default() }.show();
+        Notice { tone: "bad", title: text.into(), action: Some((tr("Sign in", "登录"), open)), ..Notice::default() }
+            .show();
     } else if untrack(path) != "/login" {
         _ = window().location().set_href(&api::url("/login", &[("next", &tab().url.get_untracked())]));
     }

@@ -44,7 +44,7 @@ test('what is typed while a save is on its way stays', async ({ app, page }) => 
   });
   await button(page, 'Save').click();
   await stored(app).toMatchObject(MINE);
-  await expect(page.getByText('Unsaved changes')).toBeVisible();
+  await expect(page.getByText('Unsaved', { exact: true })).toBeVisible();
   await expect(text(page)).toHaveValue('Mine, and more.');
 });
 

@@ -207,7 +207,8 @@ impl Editor {
             }
         };
         // Whatever was typed while the answer was on its way stays.
-        self.adopt(answer.map_err(trouble)?[self.kind.key].take(), *self.draft.json.read() == json);
+        let untouched = self.draft.json.with(|now| *now == json);
+        self.adopt(answer.map_err(trouble)?[self.kind.key].take(), untouched);
         tab().notices.update(|notices| notices.retain(|notice| notice.tone != "bad"));
         Ok(())
     }
@@ -227,8 +228,7 @@ impl Editor {
         let view = Bind::new(move || if self.source.read().is_some() { "json" } else { "visual" }.into(), show);
         let state = move || match (self.saving.get(), self.unsaved.get()) {
             (true, _) => tr("Saving…", "保存中…"),
-            (_, true) => tr("Unsaved changes", "有未保存的修改"),
-            _ if self.stored.read().is_null() => tr("Not saved yet", "还没有保存"),
+            (_, unsaved) if unsaved || self.stored.read().is_null() => tr("Unsaved", "未保存"),
             _ => tr("Saved", "已保存"),
         };
         let words = Memo::new(move |_| (kind.sentence)(&draft.json.read(), self.names));
@@ -241,9 +241,9 @@ impl Editor {
                     {draft.problems("/name", |_| true)}
                 </div>
                 <div class="row">
-                    <span class="help state" role="status">{state}</span>
                     {buttons}
                     <Segmented label=tr("View", "视图") value=view options=options(&[("visual", tr("Visual", "可视化")), ("json", "JSON")]) />
+                    <span class="help state" role="status">{state}</span>
                     <Button class="primary" label=tr("Save", "保存") on_click=move || self.save() />
                 </div>
             </header>

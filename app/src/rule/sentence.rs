@@ -19,7 +19,29 @@ pub fn stress(words: &str) -> String {
 
 pub fn quote(value: &Value) -> String {
     let text = clip(text(value).trim(), lang().pick(48, 24));
+    let whole_words = text.strip_suffix('…').and_then(|cut| cut.rsplit_once(' ')).filter(|(_, part)| part.len() < 12);
+    let text = whole_words.map_or(text.clone(), |(words, _)| format!("{}…", words.trim_end_matches(['.', ',', '…'])));
     stress(&format!("“{}”", if text.is_empty() { "…" } else { &text }))
+}
+
+/// A template for reading: `{{ char }}` becomes ‹character›, and its logic an ellipsis.
+fn plain(template: &str) -> String {
+    let around = |open: &str, close: &str| {
+        let (before, rest) = template.split_once(open)?;
+        rest.split_once(close).map(|(inside, after)| (before, inside.trim(), after))
+    };
+    if let Some((before, _, after)) = around("{%", "%}") {
+        return plain(&format!("{before}…{after}"));
+    }
+    let Some((before, name, after)) = around("{{", "}}") else { return template.into() };
+    let name = match name {
+        "char" => tr("character", "角色"),
+        "user" => tr("user", "用户"),
+        "message" => tr("message", "消息"),
+        "reply" => tr("reply", "回复"),
+        _ => catalog::label(FIELDS, name.trim_start_matches("state.").trim_start_matches("vars."), lang()),
+    };
+    format!("{before}‹{name}›{}", plain(after))
 }
 
 /// A sentence or a phrase, with its values stressed.
@@ -146,7 +168,8 @@ fn action(action: &Value, names: Names) -> Vec<String> {
     let kind = text(&action["type"]);
     let params = catalog::action_info(&kind).map_or(&[][..], |info| info.params);
     let param = |at: usize| params.get(at).map(|param| super::draft::read_param(action, "", param)).unwrap_or_default();
-    let (first, second) = (quote(&param(0)), quote(&param(1)));
+    // No more of a long text is read than could be shown.
+    let [first, second] = [0, 1].map(|at| quote(&plain(&clip(&text(&param(at)), 300)).into()));
     vec![match kind.as_str() {
         "state_delta" | "relationship_delta" => {
             let single =
@@ -232,4 +255,10 @@ pub fn hook(hook: &Value, names: Names) -> String {
 
 pub fn workflow(workflow: &Value, names: Names) -> String {
     capital(&actions(&workflow["steps"], names)) + tr(".", "。")
+}
+
+#[test]
+fn a_template_reads_as_words() {
+    assert_eq!(plain("{{ char }} has {{state.trust}}{% if a %} more{% endif %}"), "‹character› has ‹trust›… more…");
+    assert_eq!(plain("}} {{ half"), "}} {{ half");
 }

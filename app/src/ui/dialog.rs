@@ -16,7 +16,7 @@ pub fn Dialog(
     let node = NodeRef::<leptos::html::Dialog>::new();
     Effect::new(move || match (node.get(), open.get()) {
         (Some(dialog), true) if !dialog.open() => request_animation_frame(move || {
-            if open.get() {
+            if untrack(|| open.get()) {
                 _ = dialog.show_modal();
             }
         }),

@@ -93,7 +93,7 @@ fn trigger(draft: Draft) -> AnyView {
             {shown_if("idle_s", "/event", catalog::IDLE)}
             {shown_if("active_within_days", "/event", catalog::CRON)}
         </div>
-        <div class="params">
+        <div class="params scope">
             {catalog::hook_field("scope").map(|param| {
                 draft.around("", param, rule::control(param.label.get(lang()), "", param.control, draft.param("", param), false))
             })}

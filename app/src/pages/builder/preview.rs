@@ -196,7 +196,6 @@ fn result(Outcome { trace, run }: &Outcome, names: Names) -> AnyView {
         }
     };
     let log = run.logs.first().cloned().unwrap_or_default();
-    let logged = log.display_message != log.hook_name && !run.effects.messages.contains(&log.display_message);
     view! {
         <p class=class role="status">{icon(if trace.fired { icons::BOLT } else { icons::CLOSE })}{verdict}</p>
         {runs::reason(trace)}
@@ -204,7 +203,6 @@ fn result(Outcome { trace, run }: &Outcome, names: Names) -> AnyView {
         <div class="effects" data-heading=heading>
             {runs::effects(&run.effects)}
             {run.planned.iter().map(planned).collect_view()}
-            {logged.then(|| runs::passage(tr("Shown in the toast", "弹窗里显示"), &log.display_message))}
             {note("problem bad", if log.actions_executed > 0 || trace.fired { log.error } else { String::new() })}
         </div>
     }
