@@ -55,6 +55,14 @@ test('an imported card comes alive, once, and a client that holds the card gets 
   expect(model.prompt).not.toMatch(/ferry|bell sank|foggy/);
 });
 
+test('a card that is imported again leaves what was edited here, and says so', async ({ app }) => {
+  const [{ id }] = (await app.post('/api/import', CARD)).items;
+  const edits = { self_report: true, personality: 'Warm' };
+  await app.put(`/api/characters/${String(id)}`, edits);
+  expect((await app.post('/api/import', CARD)).warnings).toMatchObject([{ code: 'kept_stored' }]);
+  expect((await app.get('/api/characters')).characters).toMatchObject([edits]);
+});
+
 test("a card's scripts are kept and reported, and never reach the model", async ({ app }) => {
   const entries = [{ constant: true, content: 'Tide: <% if (getvar("x")) { %>high<% } %>' }];
   const extensions = { regex_scripts: [{ findRegex: '/ferry/', replaceString: 'raft' }] };
@@ -75,7 +83,7 @@ test('World Info and character books say the same things in their own words', as
     extensions: { selectiveLogic: 2, probability: 40, useProbability: true, scan_depth: 5, sticky: 3 },
   };
   const plain = { key: ['bay'], keys: ['bay'], keysecondary: ['red'], selective: false, content: 'Fog.', probability: null };
-  const files = [{ entries: { 0: worldInfo, 1: plain } }, { spec: 'lorebook_v3', data: { entries: [inBook, plain] } }];
+  const files = [{ entries: { 0: worldInfo, 1: plain } }, { spec: 'lorebook_v3', data: { name: 'Harbour', entries: [inBook, plain] } }];
   for (const [index, file] of files.entries()) {
     const path = `/api/import?name=Book ${index}.json`;
     expect(JSON.stringify((await app.post(path, file)).warnings)).toContain('sticky');
@@ -89,7 +97,7 @@ test('World Info and character books say the same things in their own words', as
     { keywords: ['bay'], secondary_keywords: [], enabled: true, probability: 1 },
   ];
   const { world_books } = await app.get('/api/world-books');
-  expect(world_books).toMatchObject([{ name: 'Book 0', entries }, { name: 'Book 1', entries }]);
+  expect(world_books).toMatchObject([{ name: 'Book 0', entries }, { name: 'Harbour', entries }]);
 });
 
 test('a key that needs look-around is reported', async ({ app }) => {
@@ -103,9 +111,9 @@ test('what cannot be read is refused by name, and becomes no empty character', a
     [png([]), /PNG/],
     [whole.subarray(0, 60), /PNG/],
     [png([textChunk('tEXt', 'chara', '{"name": ')]), /JSON/],
-    [png([textChunk('tEXt', 'chara', 'rcc||rccv1||AAAA')]), /Risu/],
+    [png([textChunk('tEXt', 'chara', Buffer.from('rcc||rccv1||AAAA'))]), /Risu/],
     [zip({ 'readme.txt': 'Hello' }), /card\.json/],
-    [zip({ 'card.json': Buffer.alloc(100 * 1024 * 1024, ' ') }), /MiB/],
+    [zip({ 'card.json': Buffer.alloc(33 * 1024 * 1024, ' ') }), /MiB/],
     [{ spec: 'chara_card_v2', data: {} }, /name/],
     [{ name: 'some-package', version: '1.0.0' }, /format|recogni/],
     ['', /empty/],

@@ -99,9 +99,27 @@ test('a block answers without the model, and a rewrite spans chunks', async ({ a
   expect([await gateway.ask('Who?'), await gateway.hear('Who?!')]).toEqual(['I am a gull.', 'I am a gull.']);
 });
 
+test('a client that asks for a stream gets one, though the model answers whole', async ({ app, model }) => {
+  const tool_calls = [{ id: 'call_1', type: 'function', function: { name: 'tide', arguments: '{}' } }];
+  model.script = answers(200, { ...completion({ content: 'Wait.<cue/>', tool_calls }, 'tool_calls'), usage: { total_tokens: 9 } });
+  const streamed = new Gateway(app).openai.chat.completions.stream({ model: 'scripted', messages: [user('Tide?')] });
+  expect(await streamed.finalChatCompletion()).toMatchObject({
+    choices: [{ message: { content: 'Wait.', tool_calls }, finish_reason: 'tool_calls' }],
+    usage: { total_tokens: 9 },
+  });
+});
+
+test('a base URL that lacks /v1, or has it twice, is told so', async ({ app }) => {
+  for (const client of [app, await app.key()]) {
+    for (const base of ['', '/v1/v1']) {
+      const both = [await client.post(`${base}/chat/completions`, {}, 404), await client.get(`${base}/models`, 404)];
+      for (const answer of both) expect.soft(JSON.stringify(answer)).toContain('end in /v1');
+    }
+  }
+});
+
 test("a failing model gives an error in OpenAI's shape that names the cause, and changes nothing", async ({ app, model }) => {
   await app.hook({ event: READY, actions: [add('energy', -5)], trigger_mode: 'once_per_user' });
-  await app.put('/api/settings', { llm_timeout_s: 1 });
   const gateway = new Gateway(app);
   const fails = async (status: number, message: RegExp) => {
     const error = { status, error: { message: expect.stringMatching(message) } };
@@ -112,14 +130,17 @@ test("a failing model gives an error in OpenAI's shape that names the cause, and
     [answers(429, { error: { message: 'Slow down' } }), 429, /^Slow down$/],
     [(response) => response.writeHead(500).end('<h1>Oops</h1>'), 500, /Oops/],
     [(response) => response.writeHead(200, { 'content-type': 'text/html' }).end('<html>'), 502, /model/],
+    [answers(200, { choices: { 0: { message: { content: 'Hi<cue/>' } } } }), 502, /no reply/],
     [(response) => response.destroy(), 502, /model/],
     [() => undefined, 504, /model/],
   ];
   for (const [script, status, message] of faults) {
     model.script = script;
+    await app.put('/api/settings', { llm_timeout_s: status === 504 ? 0.2 : null });
     await fails(status, message);
   }
   expect((await app.state()).energy).toBe(70);
+  await app.put('/api/settings', { llm_timeout_s: null });
   model.script = says('Back.');
   expect([await gateway.ask('Hi'), (await app.state()).energy]).toEqual(['Back.', 65]);
 

@@ -52,7 +52,7 @@ test('a muted member never speaks, and a mention-only one when named', async ({ 
     expect.soft(await inTurn(3, () => next(app, '@Wren hello')), speaker_strategy).toEqual(['iris', 'iris', 'iris']);
   }
   expect(await next(app, '@船长 你好')).toBe('otto');
-  await app.put('/api/groups/g', { character_ids: ['wren'] });
+  await app.put('/api/groups/g', { character_ids: ['wren'], config: { auto_narrate: false } });
   expect(await app.post(LINES, { message: 'Anyone?' })).toMatchObject({ decision: { speaker_id: '' }, steps: [] });
   expect((await app.post(LINES, { message: 'Boo.', speaker_id: 'ghost' }, 400)).problems[0].path).toBe('/speaker_id');
 });

@@ -74,6 +74,27 @@ test('a retry that overtakes its first try counts once', async ({ app }) => {
   expect((await app.state()).energy).toBe(65);
 });
 
+test('a swipe after a failed turn means that turn, and leaves the one before', async ({ app }) => {
+  await app.hook({ event: READY, actions: [count('turns')] });
+  const swipe = async () => (await app.turn({ generation_type: 'swipe' })).state.vars.turns;
+  const fail = async (fields: Fields) => app.delete(`/api/turns/${(await app.begin(fields)).turn_id}`);
+  await app.turn();
+  await fail({ message: 'Next.' });
+  expect([await swipe(), await swipe()]).toEqual([2, 2]);
+  await fail({ generation_type: 'swipe' });
+  expect(await swipe()).toBe(2);
+});
+
+test('a regenerate that ends after the next turn leaves that one the latest', async ({ app }) => {
+  await app.hook({ event: OVER, actions: [count('sum'), remember('{{ message }}')] });
+  await app.turn({ ...SAME, message: 'First' });
+  const slow = await app.begin({ ...SAME, message: 'First' });
+  await app.turn({ message_id: 8, message: 'Second' });
+  await app.finish(slow);
+  expect((await app.turn({ generation_type: 'swipe', message: 'Second again' })).state.vars).toEqual({ sum: 2 });
+  expect(await app.memories()).toEqual(['Second again', 'First']);
+});
+
 test('what counts as a repeat', async ({ app }) => {
   await app.hook({ event: READY, actions: [count('turns')] });
   const history = [{ role: 'assistant', content: 'Evening.' }];

@@ -82,7 +82,7 @@ test('erasing a user leaves no trace of them, and leaves the others', async ({ a
   const everything = JSON.stringify(await app.get('/api/export'));
   expect(everything.match(/.{0,200}(forget-me|A private remark)/)?.[0]).toBeUndefined();
   expect(await app.memories()).toEqual(['A public remark']);
-  expect(fired(await app.emit('conversation.before_receive', { user_id: 'forget-me' }))).toEqual(['h']);
+  expect(fired(await app.emit('conversation.before_receive', { user_id: 'forget-me', payload: { message: 'Back' } }))).toEqual(['h']);
 });
 
 const THINGS: Record<string, Fields> = {

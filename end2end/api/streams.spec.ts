@@ -87,7 +87,6 @@ test('reasoning, usage and unknown fields pass through, and a tag in reasoning d
 
 test('a stream needs a finish reason or [DONE]; any other end is an error that changes nothing', async ({ app, model }) => {
   await app.hook({ event: READY, actions: [add('energy', -5)] });
-  await app.put('/api/settings', { llm_timeout_s: 1 });
   const gateway = new Gateway(app);
   const hear = (message: string, ending: (response: ServerResponse) => unknown) => {
     model.script = (response) => stream(response).write(chunk({ content: 'Once' }), () => ending(response));
@@ -96,10 +95,12 @@ test('a stream needs a finish reason or [DONE]; any other end is an error that c
   const failures: [(response: ServerResponse) => unknown, RegExp][] = [
     [(response) => response.end(), /model/],
     [(response) => response.destroy(), /model/],
-    [() => undefined, /model/],
     [(response) => response.end(`data: {"error": {"message": "Out of memory"}}\n\n${DONE}`), /Out of memory/],
   ];
   for (const [ending, cause] of failures) await expect.soft(hear('Hi', ending)).rejects.toThrow(cause);
+  await app.put('/api/settings', { llm_timeout_s: 0.5 });
+  await expect.soft(hear('Hi', () => undefined)).rejects.toThrow(/silent/);
+  await app.put('/api/settings', { llm_timeout_s: null });
   expect((await app.state()).energy).toBe(70);
   for (const end of [DONE, chunk({}, 'stop')]) expect(await hear(end, (response) => response.end(end))).toBe('Once');
   expect((await app.state()).energy).toBe(60);

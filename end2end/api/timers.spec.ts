@@ -1,7 +1,7 @@
 // Delays, idle and cron timers, and the outbox by which a character speaks first.
 import { type Client, WHO } from '../support/client.js';
 import { expect, test } from '../support/fixtures.js';
-import { add, atOnce, contents, count, ids, inTurn, say, sleep, wait } from '../support/shorthand.js';
+import { add, atOnce, contents, count, ids, inMinutes, inTurn, say, sleep, wait } from '../support/shorthand.js';
 
 /** A job runs within two seconds of being due, so one that has not run by then never will. */
 const GRACE = 2000;
@@ -26,24 +26,24 @@ test('a reminder survives a restart and is delivered once, with its ids', async 
 });
 
 test('a message goes to one poller at a time, in order, and comes again unless settled', async ({ app }) => {
-  await app.hook({ actions: [wait(0.5), say('One'), say('Two')] });
-  const polls = atOnce(3, () => app.get('/api/outbox?wait=3&lease=5'));
+  await app.hook({ actions: [wait(0.1), say('One'), say('Two'), count('sent')] });
   await app.emit();
-  const handed = (await polls).flatMap(({ messages }) => messages);
+  await vars(app).toEqual({ sent: 1 });
+  const handed = (await atOnce(3, () => app.get('/api/outbox?lease=600'))).flatMap(({ messages }) => messages);
   expect(contents(handed)).toEqual(['One', 'Two']);
   await app.post(`/api/outbox/${handed[0].id}/ack`);
-  expect(ids((await app.get('/api/outbox?wait=20')).messages)).toEqual([handed[1].id]);
+  await app.restartAt(inMinutes(11));
+  expect(ids((await app.get('/api/outbox')).messages)).toEqual([handed[1].id]);
 });
 
 test('delayed steps are dropped with their hook, and a dry run queues none', async ({ app }) => {
-  for (const id of ['disabled', 'deleted', 'kept']) await app.hook({ id, actions: [wait(2), count(id)] });
+  for (const id of ['disabled', 'deleted', 'kept']) await app.hook({ id, actions: [wait(600), count(id)] });
   await app.dryRun();
   await app.emit();
   await app.post('/api/hooks/disabled/toggle');
   await app.delete('/api/hooks/deleted');
-  await vars(app).toHaveProperty('kept');
-  await sleep(500);
-  expect((await app.state()).vars).toEqual({ kept: 1 });
+  await app.restartAt(inMinutes(11));
+  await vars(app).toEqual({ kept: 1 });
 });
 
 test('a delayed change raises its event, whose message also waits in the outbox', async ({ app }) => {
@@ -55,23 +55,29 @@ test('a delayed change raises its event, whose message also waits in the outbox'
 
 test('each idle hook fires once a silence, across a crash, and activity puts it off', async ({ app }) => {
   const idle = (name: string, idle_s: number) => app.hook({ event: 'conversation.idle', idle_s, actions: [count(name)] });
-  await Promise.all([idle('soon', 2), idle('later', 2.5), idle('never', 3600)]);
-  await inTurn(12, () => Promise.all([app.emit('unheard'), sleep(250)]));
-  expect((await app.state()).vars).toEqual({});
-  await app.restart();
-  await vars(app).toEqual({ soon: 1, later: 1 });
-  await sleep(2000 + GRACE);
-  expect((await app.turn()).state.vars).toEqual({ soon: 1, later: 1 });
-  await vars(app).toEqual({ soon: 2, later: 2 });
+  await Promise.all([idle('soon', 600), idle('later', 1200), idle('never', 86_400)]);
+  const at = async (minutes: number, expected: object) => {
+    await app.restartAt(inMinutes(minutes));
+    await vars(app).toEqual(expected);
+  };
+  await app.emit('unheard');
+  await at(8, {});
+  await app.emit('unheard');
+  await at(22, { soon: 1 });
+  await at(30, { soon: 1, later: 1 });
+  await at(90, { soon: 1, later: 1 });
+  await sleep(GRACE);
+  await app.turn();
+  await at(120, { soon: 2, later: 2 });
 });
 
 test('an idle hook speaks with the ids and channel of the last activity, under its conditions', async ({ app }) => {
-  await app.hook({ event: 'conversation.idle', idle_s: 1, conditions: { channel: 'qq' }, actions: [say('{{ user_id }}?')] });
+  await app.hook({ event: 'conversation.idle', idle_s: 600, conditions: { channel: 'qq' }, actions: [say('{{ user_id }}?')] });
   await app.emit('ping', { conversation_id: 'attic' });
   await app.turn({ user_id: 'bo', channel: 'qq' });
   await app.emit('ping', { metadata: { channel: 'qq' } });
-  await sleep(1000 + GRACE);
-  expect((await app.get('/api/outbox?wait=10')).messages).toMatchObject([{ content: 'lin?', ...WHO, channel: 'qq' }]);
+  await app.restartAt(inMinutes(11));
+  expect((await app.get('/api/outbox?wait=20')).messages).toMatchObject([{ content: 'lin?', ...WHO, channel: 'qq' }]);
 });
 
 test("a schedule fires once for each active conversation in scope, in its hook's zone", async ({ app }) => {
@@ -89,11 +95,20 @@ test("a schedule fires once for each active conversation in scope, in its hook's
   const { messages } = await app.get('/api/outbox');
   expect(messages.map((message) => message.conversation_id).sort()).toEqual(['attic', 'porch']);
 
-  // Shanghai's next morning was eight hours ago, which is too late for it. UTC's is now.
-  await app.restartAt('2031-03-03T07:59:58Z');
+  // Shanghai's next morning was eight hours ago, which is too late for it. UTC's was two minutes ago.
+  await app.restartAt('2031-03-03T08:02:00Z');
   await vars(app, gone).toEqual({ utc: 1 });
   await app.restart();
   await sleep(GRACE);
   expect([(await app.state()).vars, (await app.state({ character_id: 'otto' })).vars]).toEqual([{ shanghai: 1, utc: 1 }, {}]);
   expect((await app.get('/api/outbox')).messages, 'unsettled for over a day').toEqual([]);
+});
+
+test('a schedule follows the time zone that the server is restarted in', async ({ app }) => {
+  await app.restartAt('2031-03-01T12:00:00Z');
+  await app.turn();
+  await app.hook({ event: 'timer.cron', cron: '0 8 * * *', actions: [count('mornings')] });
+  await app.restart({ CUECARD_TIMEZONE: 'Asia/Shanghai' });
+  await app.restartAt('2031-03-02T08:00:01+08:00');
+  await vars(app).toEqual({ mornings: 1 });
 });

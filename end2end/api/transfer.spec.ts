@@ -107,6 +107,18 @@ test('a broken file is refused with its line, and stored data stays as it was', 
   expect((await app.cli('export')).stdout).not.toContain(GREETER);
 });
 
+test('a slip in hand-written JSON is named, at the column that an editor shows', async ({ app }) => {
+  const slips = { '```json\n[]\n```': /Markdown/, '// Mine\n[]': /comments/, '[{"name": "早安"，}]': /column 15.*ASCII/, '[NaN]': /NaN/ };
+  for (const [file, cause] of Object.entries(slips)) expect.soft((await app.post('/api/import', file, 400)).error).toMatch(cause);
+});
+
+test('export and backup refuse a folder that holds no database', async ({ install }) => {
+  const app = await install({ CUECARD_DATABASE_URL: undefined });
+  for (const command of [['export'], ['export', '--nekobot'], ['backup', 'copy.db']]) {
+    expect.soft(await app.cli(...command)).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining(app.data) });
+  }
+});
+
 test('check fails on a fault or a warning, names its place, and needs no database', async ({ install }) => {
   const app = await install();
   const check = async (hooks: unknown) => {

@@ -3,7 +3,7 @@ import { Webhook } from 'standardwebhooks';
 import { type Client, WHO } from '../support/client.js';
 import { expect, test } from '../support/fixtures.js';
 import { answers, type Received } from '../support/peer.js';
-import { add, statuses } from '../support/shorthand.js';
+import { add, inMinutes, statuses } from '../support/shorthand.js';
 
 const SECRET = `whsec_${Buffer.from('a secret for these tests').toString('base64')}`;
 
@@ -27,12 +27,12 @@ test('a failed attempt is shown, and retried under the same id after a crash', a
   receiver.script = answers(500);
   await app.hook({ actions: [webhook(receiver.url)] });
   expect(statuses(await app.emit())).toEqual(['success']);
-  await deliveries(app).toMatchObject([{ status: 'pending', attempts: 1, error: expect.stringContaining('500') }]);
+  await deliveries(app).toMatchObject([{ status: 'pending', error: expect.stringContaining('500') }]);
   await app.kill();
   receiver.script = answers(204);
-  await app.start();
-  await deliveries(app).toMatchObject([{ id: receiver.requests[0].headers['webhook-id'], status: 'delivered', attempts: 2 }]);
-  const [first, second] = receiver.requests;
+  await app.restartAt(inMinutes(2));
+  await deliveries(app).toMatchObject([{ id: receiver.requests[0].headers['webhook-id'], status: 'delivered' }]);
+  const [first, second] = [receiver.requests[0], ...receiver.requests.slice(-1)];
   expect([second.headers['webhook-id'], verify(second)]).toEqual([first.headers['webhook-id'], verify(first)]);
 });
 

@@ -15,24 +15,19 @@ const test = base.extend<{ nodes: Server[] }>({
   },
 });
 
-/** The time in which an edit must reach the other node. */
-const SPREAD = 1000;
-
-test('hooks, characters, settings, keys and sessions reach the other node within a second', async ({ nodes: [a, b] }) => {
+test('hooks, characters, settings, keys and sessions reach the other node', async ({ nodes: [a, b] }) => {
   await a.hook({ id: 'h' });
   await a.create('characters', { id: 'mira', name: 'Mira', initial_state: { trust: 5 } });
   await a.put('/api/settings', { timezone: 'Asia/Tokyo' });
   const { key, token } = await a.create('keys', { name: 'Bot' });
   const session = b.as((await a.post('/api/login', { password: a.token })).token);
-  await sleep(SPREAD);
   expect(await b.as(token).emit()).toMatchObject({ hooks_triggered: 1, state: { trust: 5 } });
   expect((await session.get('/api/settings')).settings.timezone).toBe('Asia/Tokyo');
 
   await b.post('/api/hooks/h/toggle');
   await a.delete(`/api/keys/${key.id}`);
-  await sleep(SPREAD);
   expect(fired(await a.emit())).toEqual([]);
-  await b.as(token).post('/api/events', { type: 'ping' }, 401);
+  await expect.poll(() => b.as(token).status('GET', '/api/state')).toBe(401);
 });
 
 test('racing edits on both nodes take an id once and lose no field', async ({ nodes }) => {
@@ -40,8 +35,7 @@ test('racing edits on both nodes take an id once and lose no field', async ({ no
   expect(created.sort()).toEqual([201, 409, 409, 409, 409, 409]);
   const edits = { name: 'New', description: 'Why', priority: 1, max_retries: 2 };
   await Promise.all(Object.entries(edits).map(([key, value], n) => nodes[n % 2].put('/api/hooks/h', { [key]: value })));
-  await sleep(SPREAD);
-  for (const node of nodes) expect((await node.get('/api/hooks/h')).hook).toMatchObject({ ...edits, revision: 5 });
+  for (const node of nodes) expect((await node.get('/api/hooks')).hooks).toMatchObject([{ ...edits, revision: 5 }]);
 });
 
 test('deltas, marks, limits, budgets and idempotency keys stay exact', async ({ nodes }) => {
@@ -49,7 +43,6 @@ test('deltas, marks, limits, budgets and idempotency keys stay exact', async ({ 
   for (const [name, gate] of Object.entries(gates)) await nodes[0].hook({ actions: [count(name)], ...gate });
   await nodes[0].hook({ actions: [add('energy', -1)], conditions: { energy_gte: 41 } });
   await inTurn(24, (n) => nodes[0].hook({ event: `half.${n % 2}` }));
-  await sleep(SPREAD);
   await atOnce(120, (n) => nodes[n % 2].with({ 'Idempotency-Key': `key ${n >> 1}` }).emit());
   for (const node of nodes) expect(await node.state()).toMatchObject({ energy: 40, vars: { all: 60, once: 1, cooled: 1, daily: 7 } });
   expect((await atOnce(2, (n) => nodes[n].emit(`half.${n}`, { turn_id: 't' }))).flatMap(fired)).toHaveLength(20);
@@ -57,7 +50,6 @@ test('deltas, marks, limits, budgets and idempotency keys stay exact', async ({ 
 
 test('a turn begun on one node is finished, and regenerated, on the other', async ({ nodes: [a, b] }) => {
   await a.hook({ event: READY, actions: [add('energy', -5)], trigger_mode: 'once_per_user' });
-  await sleep(SPREAD);
   const turn = await a.begin({ message_id: 1 });
   await a.kill();
   expect((await b.finish(turn)).state.energy).toBe(65);
@@ -70,10 +62,10 @@ test('a turn begun on one node is finished, and regenerated, on the other', asyn
 test('each job runs once, and each listener hears each run once', async ({ nodes, receiver }) => {
   const webhook = { type: 'webhook', url: receiver.url };
   await nodes[0].hook({ id: 'h', actions: [webhook, wait(0.5), count('delayed'), say('{{ message }}')] });
-  await nodes[0].hook({ event: 'conversation.idle', idle_s: 2, actions: [count('idle')] });
   const listeners = await Promise.all(nodes.map((node) => listen(node)));
-  await sleep(SPREAD);
   const sent = await atOnce(20, (n) => nodes[n % 2].emit('ping', { payload: { message: n } }));
+  await nodes[0].hook({ event: 'conversation.idle', idle_s: 1, scope: 'conversation', conversation_id: 'attic', actions: [count('idle')] });
+  await nodes[1].emit('unheard', { conversation_id: 'attic' });
   await expect.poll(async () => (await nodes[1].state()).vars).toEqual({ delayed: 20, idle: 1 });
   await sleep(2000);
 

@@ -66,8 +66,8 @@ test('stalled Socket.IO clients hold up neither events nor other listeners', asy
 });
 
 test('the hundred-thousandth hook is the last', async ({ app }) => {
-  const hooks = range(100_000).map((n) => ({ id: `h${n}`, name: 'x', event: `e${n}` }));
+  const hooks = range(100_000).map((n) => ({ id: `h${n}`, name: 'x', event: n < 99_999 ? 'reply.after_send' : 'ping' }));
   expect((await app.post('/api/import', hooks)).imported.hooks).toBe(100_000);
   expect((await app.post('/api/hooks', draft(), 400)).error).toMatch(/100,?000/);
-  expect((await app.emit('e99999')).hooks_triggered).toBe(1);
+  expect((await app.emit()).hooks_triggered).toBe(1);
 });

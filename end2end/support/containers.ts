@@ -10,9 +10,9 @@ function chunk(type: string, data: Buffer): Buffer {
   return bytes(be32(data.length), type, data, be32(crc32(bytes(type, data))));
 }
 
-/** A PNG text chunk that holds this card. */
+/** A PNG text chunk that holds this card in base64, or these bytes as they are. */
 export function textChunk(type: 'tEXt' | 'zTXt' | 'iTXt', keyword: string, card: unknown): Buffer {
-  const text = Buffer.from(typeof card === 'string' ? card : JSON.stringify(card)).toString('base64');
+  const text = Buffer.isBuffer(card) ? card : btoa(bytes(typeof card === 'string' ? card : JSON.stringify(card)).toString('latin1'));
   const body = { tEXt: bytes(text), zTXt: bytes([0], deflateSync(text)), iTXt: bytes([1, 0, 0, 0], deflateSync(text)) };
   return chunk(type, bytes(keyword, [0], body[type]));
 }

@@ -42,6 +42,7 @@ export async function inTurn<T>(times: number, work: (index: number) => Promise<
 
 /** The moment that many days from now. */
 export const inDays = (days: number): string => new Date(Date.now() + days * 86_400_000).toISOString();
+export const inMinutes = (minutes: number): string => inDays(minutes / 1440);
 
 export const fixture = (name: string): string => readFileSync(resolve(import.meta.dirname, '../fixtures', name), 'utf8');
 

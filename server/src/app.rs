@@ -35,6 +35,11 @@ impl axum::extract::FromRequestParts<App> for App {
 }
 
 impl App {
+    pub fn new(store: Store, registry: Registry, admin_token: String, clients: Clients) -> Self {
+        let (sign_ins, stopping, tasks) = Default::default();
+        Self(Arc::new(Shared { store, registry, admin_token, clients, sign_ins, stopping, tasks }))
+    }
+
     pub fn library(&self) -> Arc<Library> {
         self.store.library()
     }
@@ -55,3 +60,6 @@ pub fn check<T>(
     let is_custom_action = &|name: &str| registry.names().any(|known| known == name);
     read(json, &validate::Context { is_custom_action, has_workflow, thorough: true })
 }
+
+#[cfg(test)]
+mod tests;

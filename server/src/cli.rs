@@ -12,6 +12,8 @@ use tokio_postgres::config::SslMode;
 
 pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
+const DATABASE: &str = "cuecard.db";
+
 /// Event-driven hooks and a group-chat WorldEngine for AI chat characters.
 #[derive(Parser)]
 #[command(name = "cuecard", version)]
@@ -113,7 +115,7 @@ impl Config {
             Some(_) => {
                 return Err("CUECARD_DATABASE_URL must start with postgres://; leave it out to use SQLite".into());
             }
-            None => self.data.join("cuecard.db"),
+            None => self.data.join(DATABASE),
         };
         self.make_data_folder()?;
         Ok(Location::File(file))
@@ -137,6 +139,14 @@ impl Config {
             [&self.llm_url, &self.llm_key, &self.llm_model].map(|text| given(text).unwrap_or_default().into());
         let defaults = make!(Settings { timezone, llm_url, llm_key, llm_model });
         Ok(Store::open(self.location()?, defaults, self.queue as usize).await?)
+    }
+
+    /// An empty copy made from the wrong folder would pass for the real one.
+    async fn open_existing(&self) -> Outcome<Store> {
+        if given(&self.database_url).is_none() && !self.data.join(DATABASE).exists() {
+            return Err(at(&self.data)("there is no database here; name the folder with --data or CUECARD_DATA").into());
+        }
+        self.open().await
     }
 
     fn start_logging(&self) {
@@ -193,7 +203,7 @@ async fn execute(command: Command, config: Config, registry: Registry) -> Outcom
         Command::Check { file } => import::files::check(&file, &registry),
         Command::Export { path, nekobot: true } => {
             let folder = path.unwrap_or(".".into());
-            let (files, disabled) = config.open().await?.read(export::nekobot::files).await?;
+            let (files, disabled) = config.open_existing().await?.read(export::nekobot::files).await?;
             fs::create_dir_all(&folder).map_err(at(&folder))?;
             export::nekobot::FILES
                 .iter()
@@ -203,7 +213,7 @@ async fn execute(command: Command, config: Config, registry: Registry) -> Outcom
             Ok(print(format!("Wrote NekoBot's three files to {}", folder.display()))?)
         }
         Command::Export { path, .. } => {
-            let text = config.open().await?.read(|tx| export::whole(tx, true)).await?;
+            let text = config.open_existing().await?.read(|tx| export::whole(tx, true)).await?;
             match path.filter(|path| path != Path::new("-")) {
                 Some(path) => Ok(token::write_private(&path, text.as_bytes())?),
                 None => Ok(print(text)?),
@@ -214,15 +224,13 @@ async fn execute(command: Command, config: Config, registry: Registry) -> Outcom
 }
 
 async fn backup(config: &Config, file: PathBuf) -> Outcome {
-    match config.location()? {
-        Location::Postgres(..) => {
-            return Err("backup copies SQLite; for PostgreSQL, use pg_dump or `cuecard export`".into());
-        }
-        Location::File(source) if !source.exists() => return Err(at(&source)("there is no database here").into()),
-        Location::File(_) if file.exists() => return Err(at(&file)("this file exists; name a new one").into()),
-        Location::File(_) => {}
+    if given(&config.database_url).is_some() {
+        return Err("backup copies SQLite; for PostgreSQL, use pg_dump or `cuecard export`".into());
     }
-    let store = config.open().await?;
+    if file.exists() {
+        return Err(at(&file)("this file exists; name a new one").into());
+    }
+    let store = config.open_existing().await?;
     let target = std::path::absolute(&file)?.to_str().ok_or("the file's name is not UTF-8")?.to_owned();
     token::write_private(&file, b"")?;
     let copied = store.read(move |tx| tx.db.execute("VACUUM INTO ?", args![target])).await;

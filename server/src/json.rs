@@ -1,6 +1,7 @@
 //! JSON from bytes as people save them, and JSON for the store.
 
 use crate::prelude::*;
+use cuecard::Message;
 use encoding_rs::{Encoding, GB18030, UTF_8, UTF_16BE, UTF_16LE};
 use std::borrow::Cow;
 
@@ -8,33 +9,47 @@ use std::borrow::Cow;
 const MAX_DEPTH: usize = 100;
 
 pub fn parse(bytes: &[u8]) -> Result<Value, Problem> {
-    let value = serde_json::from_str(decode(bytes)?.trim_start_matches('\u{FEFF}')).map_err(|error| {
-        let (line, column) = (error.line(), error.column());
-        let cause = error.to_string();
-        let cause = cause.split(" at line ").next().unwrap_or_default();
-        let message = if error.is_eof() {
-            say!(
-                "the JSON is cut off at line {line}, column {column}: {cause}",
-                "JSON 在第 {line} 行第 {column} 列处被截断：{cause}"
-            )
-        } else {
-            say!(
-                "invalid JSON at line {line}, column {column}: {cause}",
-                "JSON 第 {line} 行第 {column} 列有误：{cause}"
-            )
-        };
-        Problem::new("", "bad_json", message)
-    })?;
+    let text = decode(bytes)?;
+    let text = text.trim_start_matches('\u{FEFF}');
+    let value = serde_json::from_str(text).map_err(|error| Problem::new("", "bad_json", explain(text, &error)))?;
     if !too_deep(&value, MAX_DEPTH) {
         return Ok(value);
     }
     let field = value.as_object().and_then(|fields| fields.iter().find(|(_, value)| too_deep(value, MAX_DEPTH - 1)));
-    let path = field.map(|(key, _)| format!("/{key}")).unwrap_or_default();
+    let path = field.map(|(key, _)| pointer(key)).unwrap_or_default();
     Err(Problem::new(
         &path,
         "too_deep",
         say!("JSON nesting is limited to {MAX_DEPTH} levels", "JSON 最多嵌套 {MAX_DEPTH} 层"),
     ))
+}
+
+/// The place as an editor shows it, in characters, and the cause as a person would put it.
+fn explain(text: &str, error: &serde_json::Error) -> Message {
+    let (line, full) = (error.line(), error.to_string());
+    let cause = full.split(" at line ").next().unwrap_or_default();
+    let written = text.split('\n').nth(line.saturating_sub(1)).unwrap_or_default();
+    let (before, rest) = written.split_at(written.floor_char_boundary(error.column().saturating_sub(1)));
+    let column = before.chars().count() + 1;
+    if error.is_eof() {
+        return say!(
+            "the JSON is cut off at line {line}, column {column}: {cause}",
+            "JSON 在第 {line} 行第 {column} 列处被截断：{cause}"
+        );
+    }
+    let found = clip(rest.trim_end(), 20);
+    let Message { en, zh } = match rest.chars().next() {
+        Some('`') => say!("remove the Markdown fence around it", "请去掉 Markdown 代码块标记"),
+        Some('/' | '#') => say!("JSON has no comments", "JSON 不能写注释"),
+        Some('\'' | '“' | '”' | '‘' | '，' | '：' | '｛' | '｝' | '【' | '】' | '\u{3000}' | '\u{A0}') => {
+            say!(
+                "JSON takes only plain ASCII punctuation and double quotes, found {found}",
+                "JSON 只能用半角标点和双引号，实际是 {found}"
+            )
+        }
+        _ => say!("{cause}, found {found}", "{cause}，实际是 {found}"),
+    };
+    say!("invalid JSON at line {line}, column {column}: {en}", "JSON 第 {line} 行第 {column} 列有误：{zh}")
 }
 
 fn too_deep(value: &Value, room: usize) -> bool {
@@ -71,6 +86,25 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
         );
         Problem::new("", "bad_encoding", message)
     })
+}
+
+/// A problem for each key of `given` that `known` lacks.
+pub fn unknown_keys(given: &Value, known: &impl Serialize) -> Vec<Problem> {
+    let known = object(json!(known));
+    let unknown = given.as_object().into_iter().flatten().filter(|(key, _)| !known.contains_key(*key));
+    let problem = |(key, _): (&String, &Value)| {
+        let (Message { en, zh }, key) = (validate::hint(key, known.keys().map(String::as_str)), clip(key, 60));
+        Problem::new(
+            &pointer(&key),
+            "unknown_key",
+            say!("\"{key}\" means nothing here{en}", "“{key}”在这里不起作用{zh}"),
+        )
+    };
+    unknown.take(100).map(problem).collect()
+}
+
+fn pointer(key: &str) -> String {
+    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
 /// Our own types always serialise.

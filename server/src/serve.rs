@@ -1,7 +1,7 @@
 //! Starts the server, and stops it gracefully.
 
 use crate::cli::{Config, Outcome, given, print};
-use crate::{app::Shared, http, outward::Clients, prelude::*, token, workers};
+use crate::{http, outward::Clients, prelude::*, token, workers};
 use axum::serve::ListenerExt;
 use cuecard::Registry;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -14,13 +14,13 @@ pub async fn serve(config: Config, registry: Registry) -> Outcome {
     let listener = tokio::net::TcpListener::bind(config.addr.trim()).await;
     let listener = listener.map_err(|error| format!("cannot listen on {} (CUECARD_ADDR): {error}", config.addr))?;
     let store = config.open().await?;
+    store.write(|tx| tx.rezone()).await?;
     let admin_token = match given(&config.admin_token) {
         Some(token) => token.into(),
         None => config.make_data_folder().and_then(|()| token::admin(&config.data))?,
     };
     let clients = Clients::new(config.webhook_allow.unwrap_or_default());
-    let (sign_ins, stopping, tasks) = Default::default();
-    let app = App(Arc::new(Shared { store, registry, admin_token, clients, sign_ins, stopping, tasks }));
+    let app = App::new(store, registry, admin_token, clients);
 
     let mut address = listener.local_addr()?;
     if address.ip().is_unspecified() {

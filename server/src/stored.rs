@@ -61,11 +61,11 @@ macro_rules! shelved {
 }
 
 /// Reads a thing whose types say nearly all; `check` does the rest. The id stands in for a missing name.
-fn plain<T: Stored + serde::de::DeserializeOwned>(
+fn plain<T: Stored + Default + serde::de::DeserializeOwned>(
     json: &Value,
     check: fn(&mut T, &mut Vec<Problem>) -> Result<(), Problem>,
 ) -> Checked<T> {
-    let mut warnings = Vec::new();
+    let mut warnings = crate::json::unknown_keys(json, &T::default());
     let read = lenient::read::<T>(json.clone()).and_then(|mut thing| {
         let (id, name) = thing.id_and_name();
         *id = id.trim().into();

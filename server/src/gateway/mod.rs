@@ -70,13 +70,10 @@ enum Answered {
 
 async fn answer(app: &App, request: &mut Request, ticket: &mut Ticket) -> Result<Answered> {
     let streams = request.body["stream"] == true;
+    let as_asked = |whole: Value| if streams { stream::just(&whole) } else { Json(whole).into_response() };
     if let Some(reply) = ticket.open(request).await? {
         let envelope = json!({"id": clock::new_id("chatcmpl"), "created": clock::now().timestamp(), "model": request.body["model"]});
-        return Ok(Answered::Whole(if streams {
-            stream::just(&envelope, &reply)
-        } else {
-            Json(completion(envelope, &reply)).into_response()
-        }));
+        return Ok(Answered::Whole(as_asked(completion(envelope, &reply))));
     }
     let mut answer = app.model()?.complete(&request.body).await?;
     if answer.is_stream(streams) {
@@ -95,17 +92,18 @@ async fn answer(app: &App, request: &mut Request, ticket: &mut Ticket) -> Result
         return Ok(Answered::Whole((status, headers, [(CONTENT_TYPE, "application/json")], body).into_response()));
     }
     let whole = settle(answer.json().await?, ticket).await?;
-    Ok(Answered::Whole((headers, Json(whole)).into_response()))
+    Ok(Answered::Whole((headers, as_asked(whole)).into_response()))
 }
 
 /// Gives the first choice to the turn, and takes hidden tags out of all.
 async fn settle(mut whole: Value, ticket: &mut Ticket) -> Result<Value> {
-    let Some(message) = whole.pointer("/choices/0/message").filter(|message| message.is_object()) else {
+    let message = &whole["choices"][0]["message"];
+    if !message.is_object() {
         return Err(model::broken(format!(
             "its answer holds no reply: {}",
             model::complaint(whole.to_string().as_bytes())
         )));
-    };
+    }
     let raw = request::text(&message["content"]);
     let verdict = ticket
         .close(None, raw.clone(), request::tool_calls(message).into_iter().map(|(_, call)| call).collect())

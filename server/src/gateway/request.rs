@@ -5,6 +5,9 @@ use crate::turn::{self, Opening};
 use crate::{prelude::*, store::Library};
 use axum::http::HeaderMap;
 
+/// Each checkpoint carries the message, so hooks see this much of a pasted book. The model gets all of it.
+const MAX_MESSAGE_CHARS: usize = 1 << 18;
+
 pub struct Request {
     /// What goes to the model.
     pub body: Value,
@@ -59,7 +62,7 @@ impl Request {
         let asked = asked_at.map_or(&Value::Null, |place| &messages[place]["content"]);
         let (before, since) = messages.split_at(asked_at.map_or(0, |place| place + 1));
         if turn.message.is_empty() {
-            turn.message = said(asked);
+            turn.message = clip(&said(asked), MAX_MESSAGE_CHARS);
         }
         turn.attachments.extend(asked.as_array().into_iter().flatten().filter_map(attachment));
         // System text holds the time and the like, and a tool exchange belongs to this turn, so neither tells turns apart.

@@ -27,18 +27,36 @@ fn respond(body: Body) -> Response {
 }
 
 /// A chunk of our own, with the id and the model of `like`.
-fn chunk(like: &Value, text: &str, finish_reason: Option<&str>) -> Value {
-    let choice = json!({"index": 0, "delta": {"role": "assistant", "content": text}, "finish_reason": finish_reason});
-    json!({"id": like["id"], "object": "chat.completion.chunk", "created": like["created"], "model": like["model"], "choices": [choice]})
+fn chunk(like: &Value, choices: Value) -> Value {
+    json!({"id": like["id"], "object": "chat.completion.chunk", "created": like["created"], "model": like["model"], "choices": choices})
 }
 
-fn whole(like: &Value, reply: &str) -> String {
-    frame(&chunk(like, reply, None)) + &frame(&chunk(like, "", Some("stop"))) + DONE
+fn text_chunk(like: &Value, text: &str) -> Value {
+    chunk(like, json!([{"index": 0, "delta": {"role": "assistant", "content": text}, "finish_reason": null}]))
 }
 
-/// A stream of just this reply.
-pub fn just(like: &Value, reply: &str) -> Response {
-    respond(whole(like, reply).into())
+/// A whole answer as a stream: what each choice says, and then why it ends.
+fn replay(whole: &Value) -> String {
+    let (mut said, mut ends) = (Vec::new(), Vec::new());
+    for (index, choice) in whole["choices"].as_array().into_iter().flatten().enumerate() {
+        let mut delta = choice["message"].clone();
+        let calls = delta.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
+        for (index, call) in calls.filter_map(Value::as_object_mut).enumerate() {
+            call.insert("index".into(), index.into());
+        }
+        said.push(json!({"index": index, "delta": delta, "finish_reason": null}));
+        ends.push(
+            json!({"index": index, "delta": {}, "finish_reason": choice["finish_reason"].as_str().unwrap_or("stop")}),
+        );
+    }
+    let mut last = chunk(whole, ends.into());
+    last["usage"] = whole["usage"].clone();
+    frame(&chunk(whole, said.into())) + &frame(&last) + DONE
+}
+
+/// For a client that asked for a stream, where the model or a hook answered whole.
+pub fn just(whole: &Value) -> Response {
+    respond(replay(whole).into())
 }
 
 pub fn relay(app: &App, upstream: BoxStream<'static, Result<Bytes>>, mut ticket: Ticket) -> Response {
@@ -155,18 +173,18 @@ impl Relay {
         let rest = self.filters.entry(0).or_default().end();
         if !rest.is_empty() {
             self.shown.push_str(&rest);
-            self.held.push(chunk(&self.first_chunk, &rest, None));
+            self.held.push(text_chunk(&self.first_chunk, &rest));
         }
         let calls = self.calls.values().map(|(name, arguments)| tool_call(name, arguments)).collect();
         match ticket.close(Some(self.first_piece), self.raw, calls).await? {
-            Verdict::Blocked(reply) => return Ok(whole(&self.first_chunk, &reply)),
+            Verdict::Blocked(reply) => return Ok(replay(&super::completion(self.first_chunk, &reply))),
             Verdict::Reply(reply) if self.holds_reply && reply != self.shown => {
                 let choices = self.held.iter_mut().filter_map(|chunk| chunk["choices"].as_array_mut()).flatten();
                 let firsts = choices.filter(|choice| {
                     choice["index"].as_u64().unwrap_or(0) == 0 && choice["delta"]["content"].is_string()
                 });
                 firsts.for_each(|choice| set_content(choice, ""));
-                self.held.insert(0, chunk(&self.first_chunk, &reply, None));
+                self.held.insert(0, text_chunk(&self.first_chunk, &reply));
             }
             _ => {}
         }

@@ -64,6 +64,9 @@ pub async fn guard(State(app): State<App>, mut request: Request, next: Next) -> 
 fn refuse(request: Request, failure: Failure) -> Response {
     let (head, body) = request.into_parts();
     extract::discard(body);
+    if ["/chat/completions", "/models"].contains(&head.uri.path()) {
+        return super::no_route(&head.method, head.uri.path()).into_response();
+    }
     if super::is_api(head.uri.path()) || failure.parts().0 != StatusCode::UNAUTHORIZED {
         return failure.into_response();
     }

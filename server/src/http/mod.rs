@@ -30,7 +30,20 @@ async fn wrong_method(method: Method) -> Failure {
     Failure::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", message)
 }
 
+fn no_route(method: &Method, path: &str) -> Failure {
+    let path = clip(path, 200);
+    let message = if path.ends_with("/chat/completions") || path.ends_with("/models") {
+        say!(
+            "there is no {method} {path}; the base URL should end in /v1",
+            "没有 {method} {path}；基础地址应以 /v1 结尾"
+        )
+    } else {
+        say!("there is no {method} {path}; /api/docs lists the routes", "没有 {method} {path}；全部路由见 /api/docs")
+    };
+    Failure::new(StatusCode::NOT_FOUND, "not_found", message)
+}
+
 /// Whether programs, and not people, ask for this path.
 fn is_api(path: &str) -> bool {
-    matches!(path.split('/').nth(1), Some("api" | "v1" | "metrics")) && !path.starts_with("/api/docs")
+    matches!(path.split('/').nth(1), Some("api" | "v1" | "metrics" | "models")) && !path.starts_with("/api/docs")
 }

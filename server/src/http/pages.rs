@@ -34,7 +34,7 @@ pub fn router(api: Router) -> Router {
 async fn answer(State(api): State<Router>, request: Request) -> Response {
     let path = request.uri().path();
     if super::is_api(path) || !request.method().is_safe() {
-        return Failure::missing("Route", "路由").into_response();
+        return super::no_route(request.method(), path).into_response();
     }
     if path.starts_with("/pkg/") || path.starts_with("/favicon.") {
         // Leptos asks for either name, depending on how it was built.

@@ -50,26 +50,42 @@ fn save(tx: &Tx, bundle: Bundle, with_access: bool) -> Result<ImportReport> {
         report.warnings.push(Problem::new("", "left_out", message));
     }
     report.imported.entries = books.iter().map(|item| item.thing.entries.len() as u64).sum();
-    report.imported.world_books = save_all(tx, books, &mut report)?;
-    report.imported.characters = save_all(tx, characters, &mut report)?;
-    report.imported.workflows = save_all(tx, workflows, &mut report)?;
-    report.imported.groups = save_all(tx, groups, &mut report)?;
-    report.imported.hooks = save_all(tx, hooks, &mut report)?;
+    report.imported.world_books = save_all(tx, books, &rest.derived, &mut report)?;
+    report.imported.characters = save_all(tx, characters, &rest.derived, &mut report)?;
+    report.imported.workflows = save_all(tx, workflows, &rest.derived, &mut report)?;
+    report.imported.groups = save_all(tx, groups, &rest.derived, &mut report)?;
+    report.imported.hooks = save_all(tx, hooks, &rest.derived, &mut report)?;
     save_logs(tx, &rest.logs, &mut report)?;
     save_marks(tx, &rest.marks, &mut report)?;
     Ok(report)
 }
 
-fn save_all<T: Stored>(tx: &Tx, items: Vec<Item<T>>, report: &mut ImportReport) -> Result<u64> {
+fn save_all<T: Stored>(
+    tx: &Tx,
+    items: Vec<Item<T>>,
+    derived: &HashSet<String>,
+    report: &mut ImportReport,
+) -> Result<u64> {
     let count = items.len() as u64;
     for Item { path, mut thing, place } in items {
-        let (old, mut warnings) = (T::held(&tx.library(), thing.id_and_name().0), Vec::new());
+        let (id, name) = thing.id_and_name();
+        let (old, mut warnings) = (T::held(&tx.library(), id), Vec::new());
+        // The same card again says nothing new, so what has been edited or added here since must not be lost to it.
+        let own_name = derived.contains(id.as_str()).then(|| name.clone());
         let thing = thing.settle(tx, old.as_ref(), &mut warnings)?;
         report.warnings.extend(warnings.into_iter().map(|warning| warning.under(&path)));
-        let outcome = match old {
-            Some(old) if old == thing => ImportOutcome::Unchanged,
-            Some(_) => thing.save(tx).map(|_| ImportOutcome::Updated)?,
-            None => thing.save(tx).map(|_| ImportOutcome::Created)?,
+        let outcome = match (old, own_name) {
+            (Some(old), _) if old == thing => ImportOutcome::Unchanged,
+            (Some(_), Some(name)) => {
+                let message = say!(
+                    "\"{name}\" was imported before and differs here, so it was kept; to take the file's, delete it first",
+                    "“{name}”以前导入过，且与文件不同，已保留现有的；如需使用文件中的，请先删除它"
+                );
+                report.warnings.push(Problem::new(&path, "kept_stored", message));
+                ImportOutcome::Unchanged
+            }
+            (Some(_), None) => thing.save(tx).map(|_| ImportOutcome::Updated)?,
+            (None, _) => thing.save(tx).map(|_| ImportOutcome::Created)?,
         };
         report.items.get_mut(place).into_iter().for_each(|item| item.outcome = outcome);
     }
@@ -117,6 +133,14 @@ fn save_marks(tx: &Tx, marks: &[(String, String)], report: &mut ImportReport) ->
             expires: None,
         };
         tx.add_claims(&[claim], &make!(Who { conversation_id }), "", None)?;
+    }
+    let library = tx.library();
+    if let Some((id, _)) = marks.first().filter(|_| marks.iter().all(|(id, _)| library.hook(id).is_err())) {
+        let message = say!(
+            "this was read as NekoBot's once-marks, but no hook that it names, such as \"{id}\", is here yet",
+            "文件已按 NekoBot 的一次性标记读取，但其中提到的钩子（如“{id}”）都还不存在"
+        );
+        report.warnings.push(Problem::new("", "missing_hook", message));
     }
     report.imported.marks = marks.len() as u64;
     Ok(())

@@ -29,6 +29,9 @@ pub struct Rest {
     /// A hook's id, and a conversation in which it has fired its once.
     #[serde(skip)]
     pub marks: Vec<(String, String)>,
+    /// The ids that were derived from a card or a lorebook.
+    #[serde(skip)]
+    pub derived: HashSet<String>,
 }
 
 pub struct Bundle {
@@ -69,6 +72,8 @@ impl Source {
         let value = json::parse(container::unwrap(bytes)?.as_deref().unwrap_or(bytes))?;
         let format = match card::read(&value, file_name).filter(|_| value["format"] != export::FORMAT).transpose()? {
             Some(found) => {
+                let ids = found.characters.iter().map(|it| &it.id).chain(found.books.iter().map(|it| &it.id));
+                self.rest.derived.extend(ids.cloned());
                 self.things.extend(
                     found.characters.iter().map(|character| (Character::KIND, String::new(), json!(character))),
                 );
@@ -260,4 +265,70 @@ fn wildcard_notice(Item { path, thing: hook, .. }: &Item<Hook>) -> Option<Proble
     );
     (changes_state && event.ends_with('*') && hook.trigger_mode == TriggerMode::Always)
         .then(|| Problem::new(&format!("{path}/event"), "wildcard_changes_state", message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    const FILES: [&str; 3] = [
+        include_str!("../../../end2end/fixtures/nekobot/hooks.json"),
+        include_str!("../../../end2end/fixtures/nekobot/hooks_logs.json"),
+        include_str!("../../../end2end/fixtures/nekobot/hooks_trigger_state.json"),
+    ];
+    const ODD: [&str; 9] = ["null", "true", "-1", "1e308", "\"\"", "\"{{ 好\"", "[]", "[[7]]", "{\"a\": {}}"];
+
+    fn pointers(value: &Value, path: String) -> Vec<String> {
+        let inner: Vec<(String, &Value)> = match value {
+            Value::Array(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
+            Value::Object(fields) => fields.iter().map(|(key, item)| (key.clone(), item)).collect(),
+            _ => Vec::new(),
+        };
+        inner
+            .into_iter()
+            .flat_map(|(key, item)| pointers(item, format!("{path}/{key}")))
+            .chain([path.clone()])
+            .collect()
+    }
+
+    /// Whatever is left out has to be reported.
+    fn accounts_for_all(bytes: &[u8]) -> bool {
+        let Ok(source) = Source::read(bytes, "") else { return true };
+        let things = source.things.len();
+        let Bundle { hooks, report, .. } = source.check(&Registry::new(), None).unwrap();
+        let refused = report.items.iter().filter(|item| item.outcome == ImportOutcome::Refused).count();
+        hooks.len() + refused == things && report.warnings.len() >= refused
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn odd_values_are_taken_or_reported(
+            file in prop::sample::select(&FILES[..]),
+            edits in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&ODD[..])), 1..8),
+        ) {
+            let mut value: Value = serde_json::from_str(file).unwrap();
+            for (place, odd) in edits {
+                let path = place.get(&pointers(&value, String::new())).clone();
+                *value.pointer_mut(&path).unwrap() = serde_json::from_str(odd).unwrap();
+            }
+            prop_assert!(accounts_for_all(value.to_string().as_bytes()));
+        }
+
+        #[test]
+        fn a_damaged_byte_is_taken_or_reported_and_a_cut_is_refused(
+            file in prop::sample::select(&FILES[..]),
+            place in any::<prop::sample::Index>(),
+            byte in any::<u8>(),
+        ) {
+            let mut bytes = file.trim_end().as_bytes().to_vec();
+            let place = place.index(bytes.len());
+            prop_assert!(Source::read(&bytes[..place], "").is_err());
+            bytes[place] = byte;
+            prop_assert!(accounts_for_all(&bytes));
+        }
+    }
 }

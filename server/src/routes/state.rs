@@ -25,8 +25,15 @@ async fn state(app: App, Query(who): Query<Who>) -> Reply<StateAnswer> {
 
 /// Set the values given, and run no hook
 #[utoipa::path(patch, path = "/api/state", params(Who), request_body = StatePatch, responses((status = 200, body = StateAnswer)))]
-async fn set_state(app: App, Query(who): Query<Who>, Body(patch): Body<StatePatch>) -> Reply<StateAnswer> {
+async fn set_state(app: App, Query(who): Query<Who>, body: Raw) -> Reply<StateAnswer> {
     check(&who)?;
+    // Ids put in the body by mistake would otherwise set somebody else's values.
+    let body = body.object()?;
+    let unknown = crate::json::unknown_keys(&body, &State::default());
+    if !unknown.is_empty() {
+        return Err(cuecard::Error::from(unknown).into());
+    }
+    let patch: StatePatch = lenient::read(body)?;
     let state = app.transact(move |tx, attempt| events::edit(tx, attempt, &who, &patch)).await?;
     Ok(Json(make!(StateAnswer { state })))
 }

@@ -2,11 +2,16 @@
 
 use super::{Stage, who};
 use crate::prelude::*;
+use chrono::Datelike;
 use cuecard::engine::{Mode, Pretend, Rule, Rules, custom::Answers};
 
 pub async fn test(app: &App, request: TestRequest) -> Result<EventAnswer> {
     let drafts = request.hooks.as_deref().map(|hooks| drafts(app, hooks)).transpose()?;
     let is_recorded = drafts.is_none();
+    if request.now.is_some_and(|now| !(1970..=9999).contains(&now.year())) {
+        let message = say!("the year must be from 1970 to 9999", "年份应在 1970 到 9999 之间");
+        return Err(Problem::new("/now", "out_of_range", message).into());
+    }
     let minute =
         request.time.as_deref().map(validate::minute_of_day).transpose().map_err(|problem| problem.under("/time"))?;
     let weekday =

@@ -96,18 +96,21 @@ impl Tx<'_> {
         if old.and_then(cron_line).is_some() {
             cancel(jobs::CRON)?;
         }
-        new.map_or(Ok(()), |rule| self.next_cron(rule))
+        new.map_or(Ok(()), |rule| self.next_cron(rule, self.now))
     }
 
-    fn next_cron(&self, rule: &Rule) -> Result<()> {
+    fn next_cron(&self, rule: &Rule, after: Time) -> Result<()> {
         let next = cron_line(rule)
-            .and_then(|line| clock::next_cron(line, rule.zone.unwrap_or(self.library().zone), self.now).ok());
+            .and_then(|line| clock::next_cron(line, rule.zone.unwrap_or(self.library().zone), after).ok());
         next.map_or(Ok(()), |due| self.set_timer(jobs::CRON, rule, &Event::default(), due))
     }
 
-    /// Moves the cron times after the server's time zone has changed.
+    /// Moves the cron times, since the server's time zone may have changed. Those that are due still run.
     pub fn rezone(&self) -> Result<()> {
-        self.library().rules.listening(catalog::CRON).try_for_each(|rule| self.next_cron(rule))
+        let due = self.due(jobs::CRON, Filter::any(), u32::MAX)?;
+        let (library, due) = (self.library(), due.iter().map(Job::hook_id).collect::<HashSet<_>>());
+        let waiting = library.rules.listening(catalog::CRON);
+        waiting.filter(|rule| !due.contains(rule.hook.id.as_str())).try_for_each(|rule| self.next_cron(rule, self.now))
     }
 
     /// An event for each conversation in the hook's scope that was active within this time, with its latest ids.
@@ -131,13 +134,15 @@ pub fn run_job(tx: &Tx, attempt: &mut Attempt, kind: &str, id: &str) -> Result<(
     match library.rules.get(job.hook_id()).filter(|rule| rule.hook.enabled) {
         Some(rule) if kind == jobs::CRON => {
             tx.drop_job(id)?;
+            if tx.now - job.due() > BADLY_OVERDUE {
+                // A later time may have been missed only just.
+                return tx.next_cron(rule, tx.now - BADLY_OVERDUE);
+            }
             let within = TimeDelta::days(rule.hook.active_within_days.unwrap_or(30).into());
-            for (event, _) in
-                if tx.now - job.due() > BADLY_OVERDUE { Vec::new() } else { tx.active(catalog::CRON, rule, within)? }
-            {
+            for (event, _) in tx.active(catalog::CRON, rule, within)? {
                 tx.set_timer(jobs::TICK, rule, &event, tx.now)?;
             }
-            return tx.next_cron(rule);
+            return tx.next_cron(rule, tx.now);
         }
         Some(_) => fire(tx, attempt, &job)?,
         None => {}

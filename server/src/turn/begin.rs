@@ -58,12 +58,11 @@ impl Opening {
     }
 
     /// The latest turn's root if this repeats it. Otherwise a new one, which a retry of this request would also get.
-    fn root(&self, tx: &Tx, event: &Event) -> Result<String> {
-        let latest: Latest = tx.record(&key("latest", event, ""))?.unwrap_or_default();
-        let is_repeat = matches!(self.request.generation_type.as_str(), "swipe" | "regenerate")
+    fn root(&self, tx: &Tx, event: &Event, latest: &Latest) -> Result<String> {
+        let is_repeat = matches!(self.request.generation_type.as_str(), "swipe" | "regenerate") && !latest.is_passed
             || !self.fingerprint.is_empty() && self.fingerprint == latest.fingerprint;
         if is_repeat && tx.record::<serde::de::IgnoredAny>(&done_key(&latest.root))?.is_some() {
-            return Ok(latest.root);
+            return Ok(latest.root.clone());
         }
         let own = if self.fingerprint.is_empty() { &self.turn_id } else { &self.fingerprint };
         Ok(token::digest(&[&key("root", event, own), &latest.root]))
@@ -85,8 +84,9 @@ impl Turn {
 /// Runs the checkpoints up to the model's call, and then any tool steps that have already happened.
 pub fn begin(tx: &Tx, attempt: &mut Attempt, opening: &Opening, tools: &[ToolStep]) -> Result<Turn> {
     let event = opening.event(tx);
-    let (root, fingerprint) = (opening.root(tx, &event)?, opening.fingerprint.clone());
-    let turn = Turn { event, root, fingerprint, expires: tx.now + OPEN_LIFE, ..Turn::default() };
+    let latest = Latest::of(tx, &event)?;
+    let (root, fingerprint) = (opening.root(tx, &event, &latest)?, opening.fingerprint.clone());
+    let turn = Turn { event, root, after: latest.root, fingerprint, expires: tx.now + OPEN_LIFE, ..Turn::default() };
     turn.advance(tx, attempt, |play| {
         play.turn.state_before = play.run.standing.state.clone();
         prepare(play, opening)?;

@@ -27,6 +27,8 @@ pub struct Turn {
     event: Event,
     /// The same for a turn and all its regenerates.
     root: String,
+    /// The root of the turn that was the latest when this one began.
+    after: String,
     fingerprint: String,
     status: TurnStatus,
     regenerated: bool,
@@ -94,6 +96,10 @@ impl Turn {
         if self.is_open() {
             (self.status, self.error) = (TurnStatus::Failed, cause.into());
             tx.release_claims(&self.root, self.id())?;
+            let latest = play::Latest::of(tx, &self.event)?;
+            if !self.regenerated && !latest.root.is_empty() && latest.root == self.after {
+                play::Latest { is_passed: true, ..latest }.save(tx, &self.event)?;
+            }
             tx.count_turn("failed");
             self.save(tx)?;
         }

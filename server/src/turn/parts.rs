@@ -81,7 +81,10 @@ impl<'a> Parts<'a> {
 
     pub fn profile(&mut self) -> &'a str {
         let Some(character) = self.character else { return "" };
-        if self.opening.with_card {
+        // `world_book_add` makes a character that only holds a book, and that must not replace the bot's own persona.
+        let Character { id, name, description, personality, scenario, system_prompt, .. } = character;
+        let is_bare = id == name && [description, personality, scenario, system_prompt].iter().all(|it| it.is_empty());
+        if self.opening.with_card && !is_bare {
             self.add(PROFILE, 30, card_text::profile(character, &self.opening.request.user_name));
             self.add("cuecard.post_history", 90, self.fill(&character.post_history_instructions));
         }

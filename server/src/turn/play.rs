@@ -15,6 +15,19 @@ const UNDO_LIFE: TimeDelta = TimeDelta::days(30);
 pub struct Latest {
     pub root: String,
     pub fingerprint: String,
+    /// Whether a newer turn has failed since, so that a swipe means that one.
+    #[serde(default)]
+    pub is_passed: bool,
+}
+
+impl Latest {
+    pub fn of(tx: &Tx, event: &Event) -> Result<Self> {
+        Ok(tx.record(&key("latest", event, ""))?.unwrap_or_default())
+    }
+
+    pub fn save(&self, tx: &Tx, event: &Event) -> Result<()> {
+        tx.set_record(&key("latest", event, ""), &event.user_id, TimeDelta::days(36_500), self)
+    }
 }
 
 /// What it takes to undo a committed turn.
@@ -156,13 +169,16 @@ impl Turn {
         };
         tx.set_record(&done_key(&self.root), user_id, UNDO_LIFE, &done)?;
 
-        let latest = key("latest", &self.event, "");
-        if let Some(before) = tx.record::<Latest>(&latest)?.filter(|before| before.root != self.root) {
-            // Only an attempt that is still open can replace that turn now.
-            tx.expire_record(&done_key(&before.root), OPEN_LIFE)?;
+        let (this, before) = (self.root.clone(), Latest::of(tx, &self.event)?.root);
+        // A regenerate that a newer turn has overtaken does not become the latest again.
+        let is_overtaken = self.regenerated && before != this;
+        if before != this {
+            // Only an attempt that is still open can replace the older turn now.
+            tx.expire_record(&done_key(if is_overtaken { &this } else { &before }), OPEN_LIFE)?;
         }
-        let this = Latest { root: self.root.clone(), fingerprint: self.fingerprint.clone() };
-        tx.set_record(&latest, user_id, TimeDelta::days(36_500), &this)?;
+        if !is_overtaken {
+            Latest { root: this, fingerprint: self.fingerprint.clone(), is_passed: false }.save(tx, &self.event)?;
+        }
         (self.status, self.work.logs) = (TurnStatus::Finished, outcome.work.logs);
         tx.count_turn(if self.regenerated { "regenerated" } else { "finished" });
         Ok(())
