@@ -12,7 +12,8 @@ pub fn recipes() -> Vec<Value> {
     list(json.parse().unwrap_or_default())
 }
 
-fn demo() -> Value {
+/// A bundle for `/api/import`.
+pub fn demo() -> Value {
     tr(include_str!("../../content/demo.en.json"), include_str!("../../content/demo.zh.json"))
         .parse()
         .unwrap_or_default()

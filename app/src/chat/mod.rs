@@ -9,6 +9,9 @@ pub use {composer::*, timeline::*, voice::*};
 use crate::prelude::*;
 use std::sync::Arc;
 
+/// The user id under which the admin chats.
+pub const USER: &str = "guest";
+
 /// The style that gives a character the same colour everywhere.
 pub fn hue(id: &str) -> String {
     format!("--hue:{}", cuecard::text::stable_hash(&[id]) % 12 * 30)
@@ -52,6 +55,17 @@ pub fn said(text: &str) -> AnyView {
 pub fn transcript(lines: AnyView) -> AnyView {
     view! { <div class="transcript" role="log" tabindex="0" aria-label=tr("Conversation", "对话")><div>{lines}</div></div> }
         .into_any()
+}
+
+/// The card beside a chat. It scrolls, so the keyboard must be able to reach it.
+pub fn side_pane(title: &'static str, body: AnyView) -> AnyView {
+    view! {
+        <section class="card side-pane" tabindex="0" aria-label=title>
+            <header><h2>{title}</h2></header>
+            <div class="card-body">{body}</div>
+        </section>
+    }
+    .into_any()
 }
 
 /// Draws lines by their place, each once, so that a screen reader hears only the new ones.

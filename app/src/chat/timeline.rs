@@ -62,12 +62,14 @@ pub fn movement(change: &Change) -> String {
         other => other.as_f64().map_or_else(|| other.to_string(), rounded),
     };
     let field = change.field.strip_prefix("vars.").unwrap_or(catalog::label(FIELDS, &change.field, lang()));
-    format!("{field} {} → {}", shown(&change.old), shown(&change.new))
+    let old = if change.old.is_null() { String::new() } else { shown(&change.old) + " " };
+    format!("{field} {old}→ {}", shown(&change.new))
 }
 
 /// Decay leaves long fractions, which say nothing to a reader.
 fn rounded(value: f64) -> String {
-    number((value * 100.0).round() / 100.0)
+    let steps = if value.abs() > 1.0 { 10.0 } else { 100.0 };
+    number((value * steps).round() / steps)
 }
 
 /// A hook's run, which links to its trace.
@@ -86,9 +88,10 @@ pub fn hook_run(log: &ExecutionLog) -> AnyView {
 }
 
 fn checkpoints(turn: &Timeline) -> AnyView {
-    let checkpoint = |PastEvent { event, .. }: &PastEvent| {
+    let fired = |past: &PastEvent| turn.logs.iter().any(|log| log.event_id == past.event.id);
+    let checkpoint = |past: &PastEvent| {
+        let (event, class) = (&past.event, if fired(past) { "fired" } else { "quiet" });
         let runs: Vec<AnyView> = turn.logs.iter().filter(|log| log.event_id == event.id).map(hook_run).collect();
-        let class = if runs.is_empty() { "quiet" } else { "fired" };
         let label = catalog::event_info(&event.kind).map_or(event.kind.as_str(), |info| info.label.get(lang()));
         view! {
             <li class=class>
@@ -97,7 +100,24 @@ fn checkpoints(turn: &Timeline) -> AnyView {
             </li>
         }
     };
-    view! { <ol class="checkpoints">{turn.events.iter().map(checkpoint).collect_view()}</ol> }.into_any()
+    // A long stretch in which nothing fired is folded, so that every hook is in view.
+    let stretch = |events: &[PastEvent]| {
+        let (n, rows) = (events.len(), events.iter().map(checkpoint).collect_view().into_any());
+        if n < 3 {
+            return rows;
+        }
+        view! {
+            <li class="quiet">
+                <details open=turn.logs.is_empty()>
+                    <summary>{trf!("{n} checkpoints with no hook fired", "{n} 个没有钩子触发的检查点")}</summary>
+                    <ol class="checkpoints">{rows}</ol>
+                </details>
+            </li>
+        }
+        .into_any()
+    };
+    let stretches = turn.events.chunk_by(|one, next| !fired(one) && !fired(next));
+    view! { <ol class="checkpoints">{stretches.map(stretch).collect_view()}</ol> }.into_any()
 }
 
 /// The messages as the model got them or, where the user stood in for it, the stack that a bot would get.

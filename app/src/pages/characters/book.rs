@@ -50,7 +50,7 @@ impl Book {
                     {form.line("/name", tr("Name", "名称"), "")}
                     {form.area("/description", tr("Description", "简介"), "")}
                     {form.amount("/scan_depth", tr("Messages searched for keywords", "在最近几条消息里找关键词"), "")}
-                    {form.amount("/budget", tr("Most characters of lore in a prompt", "每次最多加入多少字"), "")}
+                    {form.amount("/budget", tr("Longest lore in a prompt, in characters", "每次最多加入多少字"), "")}
                     {form.buttons(tr("Save", "保存"), save.into())}
                 </Card>
                 <div class="row">{delete_button(tr("Delete this book", "删除这本世界书"), warning, self.path.get_value(), SHELF)}</div>
@@ -188,8 +188,7 @@ impl Book {
                     {form.switch("/enabled", tr("On", "启用"), "")}
                     {form.switch("/always_on", tr("Always in the prompt", "常驻，不看关键词"), "")}
                 </div>
-                <details>
-                    <summary>{tr("Secondary keywords, priority, chance", "次要关键词、优先级、概率")}</summary>
+                {fold(tr("Secondary keywords, priority, chance", "次要关键词、优先级、概率"), RwSignal::new(false), move || view! {
                     <div class="pair">
                         {form.tags("/secondary_keywords", tr("Secondary keywords", "次要关键词"), "")}
                         <Select label=tr("Rule for secondary keywords", "次要关键词的规则") value=form.text("/secondary_logic") options=options(&logic) />
@@ -199,7 +198,7 @@ impl Book {
                         {form.line("/entry_type", tr("Kind", "类型"), "")}
                         {form.tags("/tags", tr("Tags", "标签"), "")}
                     </div>
-                </details>
+                }.into_any())}
                 {form.problems()}
                 <div class="row">
                     <Button class="primary" label=tr("Save the entry", "保存条目") disabled=idle on_click=move || spawn(self.write(true)) />

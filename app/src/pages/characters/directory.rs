@@ -26,6 +26,7 @@ pub fn page() -> AnyView {
     };
     view! {
         <Header title=tr("Characters", "角色")>
+            {crate::import::button(tr("Import", "导入"), move || _ = (characters.reload(), world_books.reload()))}
             {dynamic(new_button)}
         </Header>
         {tabs("tab", &[("", tr("Characters", "角色")), ("books", tr("World books", "世界书"))])}

@@ -52,7 +52,7 @@ fn editor(subject: Subject, form: Form) -> AnyView {
     let warning = tr("The profile is removed. State, memories and hooks stay.", "人设会被删除，状态、记忆和钩子保留。");
     view! {
         <div class="profile">
-            <div class="stack">{persona(form)}{instructions(form)}</div>
+            <div class="stack">{persona(form)}{books(form)}{instructions(form)}</div>
             <div class="stack">
                 <Card title=tr("Starting state", "初始状态")>
                     {note("help", tr("What each new user and conversation begins with.", "每个新用户、新会话的起点。"))}
@@ -61,7 +61,6 @@ fn editor(subject: Subject, form: Form) -> AnyView {
                 </Card>
                 {self_report(form)}
                 {drift(form)}
-                {books(form)}
             </div>
         </div>
         <div class="row">{delete_button(tr("Delete this character", "删除这个角色"), warning, path(), "/characters")}</div>
@@ -130,7 +129,7 @@ fn self_report(form: Form) -> AnyView {
 }
 
 fn drift(form: Form) -> AnyView {
-    let columns = [tr("Drift a day", "每天回归"), tr("Toward", "回归到"), tr("Most gain a day", "每天最多增加")];
+    let columns = [tr("Drift a day", "每天回归"), tr("Toward", "回归到"), tr("Daily limit", "每日上限")];
     let row = |&stat: &Stat| {
         let (key, name) = (stat.key(), state::stat_label(stat));
         let paths =
@@ -142,7 +141,7 @@ fn drift(form: Form) -> AnyView {
     };
     let rows = Stat::ALL.iter().map(row).collect_view().into_any();
     let help = tr(
-        "Drift lets energy recover overnight, or affection fade. A daily limit stops flattery from farming it.",
+        "Drift lets energy recover overnight, or affection fade. A daily limit on gains stops flattery from farming it.",
         "回归让精力睡一觉就恢复，或让好感慢慢变淡；每日上限可以防止靠说好话刷好感。",
     );
     view! {

@@ -2,13 +2,11 @@
 
 use super::{Subject, users::state_href};
 use crate::{
-    chat::{self, Composer, Speaker, Voice, bubble, said},
+    chat::{self, Composer, Speaker, USER, Voice, bubble, said},
     form::{alert, items, words},
     prelude::*,
 };
 use cuecard::api::Timeline;
-
-const USER: &str = "you";
 
 /// A message and what came of it.
 #[derive(Clone, Default, PartialEq)]
@@ -233,6 +231,7 @@ impl Talk {
             view! { <Empty icon=icons::ACTIVITY title=tr("Behind the reply", "回复的背后") text /> }.into_any()
         };
         let unshown = move || self.shown_turn.with(String::is_empty);
+        let turn = (when(unshown, idle), when(move || !unshown(), move || chat::timeline(self.timeline)));
         view! {
             <div class="talk">
                 <section class="card chat-pane" aria-label=tr("Chat", "聊天")>
@@ -246,10 +245,7 @@ impl Talk {
                     <Composer label=trf!("Message {name}", "对{name}说点什么") action=tr("Send", "发送") text=self.message busy=held
                         on_send=Callback::new(move |()| self.send()) />
                 </section>
-                <Card title=tr("This turn", "本轮") class="side-pane">
-                    {when(unshown, idle)}
-                    {when(move || !unshown(), move || chat::timeline(self.timeline))}
-                </Card>
+                {chat::side_pane(tr("This turn", "本轮"), turn.into_any())}
             </div>
         }
         .into_any()

@@ -3,18 +3,17 @@
 use super::scene::Scene;
 use crate::{
     chat::{self, Voice},
-    form::{items, words},
+    form::words,
     prelude::*,
 };
 use cuecard::{
     api::{GroupAnswer, GroupHistory, Step, StepKind},
-    model::GroupLine,
+    model::{Blocked, GroupLine},
 };
 use std::sync::Arc;
 
 /// Auto-play stops by itself, since each turn may cost money.
 const AUTO_TURNS: u32 = 12;
-const USER: &str = "you";
 
 /// One decision of the WorldEngine.
 #[derive(Clone, PartialEq)]
@@ -197,8 +196,11 @@ impl Play {
 
     fn cue(self, answer: Arc<GroupAnswer>) {
         let id = chat::new_id();
-        if answer.decision.speaker_id.is_empty() {
+        if answer.steps.iter().all(|step| step.kind == StepKind::Narrator) {
             self.turns_left.set(0);
+        }
+        if let Some(Blocked { reply, .. }) = &answer.effects.blocked {
+            self.failure.set(trf!("A hook blocked this message. {reply}", "这条消息被钩子拦截了。{reply}"));
         }
         self.upcoming.set(None);
         self.steps.set(answer.steps.clone());
@@ -215,12 +217,15 @@ impl Play {
             self.upcoming.set(Some(self.post(json!({ "message": line, "speaker_id": step.speaker_id }), cue).await?));
             self.cues.update(|cues| _ = cues.last_mut().map(|cue| cue.turn_id = turn_id));
         }
-        self.steps.update(|steps| _ = steps.drain(..steps.len().min(1)));
+        self.steps.update(|steps| {
+            steps.drain(..steps.len().min(1));
+            steps.iter_mut().for_each(|later| overhear(later, &step.name, &line));
+        });
         Ok(())
     }
 
     async fn post(self, mut body: Value, cue: String) -> Result<Arc<GroupAnswer>, String> {
-        (body["user_id"], body["channel"], body["compare"]) = (USER.into(), "web".into(), true.into());
+        (body["user_id"], body["channel"], body["compare"]) = (chat::USER.into(), "web".into(), true.into());
         let posted = async {
             self.scene.flush().await?;
             api::post(&(untrack(|| self.scene.path()) + "/messages"), &body).await
@@ -231,12 +236,17 @@ impl Play {
     }
 }
 
+/// A cue's steps are all written at once, so each must be told of the lines said since, ahead of its closing task.
+fn overhear(step: &mut Step, name: &str, line: &str) {
+    if let Some(Value::String(text)) = step.request.pointer_mut("/messages/1/content") {
+        let task = text.rfind("\n\n").map_or(0, |at| at + 2);
+        text.insert_str(task, &format!("{name}: {line}\n\n"));
+    }
+}
+
 /// Runs a speaker's step as a turn with this reply. Answers the turn's id, and the reply as the hooks left it.
 async fn typed_turn(step: &Step, reply: &str) -> Result<(String, String), Failure> {
-    let mut turn = step.request["cuecard"].as_object().cloned().unwrap_or_default();
-    let heard = items(&step.request["messages"]).last().map(|last| last["content"].clone());
-    turn.entry("message").or_insert(heard.into());
-    let start = api::post("/api/turns", &turn.into()).await?;
+    let start = api::post("/api/turns", &step.request["cuecard"]).await?;
     let turn_id = words(&start["turn_id"]);
     let reply = match start["effects"]["blocked"]["reply"].as_str() {
         Some(instead) => instead.into(),

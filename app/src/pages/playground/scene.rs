@@ -25,7 +25,7 @@ impl Scene {
         let stands_in = wanted.is_empty();
         let demo = Memo::new(move |_| {
             let unused = groups.get().is_some_and(|list| items(&list["groups"]).is_empty());
-            if unused && stands_in { demo() } else { Value::Null }
+            if unused && stands_in { crate::content::demo() } else { Value::Null }
         });
         let group = Memo::new(move |_| {
             let (list, demo) = (groups.get().unwrap_or_default(), demo.read());
@@ -132,10 +132,4 @@ impl Scene {
 /// The pointer to something that is particular to one member.
 pub fn member_path(id: &str, key: &str) -> String {
     format!("/members/{}/{key}", pointer_key(id))
-}
-
-fn demo() -> Value {
-    tr(include_str!("../../../../content/demo.en.json"), include_str!("../../../../content/demo.zh.json"))
-        .parse()
-        .unwrap_or_default()
 }

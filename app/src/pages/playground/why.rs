@@ -42,16 +42,16 @@ pub fn pane(play: Play) -> AnyView {
         let inspect = turn.map(|_| view! { <Button class="small" label=tr("See the whole turn", "查看本轮详情") on_click=move || inspecting.set(true) /> });
         Some(part(tr("Hooks that fired", "触发的钩子"), (runs, none, inspect).into_any()))
     };
-    view! {
-        <Card title=tr("Why", "为什么") class="side-pane why">
+    let body = view! {
+        <div class="stack why">
             {dynamic(decided)}
             {dynamic(move || hooks().into_any())}
             {dynamic(move || shares(play))}
             {dynamic(move || answer.get().map(|answer| alternatives(play, &answer)).into_any())}
             <Dialog title=tr("This turn", "本轮") class="drawer" open=inspecting>{chat::timeline(turn)}</Dialog>
-        </Card>
-    }
-    .into_any()
+        </div>
+    };
+    chat::side_pane(tr("Why", "为什么"), body.into_any())
 }
 
 fn part(title: &'static str, body: AnyView) -> AnyView {
@@ -92,14 +92,14 @@ fn decision(play: Play, decision: &Decision) -> AnyView {
         (false, true) => trf!("Narration afterwards: {trigger}.", "之后有旁白：{trigger}。"),
         (false, false) => String::new(),
     };
-    let fallback = decision
-        .fallback
-        .as_ref()
-        .map(|_| tr("The model did not decide, so the five tiers did.", "模型没能判定，改用五级判定。"));
+    let fallback = (decision.fallback.as_ref()).map(|cause| {
+        trf!("The model did not decide, so the five tiers did ({cause}).", "模型没能判定，改用五级判定（{cause}）。")
+    });
+    let reason = || note("sentence-case", lang().pick(&decision.reason, &decision.reason_zh));
     let grounds = match decision.strategy {
         _ if !decision.tiers.is_empty() => ladder(decision),
-        Strategy::Natural => scores(&decision.candidates),
-        _ => ().into_any(),
+        Strategy::Natural => (reason(), scores(&decision.candidates)).into_any(),
+        _ => reason(),
     };
     view! {
         <div class="verdict">
@@ -107,7 +107,6 @@ fn decision(play: Play, decision: &Decision) -> AnyView {
             <strong class="grow">{name}</strong>
             {(!id.is_empty()).then(|| badge("accent", trf!("{percent}% sure", "置信度 {percent}%")))}
         </div>
-        {note("sentence-case", lang().pick(&decision.reason, &decision.reason_zh))}
         {note("callout warn", fallback.unwrap_or_default())}
         {grounds}
         {note("callout", narration)}

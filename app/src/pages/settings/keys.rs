@@ -91,8 +91,7 @@ pub fn list(token: RwSignal<String>) -> AnyView {
             <Button icon=icons::KEY label=tr("Make a key", "生成密钥") disabled=held on_click=create />
         </div>
         {form.problems()}
-        <details>
-            <summary>{tr("Role and default identity", "权限与默认身份")}</summary>
+        {fold(tr("Role and default identity", "权限与默认身份"), RwSignal::new(false), move || view! {
             <div class="stack">
                 <Picker label=tr("Role", "权限") value=form.text("/role") items=roles().map(|(_, item)| item).to_vec() />
                 {note("help", defaults)}
@@ -103,7 +102,7 @@ pub fn list(token: RwSignal<String>) -> AnyView {
                     {form.line("/channel", tr("Channel", "频道"), "")}
                 </div>
             </div>
-        </details>
+        }.into_any())}
     }
     .into_any()
 }

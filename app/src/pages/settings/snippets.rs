@@ -88,7 +88,10 @@ fn steps(client: &str, origin: &str, key: &str, character: &str) -> Vec<(&'stati
             let code = format!(
                 r#"from openai import OpenAI
 
-client = OpenAI(base_url="{base}", api_key="{key}")
+client = OpenAI(
+    base_url="{base}",
+    api_key="{key}",
+)
 answer = client.chat.completions.create(
     model={character},
     messages=[{{"role": "user", "content": "{hello}"}}],
