@@ -86,6 +86,15 @@ test('the model speaks for the narrator and the characters, streamed, and their 
   await auditLooks(page);
 });
 
+test('a message that a hook blocks gets no speaker, and the page says so', async ({ app, page }) => {
+  await app.hook({ name: 'Quiet hours', event: 'group.message.received', actions: [{ type: 'block', reply: 'Not now.' }] });
+  await open(page, '/playground');
+  await say(composer(page), 'Hello?');
+  await expect(chat(page).getByRole('alert')).toHaveText('A hook blocked this message. Not now.');
+  await expect(part(page, 'Hooks that fired')).toContainText('Quiet hours');
+  await expect(page.locator('.from-character')).toHaveCount(0);
+});
+
 test('auto-play goes on until it is paused', async ({ page, model }) => {
   await open(page, '/playground');
   await button(page, 'Auto-play').click();

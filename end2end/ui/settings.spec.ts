@@ -47,7 +47,7 @@ test('a new key is shown once, goes into snippets that run as pasted, and stops 
   await expect(page.locator('.keys strong')).toHaveText(MARKUP);
   const token = await page.locator('.new-key pre').innerText();
   const snippets = section(page, 'Connect a bot').locator('pre');
-  for (const client of ['openai SDK', 'SillyTavern', 'Open WebUI']) {
+  for (const client of ['Python', 'SillyTavern', 'Open WebUI']) {
     await button(page, client).click();
     await expect(snippets.first()).toContainText(`${app.url}/v1`);
     await expect(snippets.filter({ hasText: token })).toHaveCount(1);

@@ -82,12 +82,12 @@ pub fn lines(
     erased(Box::new(count), Arc::new(draw))
 }
 
-/// Puts `id` into `shown`, and looks pressed while it is there.
+/// Puts `id` into `shown` and goes to the side pane, which on a phone is out of view. It looks pressed meanwhile.
 pub fn reveal_button(label: &'static str, shown: RwSignal<String>, id: String) -> AnyView {
     let mine = id.clone();
     view! {
         <button type="button" class="button ghost small" aria-pressed=move || shown.with(|shown| *shown == mine).to_string()
-            on:click=move |_| shown.set(id.clone())>{label}</button>
+            on:click=move |_| { shown.set(id.clone()); focus(".side-pane") }>{label}</button>
     }
     .into_any()
 }

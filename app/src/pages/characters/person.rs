@@ -76,9 +76,8 @@ pub fn page(id: String) -> AnyView {
                     {once_loaded(stored, move || (state::gauges(form, ""), form.buttons(tr("Save", "保存"), save.into())).into_any())}
                 </Card>
                 <Card title=tr("Variables", "变量")>{state::variables(vars, set_var)}</Card>
-                {starting_over(pair)}
             </div>
-            <div class="stack">{ledger::card(pair)}{memories::card(pair)}</div>
+            <div class="stack">{ledger::card(pair)}{memories::card(pair)}{starting_over(pair)}</div>
         </div>
     }
     .into_any()

@@ -19,8 +19,7 @@ pub fn chooser(token: RwSignal<String>) -> AnyView {
         let step = |(text, code): (&'static str, String)| view! { <div class="field">{note("label", text)}{snippet(code)}</div> };
         steps.into_iter().map(step).collect_view().into_any()
     };
-    let clients =
-        [("openai", "openai SDK"), ("curl", "curl"), ("sillytavern", "SillyTavern"), ("openwebui", "Open WebUI")];
+    let clients = [("openai", "Python"), ("curl", "curl"), ("sillytavern", "SillyTavern"), ("openwebui", "Open WebUI")];
     let names_one = move || first().is_some() && matches!(client.get().as_str(), "openai" | "curl");
     let picker = move || {
         view! { <Picker label=tr("Character", "角色") bare=true items=cast value=Bind::new(character, move |id| chosen.set(id)) /> }
@@ -99,7 +98,7 @@ answer = client.chat.completions.create(
 )
 print(answer.choices[0].message.content)"#
             );
-            vec![(tr("Python. Name a character as the model.", "Python。把角色 ID 填作模型名。"), code)]
+            vec![(tr("With the openai package. Name a character as the model.", "使用 openai 库。把角色 ID 填作模型名。"), code)]
         }
     }
 }
