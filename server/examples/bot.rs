@@ -65,6 +65,7 @@ fn setting(name: &str) -> Result<String> {
     Ok(env::var(name).map_err(|_| format!("{name} is not set"))?)
 }
 
+#[expect(deprecated, reason = "ring is the one TLS provider that this workspace builds")]
 async fn chat() -> Result<()> {
     let ids = <[String; 2]>::try_from(env::args().skip(1).collect::<Vec<_>>());
     let [character_id, user_id] = ids.map_err(|_| "usage: bot CHARACTER USER")?;

@@ -1,6 +1,6 @@
 //! Posting events, dry runs, history and state.
 
-use crate::{Problem, catalog, model::*, validate};
+use crate::model::*;
 use macro_rules_attribute::apply;
 use serde_json::Value;
 
@@ -23,10 +23,12 @@ pub struct EventRequest {
     pub context: StatePatch,
 }
 
+#[cfg(feature = "engine")]
 impl EventRequest {
-    /// The event under its canonical name, and its context.
+    /// The event, with a new id and under its canonical name, and its context.
     #[doc(hidden)]
-    pub fn into_event(self) -> Result<(Event, StatePatch), Problem> {
+    pub fn into_event(self) -> Result<(Event, StatePatch), crate::Problem> {
+        use crate::{Problem, catalog, engine::clock, validate};
         let Self {
             kind,
             source,
@@ -44,6 +46,7 @@ impl EventRequest {
             return Err(Problem::new("/type", "required", say!("type is required", "请填写事件类型（type）")));
         }
         let event = Event {
+            id: clock::new_id("evt"),
             kind,
             source,
             conversation_id,
@@ -53,7 +56,7 @@ impl EventRequest {
             turn_id,
             payload,
             metadata,
-            ..Event::default()
+            created_at: clock::now(),
         };
         validate::ids(&[
             ("/type", &event.kind),

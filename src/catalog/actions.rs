@@ -13,7 +13,7 @@ pub struct ActionInfo {
     pub starter: &'static str,
 }
 
-pub const PROMPT_SCOPES: &[Choice] = &[
+const PROMPT_SCOPES: &[Choice] = &[
     choice("turn", "this turn", "仅本轮"),
     choice("session", "the rest of the conversation", "本会话之后每轮"),
     choice("global", "all conversations", "所有会话"),

@@ -60,8 +60,8 @@ impl EventInfo {
 
 pub const IDLE: &str = "conversation.idle";
 pub const CRON: &str = "timer.cron";
-pub const STATE_CHANGED: &str = "state.changed";
-pub const RELATIONSHIP_CHANGED: &str = "relationship.changed";
+pub(crate) const STATE_CHANGED: &str = "state.changed";
+pub(crate) const RELATIONSHIP_CHANGED: &str = "relationship.changed";
 
 use Stage::*;
 

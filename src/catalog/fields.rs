@@ -16,7 +16,7 @@ pub const TRIGGER_MODES: &[Choice] = &[
     choice("once_per_user", "once a user", "每位用户一次"),
 ];
 
-pub const LOGIC: &[Choice] = &[choice("and", "all of", "全部满足"), choice("or", "any of", "任一满足")];
+const LOGIC: &[Choice] = &[choice("and", "all of", "全部满足"), choice("or", "any of", "任一满足")];
 
 #[rustfmt::skip]
 pub const HOOK_FIELDS: &[Param] = &[

@@ -30,8 +30,8 @@ pub const FIELDS: &[Choice] = &[
     choice("jealousy", "jealousy", "嫉妒度"),
 ];
 pub const STATS: &[Choice] = FIELDS.split_at(1).1;
-pub const STATE_FIELDS: &[Choice] = FIELDS.split_at(3).0;
-pub const RELATIONSHIP_FIELDS: &[Choice] = FIELDS.split_at(3).1;
+pub(crate) const STATE_FIELDS: &[Choice] = FIELDS.split_at(3).0;
+pub(crate) const RELATIONSHIP_FIELDS: &[Choice] = FIELDS.split_at(3).1;
 
 pub const CHANNELS: &[Choice] = &[
     choice("qq", "QQ", "QQ"),

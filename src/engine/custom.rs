@@ -14,6 +14,7 @@ type Handler = dyn Fn(Object, ActionContext) -> Pin<Box<dyn Future<Output = Resu
 #[non_exhaustive]
 pub struct ActionContext {
     pub hook_id: String,
+    /// The `id` is final for an event that was posted. Any other gets its own at the commit.
     pub event: Event,
     /// The state as the actions before this one left it.
     pub state: State,

@@ -31,6 +31,6 @@ pub use {
     work::{Budget, Delayed, Work, Write},
 };
 
-pub const MAX_HOOKS_PER_TURN: usize = 20;
-pub const MAX_RUNS_PER_TURN: u32 = 200;
-pub const MAX_CHAIN_DEPTH: usize = 5;
+const MAX_HOOKS_PER_TURN: usize = 20;
+const MAX_RUNS_PER_TURN: u32 = 200;
+const MAX_CHAIN_DEPTH: usize = 5;

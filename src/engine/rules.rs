@@ -190,7 +190,7 @@ impl Rules {
     }
 
     /// Whether a hook that listens to this event asks for its turn count.
-    pub fn counts_turns(&self, event: &str) -> bool {
+    pub(super) fn counts_turns(&self, event: &str) -> bool {
         self.buckets_for(event).any(|bucket| bucket.counting > 0)
     }
 

@@ -13,7 +13,7 @@ pub struct Owners {
 }
 
 impl Owners {
-    pub const GLOBAL: &str = "global";
+    const GLOBAL: &str = "global";
 
     /// Where one id is empty the other stands in. The tags keep user 10001 and conversation 10001 apart.
     pub fn of(user_id: &str, conversation_id: &str) -> Self {

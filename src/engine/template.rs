@@ -11,7 +11,7 @@ const MAX_VALUE_BYTES: usize = 2 << 20;
 
 /// What the text around an inserted value is, so that the value stays text in it.
 #[derive(Clone, Copy)]
-pub enum Quoting {
+pub(super) enum Quoting {
     None,
     /// Inside a JSON document.
     Json,
@@ -107,7 +107,11 @@ fn short_enough(text: &str, mut open: usize) -> Result<(), Error> {
 }
 
 /// Text that is not a valid template comes back as it is.
-pub fn render(text: &str, quoting: Quoting, names: impl FnOnce() -> serde_json::Value) -> Result<String, String> {
+pub(super) fn render(
+    text: &str,
+    quoting: Quoting,
+    names: impl FnOnce() -> serde_json::Value,
+) -> Result<String, String> {
     let name = match quoting {
         Quoting::None => "text",
         Quoting::Json => "json",
@@ -120,7 +124,7 @@ pub fn render(text: &str, quoting: Quoting, names: impl FnOnce() -> serde_json::
 }
 
 /// Renders every string in some JSON. A string that is one `{{ … }}` and nothing else keeps the type of its value.
-pub fn render_json(
+pub(super) fn render_json(
     json: &serde_json::Value,
     names: &dyn Fn() -> serde_json::Value,
 ) -> Result<serde_json::Value, String> {
@@ -143,7 +147,7 @@ pub fn render_json(
 }
 
 /// Whether an expression holds, and its value.
-pub fn evaluate(text: &str, names: serde_json::Value) -> Result<(bool, serde_json::Value), String> {
+pub(super) fn evaluate(text: &str, names: serde_json::Value) -> Result<(bool, serde_json::Value), String> {
     let value = expression(text).and_then(|compiled| compiled.eval(context(names))).map_err(describe)?;
     let mut written = Bounded::default();
     let json: serde_json::Value = serde_json::to_writer(&mut written, &value)

@@ -73,8 +73,7 @@ impl Manager {
     }
 
     fn given(&self, request: EventRequest, mode: Mode) -> Result<Given, Error> {
-        let (mut event, context) = request.into_event()?;
-        (event.id, event.created_at) = (clock::new_id("evt"), clock::now());
+        let (event, context) = request.into_event()?;
         Ok(Given { event, context, rules: self.rules.load_full(), seed: fastrand::u64(..), mode })
     }
 

@@ -17,7 +17,7 @@ use serde_json::Value;
 
 pub(crate) const NAME_AND_EVENT: &str = "name and event are required";
 pub const MAX_NESTING: usize = 16;
-pub const MAX_ACTIONS: usize = 64;
+const MAX_ACTIONS: usize = 64;
 pub const MAX_HOOKS: usize = 100_000;
 /// Ids are parts of database keys, whose length PostgreSQL bounds.
 pub const MAX_ID_BYTES: usize = 400;
@@ -163,7 +163,7 @@ pub fn stored_id(value: &str) -> Result<(), Problem> {
 }
 
 /// The choice that a misspelt word most likely stands for.
-pub fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = crate::text::clip(word.trim(), 80).to_lowercase();
     let scored = choices.into_iter().map(|choice| (strsim::osa_distance(&word, &choice.to_lowercase()), choice));
     scored.filter(|(distance, choice)| distance * 3 <= choice.len().max(3)).min().map(|(_, choice)| choice)
@@ -174,7 +174,7 @@ pub fn hint<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Messa
     nearest(word, choices).map_or(say!("", ""), |near| say!("; did you mean \"{near}\"?", "；是不是想写“{near}”？"))
 }
 
-pub fn not_a_choice(found: &str, choices: &[&str]) -> Problem {
+pub(crate) fn not_a_choice(found: &str, choices: &[&str]) -> Problem {
     let Message { en, zh } = hint(found, choices.iter().copied());
     let (found, all) = (crate::text::clip(found, 60), choices.join(", "));
     Problem::new("", "unknown_value", say!("\"{found}\" is not one of {all}{en}", "“{found}”不是可选的值（{all}）{zh}"))
