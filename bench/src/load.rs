@@ -54,8 +54,6 @@ pub async fn throughput(report: &mut Report) {
         for (rates, (script, total)) in rates.iter_mut().zip([(&health, 200_000), (&quiet, 60_000), (&firing, FIRINGS)])
         {
             rates.push(send(&server, script, total).await);
-            // History may trail the answers, and writing it must not slow the next measure.
-            tokio::time::sleep(std::time::Duration::from_millis(500)).await;
         }
     }
     server.assert_committed(ROUNDS * FIRINGS).await;

@@ -1,6 +1,8 @@
 //! JSON from bytes as people save them, and JSON for the store.
 
 use crate::prelude::*;
+use axum::http::{HeaderValue, header::CONTENT_TYPE};
+use axum::{body::Body, response::IntoResponse, response::Response};
 use cuecard::Message;
 use encoding_rs::{Encoding, GB18030, UTF_8, UTF_16BE, UTF_16LE};
 use std::borrow::Cow;
@@ -107,9 +109,19 @@ fn pointer(key: &str) -> String {
     format!("/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
+/// An answer. It is written in one piece, which is much faster than axum's own.
+pub struct Json<T>(pub T);
+
+impl<T: Serialize> IntoResponse for Json<T> {
+    fn into_response(self) -> Response {
+        ([(CONTENT_TYPE, HeaderValue::from_static("application/json"))], Body::from(text(&self.0))).into_response()
+    }
+}
+
 /// Our own types always serialise.
 pub fn text(value: &impl Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default()
+    let mut bytes = Vec::with_capacity(1024);
+    serde_json::to_writer(&mut bytes, value).ok().and_then(|()| String::from_utf8(bytes).ok()).unwrap_or_default()
 }
 
 pub fn object(value: Value) -> Object {

@@ -70,26 +70,15 @@ impl Follower {
         let (head, runs) = self.app.store.read(read).await?;
         let is_full = runs.len() == BATCH as usize;
         for (seq, log) in runs.into_iter().take_while(|_| self.app.identify(&self.token).is_some()) {
-            let ExecutionLog {
-                hook_id,
-                hook_name,
-                event_type,
-                conversation_id,
-                status,
-                display_message,
-                event_id,
-                test,
-                ..
-            } = log;
             let note = make!(Notification {
-                hook_id,
-                hook_name,
-                event_type,
-                conversation_id,
-                status,
-                display_message,
-                event_id,
-                test
+                hook_id: log.hook_id,
+                hook_name: log.hook_name,
+                event_type: log.event_type,
+                conversation_id: log.conversation_id,
+                status: log.status,
+                display_message: log.display_message,
+                event_id: log.event_id,
+                test: log.test,
             });
             if let Err(SendError::Socket(SocketError::InternalChannelFull)) = socket.emit("hook_notification", &note) {
                 return Ok(false);

@@ -20,9 +20,9 @@ pub mod prelude {
     }
 
     pub(crate) use crate::http::{door::Caller, extract::*};
-    pub(crate) use crate::prelude::*;
+    pub(crate) use crate::{json::Json, prelude::*};
     pub(crate) use axum::response::{IntoResponse, Response};
-    pub(crate) use axum::{Extension, Json, http::HeaderMap};
+    pub(crate) use axum::{Extension, http::HeaderMap};
     pub(crate) use route_list;
 
     pub type Routes = utoipa_axum::router::OpenApiRouter<App>;

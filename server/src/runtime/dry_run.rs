@@ -16,29 +16,18 @@ pub async fn test(app: &App, request: TestRequest) -> Result<EventAnswer> {
         request.time.as_deref().map(validate::minute_of_day).transpose().map_err(|problem| problem.under("/time"))?;
     let weekday =
         request.weekday.as_deref().map(validate::weekday).transpose().map_err(|problem| problem.under("/weekday"))?;
-    let TestRequest {
-        event_type,
-        source,
-        conversation_id,
-        character_id,
-        user_id,
-        group_id,
-        payload,
-        metadata,
-        context,
-        ..
-    } = request.clone();
-    let kind = if event_type.trim().is_empty() { TestRequest::default().event_type } else { event_type };
+    let named = if request.event_type.trim().is_empty() { &TestRequest::default() } else { &request };
+    let kind = named.event_type.clone();
     let (event, context) = make!(EventRequest {
         kind,
-        source,
-        conversation_id,
-        character_id,
-        user_id,
-        group_id,
-        payload,
-        metadata,
-        context
+        source: request.source,
+        conversation_id: request.conversation_id,
+        character_id: request.character_id,
+        user_id: request.user_id,
+        group_id: request.group_id,
+        payload: request.payload,
+        metadata: request.metadata,
+        context: request.context,
     })
     .into_event()?;
     let run = move |tx: &Tx| {

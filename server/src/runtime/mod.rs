@@ -44,7 +44,7 @@ impl Attempt {
 
 impl App {
     /// Runs `step` in a transaction. When the engine stops for a custom action, that runs with no transaction open and
-    /// `step` starts over with the answer, so `step` must write nothing until the engine is done.
+    /// `step` starts over with the answer, so `step` must write nothing until it has decided.
     pub async fn transact<T: Send + 'static>(
         &self,
         step: impl Fn(&Tx, &mut Attempt) -> Result<T> + Send + 'static,
@@ -79,7 +79,7 @@ impl App {
                 Ok((result, attempt, step))
             };
             let result;
-            (result, attempt, step) = self.store.write(one_try).await?;
+            (result, attempt, step) = self.store.decide_then_write(one_try).await?;
             match result {
                 Err(Failure::Call(call)) => self.registry.answer(*call, &mut attempt.answers).await,
                 Err(Failure::Held) if began.elapsed() < Duration::from_secs(90) => {

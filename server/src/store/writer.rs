@@ -1,5 +1,5 @@
-//! The one writing thread. Whatever is waiting when a batch starts shares its commit, each write in a savepoint of its
-//! own, and no caller is answered before that commit.
+//! The one writing thread. Whatever is waiting when a batch starts shares its commit, and no caller is answered before
+//! that commit.
 
 use super::{Db, Library, PATIENCE, Shared, Store};
 use crate::prelude::*;
@@ -46,12 +46,15 @@ impl Tx<'_> {
 }
 
 pub trait Pending: Send {
-    /// Does the work, and says whether to keep it.
-    fn run(&mut self, tx: &Tx) -> bool;
+    fn run(&mut self, tx: &Tx) -> Result<()>;
     fn answer(self: Box<Self>, commit: Result<()>);
 }
 
-pub type Write = (Instant, Box<dyn Pending>);
+pub struct Write {
+    queued_at: Instant,
+    needs_savepoint: bool,
+    pending: Box<dyn Pending>,
+}
 
 struct Request<F, T> {
     work: Option<F>,
@@ -60,26 +63,44 @@ struct Request<F, T> {
 }
 
 impl<F: FnOnce(&Tx) -> Result<T> + Send, T: Send> Pending for Request<F, T> {
-    fn run(&mut self, tx: &Tx) -> bool {
+    fn run(&mut self, tx: &Tx) -> Result<()> {
         let guarded = |work: F| {
             catch_unwind(AssertUnwindSafe(|| work(tx))).unwrap_or_else(|_| Err(Failure::internal("a write panicked")))
         };
-        self.result = self.work.take().map(guarded);
-        matches!(self.result, Some(Ok(_)))
+        let result = self.result.insert(self.work.take().map_or_else(|| Err(Failure::overloaded()), guarded));
+        result.as_ref().map(drop).map_err(Failure::clone)
     }
 
     fn answer(self: Box<Self>, commit: Result<()>) {
         let result = self.result.unwrap_or_else(|| Err(Failure::overloaded()));
-        _ = self.caller.send(commit.and(result));
+        let is_culprit = result.as_ref().is_err_and(|failure| failure.parts().0 == StatusCode::INTERNAL_SERVER_ERROR);
+        _ = self.caller.send(if is_culprit { result } else { commit.and(result) });
     }
 }
 
 impl Store {
     /// Runs `work` in a transaction, and answers once that is committed. On an error nothing of it is kept.
     pub async fn write<T: Send + 'static>(&self, work: impl FnOnce(&Tx) -> Result<T> + Send + 'static) -> Result<T> {
+        self.queue(true, work).await
+    }
+
+    /// [`Self::write`] for work that refuses only before its first write. That spares a savepoint, which costs as much
+    /// as storing an event. Any later failure takes the whole batch with it.
+    pub async fn decide_then_write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Tx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.queue(false, work).await
+    }
+
+    async fn queue<T: Send + 'static>(
+        &self,
+        needs_savepoint: bool,
+        work: impl FnOnce(&Tx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let (caller, answer) = oneshot::channel();
-        if self.writes.try_send((Instant::now(), Box::new(Request { work: Some(work), result: None, caller }))).is_err()
-        {
+        let pending = Box::new(Request { work: Some(work), result: None, caller });
+        if self.writes.try_send(Write { queued_at: Instant::now(), needs_savepoint, pending }).is_err() {
             self.metrics.overloads.inc();
             return Err(Failure::overloaded());
         }
@@ -117,7 +138,7 @@ pub fn start(shared: Arc<Shared>, db: Db, queue: usize) -> Result<mpsc::SyncSend
             }
             was_failing = outcome.is_err();
             shared.metrics.waiting_writes.dec_by(batch.len() as i64);
-            batch.into_iter().for_each(|(_, write)| write.answer(outcome.clone()));
+            batch.into_iter().for_each(|write| write.pending.answer(outcome.clone()));
         }
     };
     std::thread::Builder::new().name("writer".into()).stack_size(16 << 20).spawn(work).map_err(Failure::internal)?;
@@ -135,14 +156,23 @@ fn run(
         if index == batch.len() {
             batch.extend(waiting.try_recv());
         }
-        let Some((queued_at, write)) = batch.get_mut(index) else { break };
+        let Some(Write { queued_at, needs_savepoint, pending }) = batch.get_mut(index) else { break };
         if queued_at.elapsed() > PATIENCE {
             continue;
         }
-        let before = (tx.library(), *tx.tally.borrow());
         tx.now = clock::now().max(tx.now + TimeDelta::microseconds(1));
+        if !*needs_savepoint {
+            match pending.run(&tx) {
+                Err(failure) if failure.parts().0 == StatusCode::SERVICE_UNAVAILABLE => return Err(failure),
+                Err(failure) if failure.parts().0.is_server_error() => {
+                    return Err(Failure::database("a write in the same batch failed"));
+                }
+                _ => continue,
+            }
+        }
+        let before = (tx.library(), *tx.tally.borrow());
         db.execute("SAVEPOINT one", &[])?;
-        if !write.run(&tx) {
+        if pending.run(&tx).is_err() {
             // A full disk ends the whole transaction. This then fails too, and takes the batch with it.
             db.execute("ROLLBACK TO one", &[]).map_err(|_| Failure::database("a write failed; is the disk full?"))?;
             (*tx.library.get_mut(), *tx.tally.get_mut()) = before;
