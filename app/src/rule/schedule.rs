@@ -93,8 +93,7 @@ pub(super) fn cron(label: &str, line: Bind<String>) -> AnyView {
 
 /// The time zones that the browser knows. Reactive.
 pub(super) fn zones() -> Vec<Item> {
-    let names =
-        tab().ready.get().then(|| supported_values_of(SupportedValuesKey::TimeZone).to_vec()).unwrap_or_default();
+    let names = if tab().ready.get() { supported_values_of(SupportedValuesKey::TimeZone).to_vec() } else { Vec::new() };
     names.into_iter().filter_map(|name| name.as_string()).map(|name| Item::new(&name, &name)).collect()
 }
 

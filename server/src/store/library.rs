@@ -108,7 +108,10 @@ impl Library {
     pub(super) fn set(&mut self, kind: &str, id: &str, place: i64, version: i64, body: &str) -> Result<()> {
         self.version = version;
         let read = match kind {
-            super::hooks::KIND if body.is_empty() => Ok(drop(self.rules.remove(id))),
+            super::hooks::KIND if body.is_empty() => {
+                self.rules.remove(id);
+                Ok(())
+            }
             super::hooks::KIND => serde_json::from_str(body).map(|hook| self.rules.insert(Rule::new(hook, place))),
             Character::KIND => self.characters.set(id, place, body),
             WorldBook::KIND => self.books.set(id, place, body),

@@ -66,7 +66,7 @@ impl Tx<'_> {
 
 impl Turn {
     pub fn id(&self) -> &str {
-        &self.event.turn_id
+        self.event.turn_id.as_str()
     }
 
     pub fn is_open(&self) -> bool {

@@ -65,7 +65,7 @@ impl Preview {
         };
         Effect::new(move || {
             // A run can spend a once-mark, and a lost connection can come back.
-            (asked.track(), tab().pulse.track());
+            tab().pulse.track();
             if asked.read().is_some() && !busy.get_value() {
                 busy.set_value(true);
                 spawn(follow());
