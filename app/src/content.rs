@@ -6,7 +6,7 @@ fn list(json: Value) -> Vec<Value> {
     if let Value::Array(items) = json { items } else { Vec::new() }
 }
 
-/// Each has an `id`, a `title`, a `description`, an `icon` and its `hook`.
+/// Each has an `id`, a `title`, a `description` and its `hook`.
 pub fn recipes() -> Vec<Value> {
     let json = tr(include_str!("../../content/recipes.en.json"), include_str!("../../content/recipes.zh.json"));
     list(json.parse().unwrap_or_default())

@@ -10,6 +10,7 @@ pub fn icon(path: Icon) -> AnyView {
 
 pub const ACTIVITY: Icon = "M3 12h4l3-7 4 14 3-7h4";
 pub const ALERT: Icon = "M12 4 2.5 20h19zM12 10v4m0 3v.01";
+pub const BATTERY: Icon = "M3 7h16v10H3zm18.5 3.5v3M6.5 10v4";
 pub const BELL: Icon = "M5 17h14l-1.5-3v-4a5.5 5.5 0 0 0-11 0v4zm5 3.5h4";
 pub const BELL_OFF: Icon = "M5 17h14l-1.5-3v-4a5.5 5.5 0 0 0-11 0v4zm5 3.5h4M4 4l16 16";
 pub const BOLT: Icon = "M13 3 5 14h6l-1 7 9-11h-7z";
@@ -18,6 +19,7 @@ pub const CHAT: Icon = "M4 5h16v11h-9l-4 4v-4H4z";
 pub const CHECK: Icon = "m5 12.5 4.5 4.5L19 7";
 pub const CLOSE: Icon = "m6 6 12 12M18 6 6 18";
 pub const COPY: Icon = "M9 9h11v11H9zM5 15H4V4h11v1";
+pub const DIE: Icon = "M4 4h16v16H4zm4.5 4.3v.4m3.5 3.1v.4m3.5 3.1v.4m0-7.4v.4m-7 6.6v.4";
 pub const DOWN: Icon = "m7 10 5 5 5-5";
 pub const DOWNLOAD: Icon = "M12 4v11m-4-4 4 4 4-4M5 19h14";
 pub const EDIT: Icon = "m4 20 1-5L16 4l4 4L9 19zM13 7l4 4";
@@ -25,6 +27,7 @@ pub const EXIT: Icon = "M10 4H5v16h5m0-8h10m-4-4 4 4-4 4";
 pub const FLOW: Icon = "M4 4h7v6H4zm9 10h7v6h-7zM7.5 10v7H13";
 pub const GRID: Icon = "M4 4h7v9H4zm11 0h5v5h-5zM4 17h7v3H4zm11-4h5v7h-5z";
 pub const GRIP: Icon = "M9 6v.5m6-.5v.5M9 12v.5m6-.5v.5M9 18v.5m6-.5v.5";
+pub const HEART: Icon = "M12 20l-7.2-7.3A4.7 4.7 0 0 1 12 6.8a4.7 4.7 0 0 1 7.2 5.9z";
 pub const HISTORY: Icon = "M4 12a8 8 0 1 0 2.5-5.8L4 9m0-5v5h5m3-1v4.5l3 1.5";
 pub const KEY: Icon = "M11 13a4.2 4.2 0 1 0 0 .01L20 4m-3 3 3 3";
 pub const LEFT: Icon = "m14 7-5 5 5 5";

@@ -49,11 +49,34 @@ fn recipes() -> AnyView {
     let tile = |recipe: Value| {
         view! {
             <a class="card way" href=api::url("/hooks/new", &[("recipe", &text(&recipe["id"]))])>
-                <span class="symbol" aria-hidden="true">{text(&recipe["icon"])}</span>
+                <span class="symbol">{icon(recipe_icon(&text(&recipe["id"])))}</span>
                 <strong>{text(&recipe["title"])}</strong>
                 {note("muted", text(&recipe["description"]))}
             </a>
         }
     };
     view! { <div class="ways">{content::recipes().into_iter().map(tile).collect_view()}</div> }.into_any()
+}
+
+fn recipe_icon(id: &str) -> icons::Icon {
+    match id {
+        "comfort" => icons::HEART,
+        "late-night" => icons::MOON,
+        "tired" => icons::BATTERY,
+        "first-meeting" => icons::PEOPLE,
+        "jealousy" => icons::ACTIVITY,
+        "remember" => icons::EDIT,
+        "lore" => icons::KEY,
+        "channel-style" => icons::CHAT,
+        "keyword" => icons::SEARCH,
+        "cooldown" => icons::HISTORY,
+        "every-n-turns" => icons::REFRESH,
+        "follow-up" => icons::BELL,
+        "milestone" => icons::SPARK,
+        "random-event" => icons::DIE,
+        "webhook" => icons::FLOW,
+        "affection-tiers" => icons::SLIDERS,
+        "good-morning" => icons::SUN,
+        _ => icons::BOLT,
+    }
 }
