@@ -87,8 +87,10 @@ pub fn unspaced(c: char) -> bool {
 
 /// The language in which to address a model about this text.
 pub fn language_of(text: &str) -> crate::Lang {
-    let han = text.chars().take(2000).any(|c| ('一'..='\u{9FFF}').contains(&c));
-    if han { crate::Lang::Zh } else { crate::Lang::En }
+    let count = |script: std::ops::RangeInclusive<char>| text.chars().take(2000).filter(|c| script.contains(c)).count();
+    let (han, kana) = (count('一'..='\u{9FFF}'), count('ぁ'..='ヺ'));
+    // A few kana may be a name in Chinese text.
+    if han > 0 && kana <= han.max(6) { crate::Lang::Zh } else { crate::Lang::En }
 }
 
 /// At most `limit` characters, and an ellipsis where some were cut.

@@ -45,12 +45,14 @@ fn compare(report: &mut Report, label: &str, hooks: usize, global: usize) -> f64
     #[cfg(feature = "peers")]
     {
         let (quamina, zen) = (crate::peers::quamina(&specs, &texts, &found), crate::peers::zen(&specs, &texts, &found));
-        let mut row = |input: &str, [ours, quamina, zen]: [f64; 3]| {
-            let result = format!("{ours:.2} µs; quamina {quamina:.2}, zen-engine {zen:.0}");
-            report.judge(format!("{label}, {input}"), result, "the fastest", ours < quamina.min(zen));
+        let mut row = |input: &str, time: fn(Times) -> f64| {
+            let (ours, quamina, zen) = (time(ours), quamina.map(time), time(zen));
+            let shown = quamina.map_or("panics".into(), |time| format!("{time:.1}"));
+            let result = format!("{ours:.2} µs; quamina {shown}, zen-engine {zen:.0}");
+            report.judge(format!("{label}, {input}"), result, "the fastest", ours < quamina.unwrap_or(zen).min(zen));
         };
-        row("event parsed", [ours, quamina, zen].map(|times| times.parsed));
-        row("from JSON", [ours, quamina, zen].map(|times| times.from_json));
+        row("event parsed", |times| times.parsed);
+        row("from JSON", |times| times.from_json);
     }
     ours.parsed
 }

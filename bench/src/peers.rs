@@ -1,7 +1,9 @@
 //! The same rules in quamina and in zen-engine. Each must find, for every event, the very hooks that Cuecard found.
 
 use crate::{matching::Times, report::micros, rules::Spec};
+use quamina::MatcherBuildMode;
 use serde_json::{Value, json};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use zen_engine::{Decision, Variable, model::GraphContent};
 
 /// The attributes that a hook pins to one value, by their path in the event.
@@ -23,9 +25,16 @@ fn agree(engine: &str, texts: &[String], expected: &[Vec<usize>], find: impl Fn(
     }
 }
 
-pub fn quamina(specs: &[Spec], texts: &[String], expected: &[Vec<usize>]) -> Times {
+/// The faster of its two modes. Nothing if both panic, as they can when an automaton outgrows its tables.
+pub fn quamina(specs: &[Spec], texts: &[String], expected: &[Vec<usize>]) -> Option<Times> {
+    let modes = [MatcherBuildMode::BuiltForSpeed, MatcherBuildMode::BuiltForComfort];
+    let times = modes.into_iter().filter_map(|mode| quamina_in(mode, specs, texts, expected));
+    times.min_by(|one, other| one.from_json.total_cmp(&other.from_json))
+}
+
+fn quamina_in(mode: MatcherBuildMode, specs: &[Spec], texts: &[String], expected: &[Vec<usize>]) -> Option<Times> {
     let mut matcher = quamina::QuaminaBuilder::<usize>::new().with_arena_byte_budget(1 << 32).build().unwrap();
-    matcher.set_matcher_build_mode(quamina::MatcherBuildMode::BuiltForSpeed);
+    matcher.set_matcher_build_mode(mode);
     for (index, spec) in specs.iter().enumerate() {
         let (stat, at_least, level) = spec.threshold;
         let mut pattern = json!({"state": {stat: [{"numeric": [if at_least { ">=" } else { "<=" }, level]}]}});
@@ -37,10 +46,12 @@ pub fn quamina(specs: &[Spec], texts: &[String], expected: &[Vec<usize>]) -> Tim
         matcher.add_pattern(index, &pattern.to_string()).unwrap();
     }
     let find = |text: &String| matcher.matches_for_event(text.as_bytes()).unwrap();
+    // The first match freezes the automaton.
+    catch_unwind(AssertUnwindSafe(|| find(&texts[0]))).ok()?;
     agree("quamina", texts, expected, find);
     let from_json = micros(texts, find);
     // It takes only JSON, so the time of its own parser is taken off.
-    Times { parsed: from_json - micros(texts, |text| matcher.flatten_only(text.as_bytes()).unwrap()), from_json }
+    Some(Times { parsed: from_json - micros(texts, |text| matcher.flatten_only(text.as_bytes()).unwrap()), from_json })
 }
 
 /// One compiled decision table that collects every hit, with a column for each attribute, which lets ZEN index it.

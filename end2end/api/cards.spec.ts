@@ -121,3 +121,26 @@ test('what cannot be read is refused by name, and becomes no empty character', a
   for (const [file, cause] of files) expect.soft((await app.post('/api/import', file, 400)).error).toMatch(cause);
   expect((await app.get('/api/characters')).total).toBe(0);
 });
+
+test('a card takes over the state that a bot has built up under its name', async ({ app }) => {
+  const character_id = FIELDS.name;
+  await app.setState({ trust: 60 }, { character_id });
+  for (const outcome of ['created', 'unchanged']) expect((await app.post('/api/import', CARD)).items[0]).toMatchObject({ outcome });
+  const { state, prompt_text } = await app.turn({ character_id });
+  expect([state.trust, prompt_text]).toEqual([60, expect.stringContaining('rows the ferry')]);
+});
+
+test('the report names lore that will not be found or will not fit', async ({ app }) => {
+  const constant = (letter: string) => ({ constant: true, comment: `Long ${letter}`, content: letter.repeat(300) });
+  const entries = [{ ...ENTRY, comment: 'Bells', extensions: { match_whole_words: false } }, constant('a'), constant('b')];
+  expect((await app.post('/api/import', { token_budget: 100, entries })).warnings).toMatchObject([
+    { code: 'whole_words', message: expect.stringMatching(/: Bells$/) },
+    { code: 'over_budget', message: expect.stringMatching(/: Long b$/) },
+  ]);
+});
+
+test('a book of over 1 MiB can be edited', async ({ app }) => {
+  await app.create('world-books', { id: 'b' });
+  await app.put('/api/world-books/b', { entries: [{ content: 'a'.repeat(2 << 20) }] });
+  expect(await app.get('/api/world-books/b')).toMatchObject({ world_book: { entries: [{ id: 'e1' }] } });
+});

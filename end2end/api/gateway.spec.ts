@@ -3,7 +3,7 @@ import { expect, test } from '../support/fixtures.js';
 import { assistant, Gateway, system, user } from '../support/gateway.js';
 import { chunk, completion, DONE, says, stream } from '../support/model.js';
 import { answers, type Script } from '../support/peer.js';
-import { add, atOnce, count, inject, READY } from '../support/shorthand.js';
+import { add, atOnce, count, inject, inTurn, READY } from '../support/shorthand.js';
 
 test('it adds to the last user message, and all else passes through both ways', async ({ app, model }) => {
   await app.hook({ event: READY, actions: [inject('Whisper.')] });
@@ -157,4 +157,28 @@ test("an upstream's Retry-After passes through, and its key goes to no other add
   const response = await app.fetch('POST', '/v1/chat/completions', { messages: [user('Hi')] });
   expect([response.headers.get('retry-after'), receiver.requests[0].headers.authorization]).toEqual(['7', undefined]);
   expect(model.requests).toEqual([]);
+});
+
+test('a tool result that is sent again counts once', async ({ app, model }) => {
+  await app.hook({ event: 'tool.*', actions: [add('trust', 1)] });
+  const gateway = new Gateway(app);
+  const asks = (id: string) => ({ role: 'assistant', tool_calls: [{ id, type: 'function', function: { name: id, arguments: '{}' } }] });
+  const messages: object[] = [user('Tide?')];
+  for (const [id, times] of [['tide', 1], ['moon', 2]] as const) {
+    model.script = answers(200, completion(asks(id), 'tool_calls'));
+    await inTurn(times, () => gateway.complete([], { messages }));
+    messages.push(asks(id), { role: 'tool', tool_call_id: id, content: 'low' });
+  }
+  model.script = says('Low.');
+  await gateway.ask([], { messages });
+  expect((await app.state()).trust).toBe(54);
+});
+
+test('two pictures with no words are two turns', async ({ app, model }) => {
+  await app.hook({ event: READY, actions: [add('energy', -5)] });
+  for (const name of ['a', 'b']) {
+    const content = [{ type: 'image_url', image_url: { url: `data:image/png;base64,${name}` } }];
+    await new Gateway(app).ask([], { messages: [{ role: 'user', content }] });
+  }
+  expect([model.sent.length, (await app.state()).energy]).toEqual([2, 60]);
 });

@@ -103,3 +103,11 @@ test("a speaker's step plays through the gateway as a turn, and the narrator's a
   }
   expect((await app.get('/api/hooks/logs')).logs).toMatchObject([{ character_id: 'iris', user_id: 'lin' }]);
 });
+
+test("a line under the narrator's id takes no turn, and picks nobody a second time", async ({ app }) => {
+  await gather(app, { narrator_id: 'voice' });
+  await app.hook({ event: 'group.speaker.selected' });
+  await next(app, "Let's go to the pier.");
+  const answer = await app.post(LINES, { message: 'They arrive.', speaker_id: 'voice' });
+  expect(answer).toMatchObject({ turn_count: 1, logs: [], steps: [{ kind: 'speaker' }] });
+});

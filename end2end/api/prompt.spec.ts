@@ -107,6 +107,21 @@ test('an injection lasts for its scope, while its hook is on', async ({ app }) =
   expect(await lasting()).toEqual(['global']);
   await app.post('/api/hooks/h/toggle');
   expect(await lasting()).toEqual([]);
+  await app.post('/api/hooks/h/toggle');
+  expect(await lasting()).toEqual([]);
+});
+
+test('a lasting injection is replaced from a wider scope, and goes with its hook', async ({ app }) => {
+  const hooks = ['session', 'global'].map((id) => ({ id, event: id, actions: [inject(`[#${id}]`, { scope: id, key: 'k' })] }));
+  for (const hook of hooks) await app.emit(await app.hook(hook));
+  expect(await marks(app)).toEqual(['global']);
+  await app.delete('/api/hooks/global');
+  await app.hook({ id: 'global' });
+  expect(await marks(app)).toEqual([]);
+});
+
+test('knowledge given as one text is one passage', async ({ app }) => {
+  expect(await prompt(app, { knowledge: 'Tea is 3,000 yuan' })).toContain('Tea is 3,000 yuan');
 });
 
 test('an injection that comes after the model call waits for the next turn, and no longer', async ({ app }) => {

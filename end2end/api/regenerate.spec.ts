@@ -123,3 +123,12 @@ test('nothing goes outward twice', async ({ app, receiver }) => {
   await sleep(2500);
   expect([receiver.requests.length, (await app.get('/api/outbox')).total]).toEqual([1, 0]);
 });
+
+test('two open attempts at one message count once, whatever commits between them', async ({ app }) => {
+  await app.hook({ event: READY, actions: [add('energy', -5)] });
+  const first = await app.begin(SAME);
+  await app.turn({ message_id: 8 });
+  const second = await app.begin(SAME);
+  await app.finish(first);
+  expect((await app.finish(second)).state.energy).toBe(60);
+});

@@ -91,3 +91,13 @@ test("the daily cap holds over hooks, turns and the model's reports, and losses 
   await app.restartAt('2031-03-02T00:01:00Z');
   expect((await app.emit()).state.affection).toBe(59);
 });
+
+test('turns that overlap each have a number, and one that fails gives its number back', async ({ app }) => {
+  await app.hook({ event: READY, conditions: { every_n_turns: 5 }, actions: [count('fifths')] });
+  const [failing, ...others] = await inTurn(11, () => app.begin());
+  await app.delete(`/api/turns/${failing.turn_id}`);
+  for (const turn of others.reverse()) await app.finish(turn);
+  expect((await app.state()).vars).toEqual({ fifths: 2 });
+  const later = await inTurn(5, () => app.turn());
+  expect(later.map(({ state }) => state.vars.fifths)).toEqual([2, 2, 2, 2, 3]);
+});

@@ -2,7 +2,8 @@
 import type { ServerResponse } from 'node:http';
 import { expect, test } from '../support/fixtures.js';
 import { Gateway } from '../support/gateway.js';
-import { chunk, DONE, END, says, stream } from '../support/model.js';
+import { chunk, completion, DONE, END, says, stream } from '../support/model.js';
+import { answers } from '../support/peer.js';
 import { add, READY, sleep } from '../support/shorthand.js';
 
 const CHECKPOINTS = Object.entries({
@@ -96,6 +97,10 @@ test('a stream needs a finish reason or [DONE]; any other end is an error that c
     [(response) => response.end(), /model/],
     [(response) => response.destroy(), /model/],
     [(response) => response.end(`data: {"error": {"message": "Out of memory"}}\n\n${DONE}`), /Out of memory/],
+    [(response) => response.end(`event: error\ndata: {"message": "Overloaded"}\n\n${DONE}`), /Overloaded/],
+    [(response) => response.end(`data: {"object": "error", "message": "Too long"}\n\n${DONE}`), /Too long/],
+    [(response) => response.end(chunk({}, 'error') + DONE), /error/],
+    [(response) => response.end(`data: {"choices": [{"delta": \n\n${END}`), /not JSON/],
   ];
   for (const [ending, cause] of failures) await expect.soft(hear('Hi', ending)).rejects.toThrow(cause);
   await app.put('/api/settings', { llm_timeout_s: 0.5 });
@@ -104,4 +109,15 @@ test('a stream needs a finish reason or [DONE]; any other end is an error that c
   expect((await app.state()).energy).toBe(70);
   for (const end of [DONE, chunk({}, 'stop')]) expect(await hear(end, (response) => response.end(end))).toBe('Once');
   expect((await app.state()).energy).toBe(60);
+});
+
+test('a tag is hidden in content that comes as parts, and in a repeat of the whole reply', async ({ app, model }) => {
+  const thought = { type: 'thinking', thinking: 'Hm.' };
+  const [tagged, plain] = ['Hi<cue trust="+1"/>', 'Hi'].map((text) => [thought, { type: 'text', text }]);
+  const repeat = { choices: [{ index: 0, delta: {}, message: { content: tagged }, finish_reason: 'stop' }] };
+  model.script = (response) => stream(response).end(chunk({ content: tagged }) + chunk({}, null, repeat) + DONE);
+  const gateway = new Gateway(app);
+  expect(await gateway.chunks('Hello')).toMatchObject([{ choices: [{ delta: { content: plain } }] }, { choices: [{ message: { content: plain } }] }]);
+  model.script = answers(200, completion({ content: tagged }));
+  expect(await gateway.ask('Again')).toEqual(plain);
 });

@@ -112,3 +112,13 @@ test('a schedule follows the time zone that the server is restarted in', async (
   await app.restartAt('2031-03-02T08:00:01+08:00');
   await vars(app).toEqual({ mornings: 1 });
 });
+
+test("anyone's line ends a silence, also for a hook that is about one user", async ({ app }) => {
+  await app.hook({ event: 'conversation.idle', scope: 'user', user_id: WHO.user_id, idle_s: 1, actions: [count('nudges')] });
+  await app.emit();
+  await app.emit('ping', { user_id: 'bo' });
+  await sleep(1000 + GRACE);
+  expect((await app.state()).vars).toEqual({});
+  await app.emit();
+  await vars(app).toEqual({ nudges: 1 });
+});

@@ -130,3 +130,41 @@ test('check fails on a fault or a warning, names its place, and needs no databas
   expect(await check([draft({ conditions: { trsut_gte: 1 } })])).toEqual([1, expect.stringContaining('trust_gte')]);
   expect(() => readFileSync(app.data)).toThrow('ENOENT');
 });
+
+test('GBK is read, and another code page is refused rather than garbled', async ({ app }) => {
+  const named = (hex: string) => Buffer.concat([Buffer.from('{"id": "h", "event": "ping",\n"name": "'), Buffer.from(hex, 'hex'), Buffer.from('"}')]);
+  for (const [name, hex] of Object.entries({ 早安: 'd4e7b0b2', 晚安問候: 'cdedb0b28696baf2' })) {
+    expect.soft((await app.post('/api/import', named(hex))).items).toMatchObject([{ name }]);
+  }
+  const others = { big5: 'b1dfa677b0ddadd4', cp1251: 'c4eee1f0eee520f3f2f0ee', shiftJis: '82a882cd82e682a482b282b482a282dc82b7' };
+  for (const hex of Object.values(others)) expect.soft((await app.post('/api/import', named(hex), 400)).error).toMatch(/line 2.*UTF-8/);
+});
+
+test('a thing that is written as the API takes it keeps its id and fields', async ({ app }) => {
+  const things = {
+    characters: { id: 'mochi', name: '麻薯', personality: 'Shy', self_report: true },
+    'world-books': { id: 'tides', name: 'Tides', entries: [{ content: 'Low at noon.', keywords: ['tide'], priority: 3 }] },
+    workflows: { id: 'greet', name: 'Greet', steps: [say('Hi')] },
+  };
+  for (const [plural, thing] of Object.entries(things)) {
+    expect.soft((await app.post('/api/import', thing)).warnings).toEqual([]);
+    expect.soft(Object.values(await app.get(`/api/${plural}/${thing.id}`))[0]).toMatchObject(thing);
+  }
+  expect((await app.post('/api/import', { hooks: { a: draft() }, workflows: [] })).warnings).toMatchObject([{ path: '/hooks' }]);
+});
+
+test('NekoBot gets values in the forms that it reads', async ({ app }) => {
+  const conditions = { user_id: 10001, trust_gte: '40', time_range: ['8：00', '9:30'], mood_is: null };
+  await app.hook({ conditions, actions: [{ type: 'relationship_delta', field: 'trust', value: '5' }] });
+  await app.cli('export', '--nekobot', app.data);
+  const [hook] = JSON.parse(readFileSync(join(app.data, 'hooks.json'), 'utf8')) as Fields[];
+  expect(hook.conditions).toEqual({ user_id: '10001', trust_gte: 40, time_range: ['08:00', '09:30'] });
+  expect(hook).toMatchObject({ enabled: true, actions: [{ delta: 5 }] });
+});
+
+test('check looks for a workflow in the file and in the database', async ({ app }) => {
+  const file = app.file('hooks.json', JSON.stringify([draft({ actions: [FAILS] })]));
+  expect(await app.cli('check', file)).toMatchObject({ code: 1, stdout: expect.stringContaining('no workflow') });
+  await app.create('workflows', { id: FAILS.workflow_id });
+  expect(await app.cli('check', file)).toMatchObject({ code: 0 });
+});

@@ -43,6 +43,11 @@ const WARNED: [Fields, string, string][] = [
   [{ scope: 'character' }, '/character_id', 'character_id'],
   [{ actions: [FAILS] }, '/actions/0/workflow_id', 'missing'],
   [{ actions: [say('{{ oops')] }, '/actions/0/content', 'template'],
+  [{ actions: [say('{{ message | shout }}')] }, '/actions/0/content', 'shout'],
+  [{ conditions: { expr: 'message.startswith("a")' } }, '/conditions/expr', 'startswith'],
+  [{ actions: [{ type: 'emit_event', event: 'shop.{{ payload.x }}' }] }, '/actions/0/event', 'template'],
+  [{ event: 'state.changed', conditions: { crosses_above: { trust: 80 } } }, '/conditions/crosses_above', 'relationship.changed'],
+  [{ event: 'relationship.changed', conditions: { crosses_above: { trust: 180 } } }, '/conditions/crosses_above', '100'],
 ];
 
 test('a bad hook is refused with the place of its fault, in both languages', async ({ app }) => {
@@ -150,4 +155,26 @@ test('awkward text is stored as it came', async ({ app }) => {
   for (const path of ['hooks/%00', 'hooks/logs?hook_id=%00', 'state?user_id=%00', 'conversations?q=%00', 'turns/%00']) {
     expect.soft(await app.status('GET', `/api/${path}`), path).toBeLessThan(500);
   }
+});
+
+test('a misnamed or missing field is not passed over in silence', async ({ app }) => {
+  await app.create('characters', { id: 'ada', name: 'Ada' });
+  await app.create('groups', { id: 'g', character_ids: ['ada'] });
+  const refused: [string, Fields, string][] = [
+    [`/api/turns/${(await app.begin()).turn_id}/finish`, { text: 'Hi' }, '/reply'],
+    ['/api/groups/g/messages', { content: 'Hi' }, '/message'],
+    ['/api/characters', { name: 'Bo', decay: { energy: { per_day: 10 } } }, '/decay/energy/baseline'],
+  ];
+  for (const [route, body, path] of refused) expect.soft((await app.post(route, body, 400)).problems).toMatchObject([{ path }]);
+  const warned: [string, Fields, string][] = [
+    ['workflows', { name: 'W', step: [] }, '/step'],
+    ['characters', { name: 'Ada' }, '/name'],
+    ['hooks', draft({ scope: 'character', character_id: 'Ada' }), '/character_id'],
+  ];
+  for (const [plural, body, path] of warned) expect.soft((await app.create(plural, body)).warnings).toMatchObject([{ path }]);
+});
+
+test('half an emoji becomes a replacement character', async ({ app }) => {
+  const body = String.raw`{"type": "ping", "payload": {"message": "\ud83d\ude42 \\ud83d \ud83d"}}`;
+  expect((await app.post('/api/events', body)).event.payload).toEqual({ message: '🙂 \\ud83d \uFFFD' });
 });

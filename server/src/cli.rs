@@ -141,9 +141,13 @@ impl Config {
         Ok(Store::open(self.location()?, defaults, self.queue as usize).await?)
     }
 
+    fn has_database(&self) -> bool {
+        given(&self.database_url).is_some() || self.data.join(DATABASE).exists()
+    }
+
     /// An empty copy made from the wrong folder would pass for the real one.
     async fn open_existing(&self) -> Outcome<Store> {
-        if given(&self.database_url).is_none() && !self.data.join(DATABASE).exists() {
+        if !self.has_database() {
             return Err(at(&self.data)("there is no database here; name the folder with --data or CUECARD_DATA").into());
         }
         self.open().await
@@ -200,7 +204,10 @@ async fn execute(command: Command, config: Config, registry: Registry) -> Outcom
             let report = import::apply(&store, source.check(&registry, Some(&store.library()))?, dry_run, true).await?;
             Ok(print(import::files::describe(&report))?)
         }
-        Command::Check { file } => import::files::check(&file, &registry),
+        Command::Check { file } => {
+            let library = if config.has_database() { Some(config.open().await?.library()) } else { None };
+            import::files::check(&file, &registry, library.as_deref())
+        }
         Command::Export { path, nekobot: true } => {
             let folder = path.unwrap_or(".".into());
             let (files, disabled) = config.open_existing().await?.read(export::nekobot::files).await?;
@@ -215,6 +222,9 @@ async fn execute(command: Command, config: Config, registry: Registry) -> Outcom
         Command::Export { path, .. } => {
             let text = config.open_existing().await?.read(|tx| export::whole(tx, true)).await?;
             match path.filter(|path| path != Path::new("-")) {
+                Some(path) if path.exists() && path.to_string_lossy().contains(DATABASE) => {
+                    Err(at(&path)("this is a database's file; name another").into())
+                }
                 Some(path) => Ok(token::write_private(&path, text.as_bytes())?),
                 None => Ok(print(text)?),
             }

@@ -1,11 +1,14 @@
 //! JSON from bytes as people save them, and JSON for the store.
 
-use crate::prelude::*;
+use crate::{prelude::*, turn::card_text::regex};
 use axum::http::{HeaderValue, header::CONTENT_TYPE};
 use axum::{body::Body, response::IntoResponse, response::Response};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use cuecard::Message;
-use encoding_rs::{Encoding, GB18030, UTF_8, UTF_16BE, UTF_16LE};
-use std::borrow::Cow;
+use encoding_rs::{Encoding, GB18030, GBK, UTF_8, UTF_16BE, UTF_16LE};
+use regex::{Captures, Regex};
+use serde::de::DeserializeOwned;
+use std::{borrow::Cow, sync::LazyLock};
 
 /// Leaves room below the parser's own limit for the records that input gets wrapped in.
 const MAX_DEPTH: usize = 100;
@@ -13,7 +16,9 @@ const MAX_DEPTH: usize = 100;
 pub fn parse(bytes: &[u8]) -> Result<Value, Problem> {
     let text = decode(bytes)?;
     let text = text.trim_start_matches('\u{FEFF}');
-    let value = serde_json::from_str(text).map_err(|error| Problem::new("", "bad_json", explain(text, &error)))?;
+    let value = serde_json::from_str(text)
+        .or_else(|_| serde_json::from_str(&without_halves(text)))
+        .map_err(|error| Problem::new("", "bad_json", explain(text, &error)))?;
     if !too_deep(&value, MAX_DEPTH) {
         return Ok(value);
     }
@@ -24,6 +29,13 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Problem> {
         "too_deep",
         say!("JSON nesting is limited to {MAX_DEPTH} levels", "JSON 最多嵌套 {MAX_DEPTH} 层"),
     ))
+}
+
+/// JavaScript cuts an emoji in half when it shortens text. Each half left alone becomes U+FFFD, and no place moves.
+fn without_halves(text: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(?i-u)\\(\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}"));
+    ESCAPE.replace_all(text, |found: &Captures| if found.get(1).is_some() { &found[0] } else { r"\ufffd" }.to_owned())
 }
 
 /// The place as an editor shows it, in characters, and the cause as a person would put it.
@@ -80,7 +92,11 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     };
     // In GB text nearly every character takes two high bytes, while accents in Western text stand alone.
     let paired = rest.windows(2).any(|pair| pair.iter().all(|byte| *byte > 0xA0));
-    GB18030.decode_without_bom_handling_and_without_replacement(bytes).filter(|_| paired).ok_or_else(|| {
+    // Big5 and other code pages would decode too, as nonsense.
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    let is_gb = paired && detector.guess(Some(b"cn"), Utf8Detection::Deny) == GBK;
+    GB18030.decode_without_bom_handling_and_without_replacement(bytes).filter(|_| is_gb).ok_or_else(|| {
         let line = valid.split(|byte| *byte == b'\n').count();
         let message = say!(
             "line {line} is not UTF-8 text; save the file as UTF-8",
@@ -103,6 +119,18 @@ pub fn unknown_keys(given: &Value, known: &impl Serialize) -> Vec<Problem> {
         )
     };
     unknown.take(100).map(problem).collect()
+}
+
+/// Reads a request whose main field may be left out, but not given under another name.
+pub fn read_with<T: DeserializeOwned + Default + Serialize>(field: &str, given: Value) -> Result<T, Problem> {
+    match given.get(field).is_none().then(|| unknown_keys(&given, &T::default()).into_iter().next()).flatten() {
+        Some(Problem { message, message_zh, .. }) => Err(Problem::new(
+            &pointer(field),
+            "required",
+            say!("{field} is missing, and {message}", "缺少 {field}，且{message_zh}"),
+        )),
+        None => lenient::read(given),
+    }
 }
 
 fn pointer(key: &str) -> String {

@@ -63,7 +63,7 @@ macro_rules! shelved {
 /// Reads a thing whose types say nearly all; `check` does the rest. The id stands in for a missing name.
 fn plain<T: Stored + Default + serde::de::DeserializeOwned>(
     json: &Value,
-    check: fn(&mut T, &mut Vec<Problem>) -> Result<(), Problem>,
+    check: impl FnOnce(&mut T, &mut Vec<Problem>) -> Result<(), Problem>,
 ) -> Checked<T> {
     let mut warnings = crate::json::unknown_keys(json, &T::default());
     let read = lenient::read::<T>(json.clone()).and_then(|mut thing| {
@@ -101,6 +101,14 @@ impl Stored for Hook {
     fn settle(self, tx: &Tx, old: Option<&Self>, warnings: &mut Vec<Problem>) -> Result<Self> {
         let has_webhook = self.actions.iter().any(|action| matches!(action, Action::Webhook { .. }));
         let mut hook = if has_webhook { tx.seal(self, "actions", warnings)? } else { self };
+        if let Some(named) = tx.library().character(&hook.character_id).filter(|named| named.id != hook.character_id) {
+            let (name, id) = (&named.name, &named.id);
+            let message = say!(
+                "\"{name}\" is a name, and this character's turns go by its id, {id}",
+                "“{name}”是名字，而这个角色的对话使用它的 ID：{id}"
+            );
+            warnings.push(Problem::new("/character_id", "name_for_id", message));
+        }
         if let Some(old) = old {
             (hook.revision, hook.created_at, hook.updated_at) = (old.revision, old.created_at, old.updated_at);
         }
@@ -120,7 +128,9 @@ impl Stored for Workflow {
     shelved!("workflow", "wf", ["Workflow", "工作流"]);
 
     fn read(json: &Value, context: &Context) -> Checked<Self> {
-        validate::workflow(json, context)
+        let mut checked = validate::workflow(json, context);
+        checked.warnings.extend(crate::json::unknown_keys(json, &Self::default()));
+        checked
     }
 
     fn settle(self, tx: &Tx, _: Option<&Self>, warnings: &mut Vec<Problem>) -> Result<Self> {
@@ -134,6 +144,10 @@ impl Stored for Character {
     fn read(json: &Value, _: &Context) -> Checked<Self> {
         plain(json, |character: &mut Self, _| {
             for (&stat, decay) in &character.decay {
+                if let Some(key) = ["baseline", "per_day"].iter().find(|key| json["decay"][stat.key()][key].is_null()) {
+                    let message = say!("{key} is required", "请填写 {key}");
+                    return Err(Problem::new(&format!("/decay/{}/{key}", stat.key()), "required", message));
+                }
                 within(&format!("/decay/{}/baseline", stat.key()), decay.baseline, stat.max())?;
                 within(&format!("/decay/{}/per_day", stat.key()), decay.per_day, 1e9)?;
             }
@@ -148,6 +162,14 @@ impl Stored for Character {
         for (index, id) in self.world_book_ids.iter().enumerate().filter(|(_, id)| tx.get::<WorldBook>(id).is_none()) {
             let message = say!("the world book \"{id}\" is missing", "找不到世界书“{id}”");
             warnings.push(Problem::new(&format!("/world_book_ids/{index}"), "missing_book", message));
+        }
+        if let Some(other) = tx.library().character(&self.name).filter(|other| other.id != self.id) {
+            let (name, theirs) = (&self.name, &other.id);
+            let message = say!(
+                "a bot that asks for \"{name}\" gets the character {theirs}; rename or delete one of the two",
+                "机器人按名字“{name}”找到的是另一个角色 {theirs}；请给其中一个改名，或删掉它"
+            );
+            warnings.push(Problem::new("/name", "name_taken", message));
         }
         Ok(self)
     }

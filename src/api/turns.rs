@@ -24,9 +24,18 @@ pub struct TurnRequest {
     pub history: Option<Vec<ChatMessage>>,
     pub attachments: Vec<Attachment>,
     /// Passages that the bot retrieved, for the prompt.
+    #[serde(deserialize_with = "one_or_many")]
     pub knowledge: Vec<Value>,
     /// SillyTavern's: `swipe` and `regenerate` repeat the latest turn.
     pub generation_type: String,
+}
+
+/// One text is one passage, whatever commas it holds.
+fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Value>, D::Error> {
+    serde::Deserialize::deserialize(deserializer).map(|given| match given {
+        Value::Array(many) => many,
+        one => vec![one],
+    })
 }
 
 #[apply(wire!)]

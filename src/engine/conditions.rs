@@ -12,7 +12,7 @@ impl Rule {
     pub fn matches(&self, record: &Record) -> bool {
         self.in_scope(record)
             && self.unknown_condition.is_none()
-            && Evaluator { rule: self, record, trace: None }.hook()
+            && Evaluator { rule: self, record, negated: false, trace: None }.hook()
     }
 
     pub(super) fn in_scope(&self, record: &Record) -> bool {
@@ -21,7 +21,8 @@ impl Rule {
 
     /// How each condition fared.
     pub(super) fn trace_conditions(&self, record: &Record) -> Vec<ConditionTrace> {
-        let mut evaluator = Evaluator { rule: self, record, trace: Some((self.hook.conditions.to_json(), Vec::new())) };
+        let mut evaluator =
+            Evaluator { rule: self, record, negated: false, trace: Some((self.hook.conditions.to_json(), Vec::new())) };
         evaluator.hook();
         evaluator.trace.map(|(_, rows)| rows).unwrap_or_default()
     }
@@ -30,6 +31,8 @@ impl Rule {
 struct Evaluator<'a> {
     rule: &'a Rule,
     record: &'a Record,
+    /// Whether this is inside an odd number of `not`s.
+    negated: bool,
     /// The conditions as written, and the rows so far.
     trace: Option<(Value, Vec<ConditionTrace>)>,
 }
@@ -81,7 +84,12 @@ impl Evaluator<'_> {
         match &clause.condition {
             Condition::All(members) => (self.join(members, false), None),
             Condition::Any(members) => (self.join(members, true), None),
-            Condition::Not(members) => (!self.join(members, false), None),
+            Condition::Not(members) => {
+                self.negated ^= true;
+                let holds = self.join(members, false);
+                self.negated ^= true;
+                (!holds, None)
+            }
             Condition::Is(Attribute::Mood, mood) => {
                 (catalog::canonical_mood(&state.mood) == mood, tracing.then(|| json!(state.mood)))
             }
@@ -130,7 +138,13 @@ impl Evaluator<'_> {
             Condition::CrossesBelow(levels) => self.crossing(levels, |old, new, level| old > level && level >= new),
             Condition::Expr(expression) => match template::evaluate(expression, record.names(state)) {
                 Ok((holds, value)) => (holds, Some(value)),
-                Err(cause) => (false, Some(cause.into())),
+                Err(cause) => {
+                    if template::is_limit(&cause) {
+                        _ = record.runaway.set((self.rule.hook.id.clone(), format!("expr: {cause}")));
+                    }
+                    // An error must never be what fires a hook.
+                    (self.negated, Some(cause.into()))
+                }
             },
             Condition::Unknown => (false, None),
         }

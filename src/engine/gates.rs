@@ -31,7 +31,7 @@ impl Run<'_> {
         if link.chain.contains(&hook.id) {
             return Err(Gate::OwnChain);
         }
-        if seen && hook.trigger_mode == TriggerMode::OncePerTurn {
+        if self.work.budget.spent.contains(&hook.id) {
             return Err(Gate::OncePerTurn);
         }
         let mut claims = Vec::new();

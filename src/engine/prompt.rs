@@ -49,10 +49,12 @@ impl Standing {
         }
         let early = work.injections.iter().map(|injection| (injection, false));
         for (injection, late) in early.chain(work.late_injections.iter().map(|injection| (injection, true))) {
+            let scopes = [PromptScope::Turn, PromptScope::Session, PromptScope::Global].into_iter();
             if injection.content.trim().is_empty() {
-                let scopes = [PromptScope::Turn, PromptScope::Session, PromptScope::Global];
-                displaced.extend(scopes.into_iter().filter_map(|scope| self.replace(scope, &injection.key, None)));
+                displaced.extend(scopes.filter_map(|scope| self.replace(scope, &injection.key, None)));
             } else if late || injection.scope != PromptScope::Turn {
+                let narrower = scopes.take_while(|scope| *scope != injection.scope);
+                displaced.extend(narrower.filter_map(|scope| self.replace(scope, &injection.key, None)));
                 displaced.extend(self.replace(injection.scope, &injection.key, Some(injection.clone())));
             }
         }

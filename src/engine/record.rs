@@ -33,6 +33,9 @@ pub struct Record {
     pub test: bool,
     #[serde(skip)]
     pub folded_message: OnceLock<Folded>,
+    /// The first hook whose `expr` ran into a limit, and which limit.
+    #[serde(skip)]
+    pub runaway: OnceLock<(String, String)>,
 }
 
 /// A dry run's stand-ins for the local time.

@@ -172,11 +172,17 @@ impl<'a> Run<'a> {
         let mut matching =
             if forced { rules.select(|rule| rule.listens_to(&record.event.kind)) } else { rules.matching(&record) };
         matching.retain(|rule| record.timer_of.as_ref().is_none_or(|id| *id == rule.hook.id));
+        if let Some((rule, error)) = record.runaway.take().and_then(|(id, error)| Some((rules.get(&id)?, error))) {
+            self.work.logs.push(ExecutionLog { status: Status::Skipped, error, ..log(&rule.hook, &record) });
+        }
         for rule in matching {
             let gate = match if forced { Ok(Vec::new()) } else { self.admit(rule, &record, link) } {
                 Ok(claims) => {
                     if self.fire(rule, &record, link, None)? {
                         self.work.claims.extend(claims);
+                        if rule.hook.trigger_mode == TriggerMode::OncePerTurn {
+                            self.work.budget.spent.push(rule.hook.id.clone());
+                        }
                     }
                     Gate::Fired
                 }

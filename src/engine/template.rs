@@ -156,11 +156,27 @@ pub(super) fn evaluate(text: &str, names: serde_json::Value) -> Result<(bool, se
     Ok((value.is_true(), if json.is_f64() { json.as_f64().map_or(json, json_number) } else { json }))
 }
 
+/// Whether an error says that a limit was reached.
+pub(super) fn is_limit(cause: &str) -> bool {
+    ["limit", "too many elements", "too large"].iter().any(|words| cause.contains(words))
+}
+
+/// A filter, test or method that does not exist. Only a run finds one, so those in a branch not taken go unseen.
+pub(crate) fn unknown_call(text: &str, is_expression: bool) -> Option<String> {
+    let names = context(super::Record::default().names(&Default::default()));
+    let run = if is_expression {
+        expression(text).and_then(|compiled| compiled.eval(names)).map(drop)
+    } else {
+        template("text", text).and_then(|template| template.render(names)).map(drop)
+    };
+    let error = run.err()?;
+    let is_unknown = matches!(error.kind(), ErrorKind::UnknownFilter | ErrorKind::UnknownTest)
+        || error.kind() == ErrorKind::UnknownMethod && error.detail().is_some_and(|said| said.starts_with("string"));
+    is_unknown.then(|| describe(error))
+}
+
 /// The outside names that a template uses, or why it is not a template.
 pub(crate) fn names(text: &str) -> Result<Vec<String>, String> {
-    if !is_template(text) {
-        return Ok(Vec::new());
-    }
     template("text", text).map(|template| outside(template.undeclared_variables(false))).map_err(describe)
 }
 

@@ -32,6 +32,8 @@ pub struct Work {
 #[serde(default)]
 pub struct Budget {
     pub hooks: Vec<String>,
+    /// The once-a-turn hooks that have had their run.
+    pub spent: Vec<String>,
     pub runs: u32,
     pub emitted: u32,
 }

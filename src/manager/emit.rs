@@ -85,7 +85,7 @@ impl Manager {
     ) -> Result<(EventAnswer, Vec<Record>), Box<Call>> {
         let &Given { ref event, ref context, ref rules, seed, mode } = given;
         let owners = Owners::of(&event.user_id, &event.conversation_id);
-        let turn = (!event.turn_id.is_empty()).then(|| (event.conversation_id.clone(), event.turn_id.clone()));
+        let turn = (!event.turn_id.is_empty()).then(|| (owners.scene.clone(), event.turn_id.clone()));
         let known = turn.as_ref().and_then(|turn| inner.budgets.iter().rposition(|(held, _)| held == turn));
         let mut standing = inner.data.standing(&event.character_id, &owners);
         let turn_count = standing.count_posted(rules, &event.kind, turn.as_ref().map(|_| known.is_none()));

@@ -106,18 +106,22 @@ impl Manager {
 
     /// Changes the fields given, each as a whole. `{"enabled": false}` switches a hook off.
     pub fn update_hook(&self, id: &str, fields: Value) -> Result<(Hook, Vec<Problem>), Error> {
-        let inner = self.lock();
+        let mut inner = self.lock();
         let missing = || Problem::new("", "not_found", say!("Hook not found", "找不到这个钩子"));
         let old = self.rules.load().get(id).cloned().ok_or_else(missing)?;
         let (hook, warnings) = self.check(&inner, &validate::merged(&old.hook, fields)?, validate::hook)?;
         let hook = hook.succeeding(&old.hook, clock::now());
         self.edit_rules(&inner, |rules| rules.insert(Rule::new(hook.clone(), old.order)));
+        if !hook.enabled {
+            inner.data.drop_injections(id);
+        }
         Ok((hook, warnings))
     }
 
     /// Removes a hook and its marks, and says whether there was one.
     pub fn remove_hook(&self, id: &str) -> bool {
         let mut inner = self.lock();
+        inner.data.drop_injections(id);
         inner.data.claims.remove(id);
         self.edit_rules(&inner, |rules| rules.remove(id).is_some())
     }

@@ -38,6 +38,10 @@ impl Data {
         self.slots.extend(owners.all().map(|owner| key(character_id, owner)).into_iter().zip(standing.slots()));
     }
 
+    pub fn drop_injections(&mut self, hook_id: &str) {
+        self.slots.values_mut().for_each(|slot| slot.prompts.retain(|kept| kept.hook_id != hook_id));
+    }
+
     pub fn workflow(&self, key: &str) -> Option<&Arc<Workflow>> {
         self.workflows.get(key).or_else(|| self.workflows.values().find(|workflow| workflow.name == key))
     }

@@ -130,7 +130,7 @@ impl Permissions {
 }
 
 /// A named list of actions that hooks can run.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Workflow {
@@ -166,6 +166,12 @@ impl<T> Written<T> {
 
     pub fn to_json(&self) -> Value {
         serde_json::from_str(self.json.get()).unwrap_or_default()
+    }
+}
+
+impl<T> Default for Written<Vec<T>> {
+    fn default() -> Self {
+        Self::new(&Value::Array(Vec::new()), Vec::new())
     }
 }
 

@@ -32,13 +32,13 @@ impl Report<'_> {
                 }
             }
             Control::Expression => match template::expression_names(text) {
-                Ok(names) => self.names(path, names),
+                Ok(names) => self.names(path, names, template::unknown_call(text, true)),
                 Err(cause) => {
                     self.refuse(path, "bad_expr", say!("not a valid expression: {cause}", "表达式有误：{cause}"))
                 }
             },
-            Control::Template | Control::Json => match template::names(text) {
-                Ok(names) => self.names(path, names),
+            Control::Template | Control::Json if template::is_template(text) => match template::names(text) {
+                Ok(names) => self.names(path, names, template::unknown_call(text, false)),
                 Err(cause) => {
                     let message = say!(
                         "not a valid template, so it is used as written: {cause}",
@@ -47,6 +47,13 @@ impl Report<'_> {
                     self.warn(path, "bad_template", message);
                 }
             },
+            Control::Line | Control::Event | Control::Reference(_)
+                if template::is_template(text) && (path.starts_with("/actions") || path.starts_with("/steps")) =>
+            {
+                let message =
+                    say!("this field takes no template, so it is used as written", "这一项不支持模板，将按原文使用");
+                self.warn(path, "no_template", message);
+            }
             Control::Cron => {
                 if let Err(cause) = clock::next_cron(text, chrono_tz::UTC, clock::now()) {
                     self.refuse(
@@ -61,7 +68,10 @@ impl Report<'_> {
         }
     }
 
-    fn names(&mut self, path: &str, used: Vec<String>) {
+    fn names(&mut self, path: &str, used: Vec<String>, unknown_call: Option<String>) {
+        if let Some(cause) = unknown_call {
+            self.warn(path, "unknown_call", say!("this fails when it runs: {cause}", "运行时会出错：{cause}"));
+        }
         let known = || TEMPLATE_NAMES.iter().map(|(name, _)| *name);
         for name in used.iter().filter(|name| !known().any(|known| known == *name)) {
             let Message { en, zh } = hint(name, known());

@@ -2,7 +2,7 @@
 
 use super::{Checked, Context, NAME_AND_EVENT, Report};
 use crate::catalog::{self, Control, EVENTS, HOOK_FIELDS, PERMISSION_FIELDS};
-use crate::model::{Condition, Hook, Logic, Object, Permissions, Scope, Time, Workflow, Written};
+use crate::model::{Condition, Hook, Logic, Object, Permissions, Scope, Stat, Time, Workflow, Written};
 use crate::{Message, lenient};
 use serde_json::Value;
 
@@ -142,16 +142,28 @@ impl Report<'_> {
                 );
             }
         }
-        if !listens(catalog::STATE_CHANGED) && !listens(catalog::RELATIONSHIP_CHANGED) {
-            for clause in hook.conditions.iter() {
-                if matches!(clause.condition, Condition::CrossesAbove(_) | Condition::CrossesBelow(_)) {
-                    let message = say!(
-                        "a crossing is seen only by relationship.changed and state.changed",
-                        "只有“关系变化”和“心情、精力或变量变化”事件能判断数值越线"
-                    );
-                    self.warn(&format!("/conditions{}", clause.path), "wrong_event", message);
-                }
+        for clause in hook.conditions.iter() {
+            if let Condition::CrossesAbove(levels) | Condition::CrossesBelow(levels) = &clause.condition {
+                let path = format!("/conditions{}", clause.path);
+                levels.iter().for_each(|(field, level)| self.crossing(&path, &hook.event, field, *level));
             }
+        }
+    }
+
+    fn crossing(&mut self, path: &str, pattern: &str, field: &str, level: f64) {
+        let stat = Stat::from_key(field);
+        let (event, zh) = if stat.is_some_and(Stat::is_relationship) {
+            (catalog::RELATIONSHIP_CHANGED, "关系变化")
+        } else {
+            (catalog::STATE_CHANGED, "心情、精力或变量变化")
+        };
+        if !catalog::pattern_matches(pattern, event) {
+            let message = say!("a crossing of {field} is seen only by {event}", "只有“{zh}”事件能判断这个数值越线");
+            self.warn(path, "wrong_event", message);
+        } else if let Some(max) = stat.map(Stat::max).filter(|max| !(0.0..=*max).contains(&level)) {
+            let message =
+                say!("{field} runs from 0 to {max}, so this never holds", "范围是 0 到 {max}，条件永远不成立");
+            self.warn(path, "impossible_range", message);
         }
     }
 

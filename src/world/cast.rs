@@ -160,7 +160,15 @@ impl<'a> Cast<'a> {
             });
             ids.min_by_key(Hit::rank).map(|hit| hit.member)
         };
-        self.message.as_str().contains('@').then(|| best(self.hits.iter().filter(|hit| hit.mention)).or_else(by_id))?
+        // In `@char_b`, the name Char gives way to the id.
+        let by_name = |whole: bool| {
+            best(
+                self.hits
+                    .iter()
+                    .filter(|hit| hit.mention && whole != self.message.after(hit.span.end).starts_with('_')),
+            )
+        };
+        self.message.as_str().contains('@').then(|| by_name(true).or_else(by_id).or_else(|| by_name(false)))?
     }
 
     /// Whom the message mentions, else whom it names.
@@ -202,19 +210,19 @@ pub(super) fn best<'h>(hits: impl IntoIterator<Item = &'h Hit>) -> Option<usize>
 }
 
 fn hit(text: &Folded, member: usize, span: Range<usize>, name: &Folded, partial: bool) -> Option<Hit> {
-    let mailbox = |c: char| c.is_ascii_alphanumeric() || "_+-".contains(c);
+    let mailbox = |c: char| spaced(c) || "_+-".contains(c);
     let (before, after) = (text.before(span.start), text.after(span.end));
     let at = before.strip_suffix('@');
     let latin = name.as_str().is_ascii();
     // What follows the name, up to the end of what could be one address. The bound keeps the whole search linear.
     let token = || after.chars().take(64).take_while(|&c| mailbox(c) || c == '.' || c == '@').collect::<String>();
     let domain = |rest: &str| {
-        rest.split_once('.').is_some_and(|(_, ending)| ending.starts_with(|c: char| c.is_ascii_alphabetic()))
+        rest.split_once('.').is_some_and(|(_, ending)| ending.starts_with(|c: char| spaced(c) && c.is_alphabetic()))
     };
-    let in_domain =
-        latin && at.is_some_and(|local| local.ends_with(mailbox)) && (domain(&token()) || !after_mention(before));
-    let in_mailbox = latin
-        && at.is_none()
+    let follows = |test: fn(char) -> bool| at.is_some_and(|local| local.ends_with(|c| test(c) || "_+-".contains(c)));
+    let in_domain = follows(char::is_alphanumeric) && domain(&token())
+        || latin && follows(|c| c.is_ascii_alphanumeric()) && !after_mention(before);
+    let in_mailbox = at.is_none()
         && after.starts_with(['@', '.', '_', '+', '-'])
         && token().split_once('@').is_some_and(|(_, rest)| domain(rest));
     (!in_domain && !in_mailbox).then(|| Hit {

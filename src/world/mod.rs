@@ -13,6 +13,7 @@ mod narration;
 mod natural;
 mod reasons;
 mod scene;
+mod scene_words;
 mod tiers;
 
 pub use narration::should_narrate;

@@ -173,3 +173,17 @@ async fn a_bad_event_or_zone_is_refused_with_its_place() {
     }
     assert!(Manager::new().set_timezone("Europe/Pariss").unwrap_err().error.contains("Europe/Paris\""));
 }
+
+#[tokio::test]
+async fn once_a_turn_is_spent_by_a_run_that_worked_and_only_in_its_own_chat() {
+    let manager = manager([json!({"trigger_mode": "once_per_turn", "actions": [say("{{ payload.n + 1 }}")]})]);
+    for (user, n, expected) in [
+        ("lin", json!(null), &[Status::Failed][..]),
+        ("lin", json!(1), &[Status::Success]),
+        ("lin", json!(1), &[]),
+        ("bo", json!(1), &[Status::Success]),
+    ] {
+        let fields = json!({"turn_id": "1", "conversation_id": "", "user_id": user, "payload": {"n": n}});
+        assert_eq!(statuses(&emit(&manager, fields).await), expected);
+    }
+}

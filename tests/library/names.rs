@@ -40,6 +40,7 @@ fn a_message_picks_the_member_whom_it_names() {
         "first": {"name": "Nobody"}, "ann": {"name": "Ann"}, "anna": {"name": "Anna Reed", "aliases": ["船长"]},
         "ming": {"name": "小明"}, "mingming": {"name": "小明明"}, "c_1": {"name": "Dr. Al Hale"},
         "quiet": {"name": "Bo", "muted": true}, "bo": {"name": "Bo"}, "Ann": {"name": "Other"},
+        "al_b": {"name": "Bea"},
     });
     let ids: Vec<_> = characters.as_object().unwrap().keys().collect();
     for (message, speaker, cause) in [
@@ -53,6 +54,9 @@ fn a_message_picks_the_member_whom_it_names() {
         ("问问小明吧", "ming", Cause::Keyword),
         ("Bo, then Al", "bo", Cause::Keyword),
         ("Always the doctor, Dr. Who", "first", Cause::Rotation),
+        ("@al_b", "al_b", Cause::Mention),
+        ("@Al_ hello", "c_1", Cause::Mention),
+        ("小红@bo.com, josé@bo.com, abc@小明.com, 船长@мира.рф", "first", Cause::Rotation),
         ("@c_12", "first", Cause::Rotation),
         ("help@Bo.example or ann@mail.example", "first", Cause::Rotation),
     ] {

@@ -20,6 +20,17 @@ fn scene_words_count_unless_negated_or_part_of_something_else() {
         "Let’s go to the tavern",
         "Why don't we leave?",
         "No. We leave at dawn.",
+        "我们去火车站吧",
+        "我们去“月光酒馆”吧",
+        "去酒吧",
+        "莫妮卡来到了酒馆",
+        "队伍到达人民广场",
+        "离开学校",
+        "没事我们走吧",
+        "别说了我们走",
+        "She left the tavern",
+        "Let's go over to the bar",
+        "It is not safe so we leave now",
     ] {
         assert!(changes(message), "{message}");
     }
@@ -35,6 +46,18 @@ fn scene_words_count_unless_negated_or_part_of_something_else() {
         "Leave me alone",
         "a cleaver",
         "wet from head to toe",
+        "看起来到处都是花",
+        "找到达成目标的方法",
+        "远离开发区",
+        "离开学还有三天",
+        "看上去不错吧",
+        "我昨天去酒吧了",
+        "你去过北京吧",
+        "我们走不了",
+        "我不会就这样丢下你一个人离开",
+        "I don't think that we should leave",
+        "Leave the door open",
+        "He set off the alarm",
     ] {
         assert!(!changes(message), "{message}");
     }

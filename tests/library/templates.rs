@@ -82,3 +82,15 @@ fn no_length_of_code_overflows_the_stack() {
     let (_, warnings) = Manager::new().add_hook(hook(json!({"actions": [say(&branches)]}))).unwrap();
     assert!(warnings[0].message.contains("1000 words"));
 }
+
+#[tokio::test]
+async fn an_expression_that_fails_fires_nothing_and_a_runaway_one_is_logged() {
+    let manager = manager([
+        json!({"conditions": {"not": {"expr": "message + 1"}}}),
+        json!({"conditions": {"expr": "range(99999999) | length > 0"}}),
+        json!({"conditions": {"any": [{"expr": "message + 1"}, {"trust_gte": 0}]}}),
+    ]);
+    let answer = ping(&manager).await;
+    assert_eq!(statuses(&answer), [Status::Skipped, Status::Success]);
+    assert!(answer.logs[0].error.contains("too many"), "{answer:?}");
+}

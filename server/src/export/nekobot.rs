@@ -67,7 +67,45 @@ pub fn hooks(library: &Library) -> (Value, Vec<String>) {
             hook.trigger_mode = TriggerMode::Always;
         }
     }
-    (hooks.iter().map(|hook| only(HOOK_FIELDS, hook)).collect(), disabled)
+    (hooks.iter().map(plainly).collect(), disabled)
+}
+
+/// NekoBot reads values as they are typed, so those that only Cuecard would understand are put in their plain form.
+fn plainly(hook: &Hook) -> Value {
+    let mut json = only(HOOK_FIELDS, hook);
+    let as_number = |value: &mut Value| {
+        if let Some(number) = lenient::number(value).filter(|_| value.is_string()) {
+            *value = lenient::json_number(number);
+        }
+    };
+    if let Some(conditions) = json["conditions"].as_object_mut() {
+        conditions.retain(|key, value| !value.is_null() || key.ends_with("_gte") || key.ends_with("_lte"));
+    }
+    for clause in hook.conditions.iter() {
+        let Some(value) = json["conditions"].pointer_mut(&clause.path) else { continue };
+        match &clause.condition {
+            Condition::Is(_, text) if value.is_number() => *value = json!(text),
+            Condition::AtLeast(..) | Condition::AtMost(..) => as_number(value),
+            Condition::TimeRange(from, to) => {
+                *value = json!([from, to].map(|at| format!("{:02}:{:02}", at / 60, at % 60)))
+            }
+            _ => {}
+        }
+    }
+    for action in json["actions"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+        if let Some(delta) = action.get("value").filter(|_| action.contains_key("field")).cloned() {
+            action.entry("delta").or_insert(delta);
+        }
+        for (key, value) in action {
+            match (key.as_str(), value) {
+                ("delta" | "priority" | "importance", value) => as_number(value),
+                ("payload", Value::Object(amounts)) => amounts.values_mut().for_each(as_number),
+                ("keywords" | "tags", Value::String(words)) => *words = words.replace(['，', '、'], ","),
+                _ => {}
+            }
+        }
+    }
+    json
 }
 
 /// The contents of [`FILES`], and the names of the hooks that had to be disabled.

@@ -108,17 +108,21 @@ async fn settle(mut whole: Value, ticket: &mut Ticket) -> Result<Value> {
     let verdict = ticket
         .close(None, raw.clone(), request::tool_calls(message).into_iter().map(|(_, call)| call).collect())
         .await?;
-    for choice in whole["choices"].as_array_mut().into_iter().flatten() {
-        if let Some(Value::String(content)) = choice.pointer_mut("/message/content") {
-            *content = cue::read(content, "").0;
-        }
-    }
+    whole["choices"].as_array_mut().into_iter().flatten().for_each(hide_tags);
     match verdict {
-        Verdict::Reply(reply) if reply != raw => whole["choices"][0]["message"]["content"] = reply.into(),
+        Verdict::Reply(reply) if reply != cue::read(&raw, "").0 => {
+            whole["choices"][0]["message"]["content"] = reply.into()
+        }
         Verdict::Blocked(reply) => return Ok(completion(whole, &reply)),
         _ => {}
     }
     Ok(whole)
+}
+
+fn hide_tags(choice: &mut Value) {
+    request::texts_mut(choice.pointer_mut("/message/content"))
+        .into_iter()
+        .for_each(|text| *text = cue::read(text, "").0);
 }
 
 fn completion(mut envelope: Value, reply: &str) -> Value {

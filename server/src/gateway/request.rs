@@ -22,6 +22,13 @@ pub struct Request {
 
 fn identity(headers: &HeaderMap, body: &mut Value) -> Result<TurnRequest, Problem> {
     let own = body.as_object_mut().and_then(|fields| fields.shift_remove("cuecard")).filter(|own| !own.is_null());
+    for id in ["character_id", "user_id", "conversation_id"] {
+        let short = id.trim_end_matches("_id");
+        if own.as_ref().is_some_and(|own| own.get(short).is_some() && own.get(id).is_none()) {
+            let message = say!("this field is called {id}", "这个字段应写作 {id}");
+            return Err(Problem::new(&format!("/cuecard/{short}"), "unknown_key", message));
+        }
+    }
     let mut turn: TurnRequest =
         own.map(lenient::read).transpose().map_err(|problem| problem.under("/cuecard"))?.unwrap_or_default();
     let decoded = |name| {
@@ -138,6 +145,15 @@ pub fn text(content: &Value) -> String {
     match content {
         Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n"),
         other => lenient::text(other).unwrap_or_default(),
+    }
+}
+
+/// The same text, piece by piece, to be changed in place.
+pub fn texts_mut(content: Option<&mut Value>) -> Vec<&mut String> {
+    match content {
+        Some(Value::String(text)) => vec![text],
+        Some(Value::Array(parts)) => parts.iter_mut().flat_map(|part| texts_mut(part.get_mut("text"))).collect(),
+        _ => Vec::new(),
     }
 }
 

@@ -1,8 +1,8 @@
 //! Relays a streamed answer. Deltas go out as they come; the end waits for the turn's commit.
 
-use super::request::tool_call;
+use super::request::{texts_mut, tool_call};
 use super::ticket::{Ticket, Verdict};
-use crate::{outward::model, prelude::*, turn::cue};
+use crate::{json, outward::model, prelude::*, turn::cue};
 use axum::body::{Body, Bytes};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream, stream::BoxStream};
@@ -106,18 +106,30 @@ impl Relay {
         let mut events =
             std::pin::pin!(sse_stream::SseByteStream::new(upstream.chain(stream::iter([Ok(Bytes::from("\n\n"))]))));
         let failure = loop {
-            let data = match events.next().await {
-                Some(Ok(event)) => event.data.unwrap_or_default(),
+            let (name, data) = match events.next().await {
+                Some(Ok(event)) => (event.event.unwrap_or_default(), event.data.unwrap_or_default()),
                 Some(Err(sse_stream::Error::Body(cause))) => {
                     break cause.downcast::<Failure>().map_or_else(model::broken, |failure| *failure);
                 }
                 Some(Err(garbled)) => break model::broken(garbled),
                 None => break model::broken("its stream was cut off before the reply was finished"),
             };
-            match serde_json::from_str::<Value>(&data) {
-                Ok(chunk) if !chunk["error"].is_null() => return Err(chunk),
-                Ok(chunk @ Value::Object(_)) => _ = client.send(self.take(chunk)).await,
-                _ if data.trim() == "[DONE]" => return Ok(()),
+            let chunk = json::parse(data.as_bytes()).unwrap_or_default();
+            let reported = || model::broken(format!("it reported an error: {}", model::complaint(data.as_bytes())));
+            match data.trim() {
+                _ if ![Value::Null, json!(""), json!({}), json!(false)].contains(&chunk["error"]) => return Err(chunk),
+                _ if name == "error"
+                    || chunk["object"] == "error"
+                    || chunk["choices"][0]["finish_reason"] == "error" =>
+                {
+                    return Err(reported().openai());
+                }
+                _ if chunk.is_object() => _ = client.send(self.take(chunk)).await,
+                "[DONE]" if self.filters.is_empty() => break model::broken("its stream ended without a reply"),
+                "[DONE]" => return Ok(()),
+                text if text.starts_with('{') => {
+                    break model::broken(format!("a chunk is not JSON: {}", clip(text, 200)));
+                }
                 _ => {}
             }
         };
@@ -126,20 +138,26 @@ impl Relay {
 
     /// What to send now for this chunk.
     fn take(&mut self, mut chunk: Value) -> String {
-        for choice in chunk["choices"].as_array_mut().into_iter().flatten().filter(|choice| choice.is_object()) {
+        for choice in choices(&mut chunk) {
             let (index, ends) = (
                 choice["index"].as_u64().unwrap_or(0),
                 choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()),
             );
-            let (filter, piece) =
-                (self.filters.entry(index).or_default(), choice["delta"]["content"].as_str().unwrap_or_default());
-            let shown = filter.push(piece) + &if ends { filter.end() } else { String::new() };
-            if index == 0 {
-                self.note(piece, &shown, &choice["delta"]);
-                self.is_finished |= ends;
+            let (filter, mut piece, mut shown) = (self.filters.entry(index).or_default(), String::new(), String::new());
+            for text in texts_mut(choice.pointer_mut("/delta/content")) {
+                piece.push_str(text);
+                *text = filter.push(text);
+                shown.push_str(text);
             }
-            if shown != piece {
+            if let Some(rest) = ends.then(|| filter.end()).filter(|rest| !rest.is_empty()) {
+                shown.push_str(&rest);
                 set_content(choice, &shown);
+            }
+            // Some providers repeat the reply so far.
+            super::hide_tags(choice);
+            if index == 0 {
+                self.note(&piece, &shown, &choice["delta"]);
+                self.is_finished |= ends;
             }
         }
         if self.first_chunk["id"].as_str().is_none_or(str::is_empty) {
@@ -179,17 +197,23 @@ impl Relay {
         match ticket.close(Some(self.first_piece), self.raw, calls).await? {
             Verdict::Blocked(reply) => return Ok(replay(&super::completion(self.first_chunk, &reply))),
             Verdict::Reply(reply) if self.holds_reply && reply != self.shown => {
-                let choices = self.held.iter_mut().filter_map(|chunk| chunk["choices"].as_array_mut()).flatten();
-                let firsts = choices.filter(|choice| {
-                    choice["index"].as_u64().unwrap_or(0) == 0 && choice["delta"]["content"].is_string()
-                });
-                firsts.for_each(|choice| set_content(choice, ""));
+                let firsts =
+                    self.held.iter_mut().flat_map(choices).filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0);
+                for choice in firsts {
+                    for place in ["/delta/content", "/message/content"] {
+                        texts_mut(choice.pointer_mut(place)).into_iter().for_each(String::clear);
+                    }
+                }
                 self.held.insert(0, text_chunk(&self.first_chunk, &reply));
             }
             _ => {}
         }
         Ok(self.held.iter().map(frame).collect::<String>() + DONE)
     }
+}
+
+fn choices(chunk: &mut Value) -> impl Iterator<Item = &mut Value> {
+    chunk.get_mut("choices").and_then(Value::as_array_mut).into_iter().flatten().filter(|choice| choice.is_object())
 }
 
 fn set_content(choice: &mut Value, text: &str) {

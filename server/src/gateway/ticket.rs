@@ -40,7 +40,9 @@ impl Ticket {
         let Some(opening) = request.opening.clone() else { return Ok(None) };
         let (tools, results) = (std::mem::take(&mut request.tools), std::mem::take(&mut request.results));
         let opened = self.app.transact(move |tx, attempt| {
-            match if results.is_empty() { None } else { opening.waiting(tx)? } {
+            let mut waiting = if results.is_empty() { None } else { opening.waiting(tx)? };
+            // Results that the turn has had are a retry, which starts it over.
+            match waiting.take_if(|turn| turn.hears(&tools)) {
                 Some(waiting) => waiting.use_tools(tx, attempt, None, &results),
                 None => turn::begin(tx, attempt, &opening, &tools),
             }

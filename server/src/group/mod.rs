@@ -73,6 +73,7 @@ fn record(tx: &Tx, id: &str, message: GroupMessage) -> Result<Moment> {
         let message = say!("\"{speaker_id}\" is not in this group", "“{speaker_id}”不在这个群聊里");
         return Err(Problem::new("/speaker_id", "unknown_speaker", message).into());
     }
+    let narrator = narrator || !(is_member || speaker_id.is_empty());
     let recorded = (!message.message.trim().is_empty()).then(|| {
         make!(GroupLine {
             id: clock::new_id("line"),
@@ -160,7 +161,9 @@ impl Moment {
         let received = self.recorded.as_ref().map(|line| {
             (steps::RECEIVED, &line.speaker_id, json!({"speaker_id": line.speaker_id, "narrator": line.narrator}))
         });
-        let selected = (!speaker_id.is_empty()).then(|| {
+        // The narrator's line leaves the floor with whoever had it.
+        let is_new_pick = !speaker_id.is_empty() && !self.recorded.as_ref().is_some_and(|line| line.narrator);
+        let selected = is_new_pick.then(|| {
             (steps::SELECTED, speaker_id, json!({"speaker_id": speaker_id, "reason": reason, "confidence": confidence}))
         });
         let narration = (!narrate_trigger.is_empty())

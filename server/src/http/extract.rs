@@ -22,6 +22,8 @@ fn limit_in_mib(request: &Request) -> usize {
     match request.uri().path() {
         "/api/import" => 256,
         path if path.starts_with("/v1/") => 32,
+        // What came in as a large card must stay editable.
+        path if path.starts_with("/api/world-books/") || path.starts_with("/api/characters/") => 32,
         _ => 1,
     }
 }

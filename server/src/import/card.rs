@@ -34,7 +34,7 @@ const FOREIGN: &[(&str, Option<&str>, &str)] = &[
 
 /// A card without a `spec` has one of these. A name and a description alone could be anything.
 const CARD_KEYS: &[&str] =
-    &["first_mes", "mes_example", "personality", "firstMessage", "char_persona", "char_greeting"];
+    &["first_mes", "mes_example", "personality", "scenario", "firstMessage", "char_persona", "char_greeting"];
 
 /// Facts about a card, which no chat client acts on either.
 const BOOKKEEPING: &[&str] = &[

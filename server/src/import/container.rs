@@ -47,7 +47,8 @@ fn from_png(bytes: &[u8]) -> Result<Vec<u8>, Problem> {
     decoder.set_ignore_iccp_chunk(true);
     let mut reader = decoder.read_info().map_err(|cause| broken("PNG", cause))?;
     reader.finish().map_err(|cause| broken("PNG", cause))?;
-    let text = ["ccv3", "chara"].into_iter().find_map(|keyword| text_chunk(reader.info(), keyword)).ok_or_else(|| {
+    let mut texts = ["ccv3", "chara"].into_iter().filter_map(|keyword| text_chunk(reader.info(), keyword));
+    let text = texts.find(|text| !text.as_ref().is_ok_and(|text| text.trim().is_empty())).ok_or_else(|| {
         no_card(say!(
             "this PNG is only a picture: it holds no character card. Chat apps and image editors strip the card, so use the original file",
             "这张 PNG 只是图片，里面没有角色卡。聊天软件和修图工具会去掉角色卡数据，请使用原始文件"

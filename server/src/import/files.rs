@@ -2,7 +2,7 @@
 
 use super::{Bundle, Source};
 use crate::cli::{Outcome, at, print};
-use crate::{export::nekobot::FILES, prelude::*};
+use crate::{export::nekobot::FILES, prelude::*, store::Library};
 use cuecard::Registry;
 use std::{fs, path::Path};
 
@@ -24,8 +24,10 @@ pub fn read(path: &Path) -> Outcome<Source> {
     Ok(source)
 }
 
-pub fn check(path: &Path, registry: &Registry) -> Outcome {
-    let Bundle { report, .. } = read(path)?.check(registry, None)?;
+pub fn check(path: &Path, registry: &Registry, library: Option<&Library>) -> Outcome {
+    let Bundle { mut report, .. } = read(path)?.check(registry, library)?;
+    // This one is about moving from NekoBot, and not about the hook.
+    report.warnings.retain(|warning| warning.code != "wildcard_changes_state");
     report.warnings.iter().try_for_each(|warning| print(warning.to_string().replace(" was not imported:", ":")))?;
     match report.warnings.len() {
         0 => Ok(print(format!("{}: no problems in {} items", path.display(), report.items.len()))?),

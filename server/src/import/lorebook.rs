@@ -3,7 +3,7 @@
 use super::card::fields::{Fields, id_for, is_blank};
 use crate::turn::{card_text, lore};
 use cuecard::model::{LoreEntry, Object, SecondaryLogic, WorldBook};
-use cuecard::text::{clip, language_of};
+use cuecard::text::{clip, spaced, unspaced};
 use cuecard::{Message, Problem, lenient, make, say};
 use serde_json::Value;
 
@@ -20,6 +20,7 @@ const UNUSED: &[(&str, &[&str])] = &[
     ("delay", &["delay"]),
     ("group", &["group"]),
     ("caseSensitive", &["caseSensitive", "case_sensitive"]),
+    ("characterFilter", &["characterFilter"]),
     ("vectorized", &["vectorized"]),
     ("automationId", &["automationId", "automation_id"]),
     ("triggers", &["triggers"]),
@@ -114,7 +115,7 @@ fn budget(book: &WorldBook, tokens: Option<f64>) -> u32 {
         entries.map(|entry| entry.content.chars().count() as f64)
     };
     let characters = match (tokens, book.entries.first()) {
-        (Some(tokens), Some(first)) => tokens * language_of(&first.content).pick(4.0, 1.5),
+        (Some(tokens), Some(first)) => tokens * if first.content.contains(unspaced) { 1.5 } else { 4.0 },
         _ => sizes(true).sum::<f64>() + sizes(false).fold(f64::from(book.budget), f64::max),
     };
     characters as u32
@@ -147,10 +148,28 @@ fn review(book: &WorldBook) -> Vec<(&'static str, Message)> {
             say!("never used, for want of a keyword: {names}", "这些条目没有关键词，不会被用到：{names}"),
         ));
     }
-    if let Some(names) = entries(&|entry| entry.content.chars().count() > book.budget as usize) {
+    let matches_parts = |entry: &LoreEntry| {
+        ["matchWholeWords", "match_whole_words"]
+            .iter()
+            .any(|key| setting(&entry.kept, key).is_some_and(|on| on == false))
+            && entry.keywords.iter().any(|key| key.ends_with(spaced))
+    };
+    if let Some(names) = entries(&matches_parts) {
+        let message = say!(
+            "keywords match whole words only; for part of a word, write /word/i, in: {names}",
+            "关键词只按完整单词匹配；如需匹配单词的一部分，请写成 /单词/i。涉及：{names}"
+        );
+        found.push(("whole_words", message));
+    }
+    let always = lore::select(&[book], &[], 0);
+    let is_crowded_out = |entry: &LoreEntry| {
+        entry.always_on && entry.probability >= 1.0 && always.iter().all(|chosen| chosen.content != entry.content)
+    };
+    if let Some(names) = entries(&|entry| entry.content.chars().count() > book.budget as usize || is_crowded_out(entry))
+    {
         let budget = book.budget;
         let message = say!(
-            "longer than the book's budget of {budget} characters, so not used until you raise it: {names}",
+            "over the book's budget of {budget} characters, so not used until you raise it: {names}",
             "这些条目超过了世界书 {budget} 字的预算，调高预算后才会被用到：{names}"
         );
         found.push(("over_budget", message));
@@ -173,10 +192,16 @@ fn review(book: &WorldBook) -> Vec<(&'static str, Message)> {
     found
 }
 
+/// `extensions` holds the exact value where both do.
+fn setting<'a>(kept: &'a Object, key: &str) -> Option<&'a Value> {
+    kept.get("extensions").and_then(|extensions| extensions.get(key)).or(kept.get(key))
+}
+
 fn is_set(kept: &Object, key: &str) -> bool {
-    // `extensions` holds the exact value where both do.
-    let value = kept.get("extensions").and_then(|extensions| extensions.get(key)).or(kept.get(key));
-    value.is_some_and(|value| {
+    setting(kept, key).is_some_and(|value| {
+        if key == "characterFilter" {
+            return !is_blank(&value["names"]) || !is_blank(&value["tags"]);
+        }
         !is_blank(value) && value != false && value != "before_char" && lenient::number(value) != Some(0.0)
     })
 }

@@ -8,7 +8,7 @@ mod source;
 
 pub use source::{Bundle, Source};
 
-use crate::store::{Store, tables::TABLES};
+use crate::store::{Filter, Store, tables::TABLES};
 use crate::{prelude::*, stored::Stored};
 use cuecard::engine::Claim;
 use source::Item;
@@ -23,7 +23,7 @@ pub async fn apply(store: &Store, bundle: Bundle, dry_run: bool, with_access: bo
 }
 
 fn save(tx: &Tx, bundle: Bundle, with_access: bool) -> Result<ImportReport> {
-    let Bundle { hooks, characters, books, workflows, groups, rest, mut report } = bundle;
+    let Bundle { hooks, mut characters, books, workflows, groups, mut rest, mut report } = bundle;
     let mut clashes = 0;
     for (table, dump) in TABLES.iter().filter_map(|table| Some((table, rest.tables.get(table.name)?))) {
         clashes += tx.load(table, dump)?;
@@ -51,6 +51,7 @@ fn save(tx: &Tx, bundle: Bundle, with_access: bool) -> Result<ImportReport> {
     }
     report.imported.entries = books.iter().map(|item| item.thing.entries.len() as u64).sum();
     report.imported.world_books = save_all(tx, books, &rest.derived, &mut report)?;
+    adopt_chats(tx, &mut characters, &mut rest.derived, &mut report)?;
     report.imported.characters = save_all(tx, characters, &rest.derived, &mut report)?;
     report.imported.workflows = save_all(tx, workflows, &rest.derived, &mut report)?;
     report.imported.groups = save_all(tx, groups, &rest.derived, &mut report)?;
@@ -58,6 +59,29 @@ fn save(tx: &Tx, bundle: Bundle, with_access: bool) -> Result<ImportReport> {
     save_logs(tx, &rest.logs, &mut report)?;
     save_marks(tx, &rest.marks, &mut report)?;
     Ok(report)
+}
+
+/// A card whose name bots already use as an id takes that id, so that state and hooks stay with the character.
+fn adopt_chats(
+    tx: &Tx,
+    items: &mut [Item<Character>],
+    derived: &mut HashSet<String>,
+    report: &mut ImportReport,
+) -> Result<()> {
+    for Item { thing: card, place, .. } in items {
+        let is_new = derived.contains(&card.id) && tx.get::<Character>(&card.id).is_none();
+        let is_free = tx
+            .library()
+            .character(&card.name)
+            .is_none_or(|held| held.id == card.name && held.description == card.description);
+        let chats = Filter::new("character_id = ?", args![&card.name]);
+        if is_new && is_free && validate::stored_id(&card.name).is_ok() && tx.count("conversations", &chats)? > 0 {
+            card.id.clone_from(&card.name);
+            derived.insert(card.id.clone());
+            report.items.get_mut(*place).into_iter().for_each(|item| item.id.clone_from(&card.id));
+        }
+    }
+    Ok(())
 }
 
 fn save_all<T: Stored>(

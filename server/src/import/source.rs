@@ -55,6 +55,23 @@ fn is_hook(value: &Value) -> bool {
     ["event", "actions", "conditions"].iter().any(|key| value.get(key).is_some())
 }
 
+/// The kind of a thing that is written as the API takes it: with an id, and with no key of another format.
+fn bare_kind(value: &Value) -> Option<&'static str> {
+    fn is<T: Default + Serialize>(value: &Value, telling: &[&str]) -> bool {
+        telling.iter().any(|key| value.get(key).is_some()) && json::unknown_keys(value, &T::default()).is_empty()
+    }
+    value.get("id").and_then(lenient::text)?;
+    let has_our_entries =
+        || value["entries"].as_array().is_some_and(|all| all.iter().all(|one| is::<LoreEntry>(one, &["content"])));
+    let kinds = [
+        (Workflow::KIND, is::<Workflow>(value, &["steps"])),
+        (Group::KIND, is::<Group>(value, &["character_ids"])),
+        (WorldBook::KIND, is::<WorldBook>(value, &["entries"]) && has_our_entries()),
+        (Character::KIND, is::<Character>(value, &["personality", "scenario", "first_message", "initial_state"])),
+    ];
+    kinds.into_iter().find_map(|(kind, fits)| fits.then_some(kind))
+}
+
 fn is_log(value: &Value) -> bool {
     ["hook_id", "status"].iter().all(|key| value.get(key).is_some())
 }
@@ -70,7 +87,8 @@ impl Source {
             return Err(Problem::new("", "empty", say!("the file is empty", "文件是空的")));
         }
         let value = json::parse(container::unwrap(bytes)?.as_deref().unwrap_or(bytes))?;
-        let format = match card::read(&value, file_name).filter(|_| value["format"] != export::FORMAT).transpose()? {
+        let is_ours = value["format"] == export::FORMAT || bare_kind(&value).is_some();
+        let format = match card::read(&value, file_name).filter(|_| !is_ours).transpose()? {
             Some(found) => {
                 let ids = found.characters.iter().map(|it| &it.id).chain(found.books.iter().map(|it| &it.id));
                 self.rest.derived.extend(ids.cloned());
@@ -110,6 +128,9 @@ impl Source {
             };
             self.rest = serde_json::from_value(value).map_err(damaged)?;
             Ok(export::FORMAT)
+        } else if let Some(kind) = bare_kind(&value) {
+            self.things.push((kind, String::new(), value));
+            Ok("api_answer")
         } else if is_hook(&value) {
             self.things.push((Hook::KIND, String::new(), value));
             Ok("hooks")
@@ -149,8 +170,17 @@ impl Source {
     }
 
     fn add_list(&mut self, kind: &'static str, path: &str, list: Value) {
-        let Value::Array(items) = list else { return };
-        self.things.extend(items.into_iter().enumerate().map(|(index, item)| (kind, format!("{path}/{index}"), item)));
+        match list {
+            Value::Null => {}
+            Value::Array(items) => {
+                self.things
+                    .extend(items.into_iter().enumerate().map(|(index, item)| (kind, format!("{path}/{index}"), item)));
+            }
+            _ => {
+                let problem = Problem::new(path, "wrong_type", say!("expected a list", "应为列表"));
+                self.report.warnings.push(refusal(&format!("{kind}s"), problem));
+            }
+        }
     }
 
     fn add_logs(&mut self, path: &str, list: Value) {
@@ -170,14 +200,14 @@ impl Source {
         }
     }
 
-    /// Validates each thing. With no library to look in, every workflow is taken to exist.
+    /// Validates each thing. A workflow that a hook calls must be in the file or in the library.
     pub fn check(self, registry: &Registry, library: Option<&Library>) -> Result<Bundle> {
         let Self { things, rest, mut report } = self;
         let brought = things.iter().filter(|(kind, ..)| *kind == Workflow::KIND);
         let brought: HashSet<String> =
             brought.flat_map(|(.., json)| [&json["id"], &json["name"]]).filter_map(lenient::text).collect();
         let has_workflow =
-            |key: &str| brought.contains(key) || library.is_none_or(|library| library.workflow(key).is_some());
+            |key: &str| brought.contains(key) || library.is_some_and(|library| library.workflow(key).is_some());
         let checker = Checker { things: &things, registry, has_workflow: &has_workflow };
         let (hooks, characters, books) =
             (checker.all::<Hook>(&mut report), checker.all(&mut report), checker.all(&mut report));
@@ -189,7 +219,7 @@ impl Source {
             );
         }
         // A Cuecard export's wildcards were written for Cuecard.
-        if library.is_some() && !report.formats.iter().any(|format| format == export::FORMAT) {
+        if !report.formats.iter().any(|format| format == export::FORMAT) {
             report.warnings.extend(hooks.iter().filter_map(wildcard_notice));
         }
         Ok(Bundle { hooks, characters, books, workflows, groups, rest, report })
@@ -246,7 +276,9 @@ impl Checker<'_> {
 
 /// The same for the same content, so that importing it again makes no copy.
 fn content_id(prefix: &str, json: &Value) -> String {
-    format!("{prefix}_{:012x}", stable_hash(&[&json.to_string()]) >> 16)
+    let mut sorted = json.clone();
+    sorted.sort_all_objects();
+    format!("{prefix}_{:012x}", stable_hash(&[&sorted.to_string()]) >> 16)
 }
 
 fn refusal(label: &str, Problem { path, message, message_zh, .. }: Problem) -> Problem {

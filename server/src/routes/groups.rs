@@ -23,7 +23,8 @@ async fn narrate(app: App, Body(scene): Body<Scene>) -> Json<Narration> {
 
 /// Record a line, and get the narrator's and the next speaker's parts
 #[utoipa::path(post, path = "/api/groups/{id}/messages", request_body = GroupMessage, responses((status = 200, body = GroupAnswer)))]
-async fn post(app: App, Path(id): Path, Body(message): Body<GroupMessage>) -> Reply<GroupAnswer> {
+async fn post(app: App, Path(id): Path, body: Raw) -> Reply<GroupAnswer> {
+    let message = crate::json::read_with("message", body.object()?)?;
     // On a task of its own, so that a client that hangs up leaves no line without its events.
     app.tasks.spawn(group::post(app.clone(), id, message)).await.map_err(Failure::internal)?.map(Json)
 }

@@ -26,7 +26,8 @@ async fn tool_step(app: App, Path(id): Path, Body(step): Body<ToolStep>) -> Repl
 
 /// Finish a turn with the model's reply; a repeat gets the same answer
 #[utoipa::path(post, path = "/api/turns/{id}/finish", request_body = FinishRequest, responses((status = 200, body = TurnEnd)))]
-async fn finish(app: App, Path(id): Path, Body(request): Body<FinishRequest>) -> Reply<TurnEnd> {
+async fn finish(app: App, Path(id): Path, body: Raw) -> Reply<TurnEnd> {
+    let request: FinishRequest = crate::json::read_with("reply", body.object()?)?;
     app.transact(move |tx, attempt| tx.turn(&id)?.finish(tx, attempt, None, &request.reply)).await.map(Json)
 }
 

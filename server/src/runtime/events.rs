@@ -2,15 +2,15 @@
 
 use super::{Attempt, Stage, who};
 use crate::{prelude::*, token};
-use cuecard::engine::{Budget, Edit};
+use cuecard::engine::{Budget, Edit, Owners};
 
 /// How long the events that share a `turn_id` share a budget.
 const BUDGET_LIFE: TimeDelta = TimeDelta::hours(1);
 
 pub fn post(tx: &Tx, attempt: &mut Attempt, event: &Event, context: Option<&StatePatch>) -> Result<EventAnswer> {
     let mut stage = Stage::enter(tx, attempt, who(event))?;
-    let key = (!event.turn_id.is_empty())
-        .then(|| format!("budget:{}", token::digest(&[&event.conversation_id, &event.turn_id])));
+    let scene = || Owners::of(&event.user_id, &event.conversation_id).scene;
+    let key = (!event.turn_id.is_empty()).then(|| format!("budget:{}", token::digest(&[&scene(), &event.turn_id])));
     let used: Option<Option<Budget>> = key.as_deref().map(|key| tx.record(key)).transpose()?;
     stage.turn_count =
         stage.standing.count_posted(&stage.library.rules, &event.kind, used.as_ref().map(Option::is_none));

@@ -65,6 +65,15 @@ impl Tx<'_> {
         Ok(())
     }
 
+    /// Activity outside a hook's scope does not move its timer, and yet ends the silence.
+    fn had_last_word(&self, hook: &Hook, Event { conversation_id, .. }: &Event) -> Result<bool> {
+        if conversation_id.is_empty() || !matches!(hook.scope, Scope::Character | Scope::User) {
+            return Ok(true);
+        }
+        let latest = self.conversations(&Filter::new("conversation_id = ?", args![conversation_id]), 1, 0)?;
+        Ok(latest.iter().all(|(last, _)| hook.covers(&last.character_id, &last.user_id, conversation_id)))
+    }
+
     fn set_timer(&self, kind: &str, rule: &Rule, event: &Event, due: Time) -> Result<()> {
         let id = &format!("{kind}:{}:{}", rule.hook.id, chat(event));
         self.drop_job(id)?;
@@ -144,6 +153,7 @@ pub fn run_job(tx: &Tx, attempt: &mut Attempt, kind: &str, id: &str) -> Result<(
             }
             return tx.next_cron(rule, tx.now);
         }
+        Some(rule) if kind == jobs::IDLE && !tx.had_last_word(&rule.hook, &job.body()?)? => {}
         Some(_) => fire(tx, attempt, &job)?,
         None => {}
     }

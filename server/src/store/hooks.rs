@@ -24,6 +24,9 @@ impl Tx<'_> {
         }
         if let Some(old) = &old {
             hook = hook.succeeding(&old.hook, self.now);
+            if old.hook.enabled && !hook.enabled {
+                self.drop_injections(&old.hook)?;
+            }
         }
         let latest = self.db.query(
             "SELECT revision, ended, body FROM revisions WHERE hook_id = ? ORDER BY revision DESC LIMIT 1",
@@ -47,10 +50,10 @@ impl Tx<'_> {
         Ok(hook)
     }
 
-    /// Drops the hook's marks and timers too. Its logs and revisions stay.
+    /// Drops the hook's marks, timers and injections too. Its logs and revisions stay.
     pub fn delete_hook(&self, id: &str) -> Result<()> {
         let library = self.library();
-        library.hook(id)?;
+        self.drop_injections(library.hook(id)?)?;
         self.set_document(KIND, id, "")?;
         self.end_revision(id)?;
         self.reset_marks(&make!(MarkQuery { hook_id: id.into() }))?;

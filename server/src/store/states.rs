@@ -22,6 +22,21 @@ impl Tx<'_> {
         self.db.execute(sql, args![character_id, owner, json::text(slot)]).map(drop)
     }
 
+    /// Forgets what a hook has added to later prompts, so that it does not come back with the hook's switch or its id.
+    pub(super) fn drop_injections(&self, hook: &Hook) -> Result<()> {
+        if !hook.actions.iter().any(|action| matches!(action, Action::PromptInject(_) | Action::Workflow { .. })) {
+            return Ok(());
+        }
+        let sql = r#"SELECT character_id, owner, body FROM states WHERE body LIKE '%"prompts":%'"#;
+        for row in self.db.query(sql, &[])? {
+            let mut slot: Slot = row.json(2)?;
+            if slot.prompts.extract_if(.., |kept| kept.hook_id == hook.id).count() > 0 {
+                self.set_slot(row.text(0), row.text(1), &slot)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn add_change(&self, who: &Who, owners: &Owners, change: &Change) -> Result<()> {
         let of_scene =
             change.field == "mood" || Stat::from_key(&change.field).is_some_and(|stat| !stat.is_relationship());

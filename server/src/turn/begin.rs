@@ -1,7 +1,7 @@
 //! The first half of a turn: from the user's message to the prompt.
 
 use super::play::{Latest, Play, done_key, key};
-use super::{OPEN_LIFE, Turn, parts, render};
+use super::{OPEN_LIFE, Turn, parts, queue::Queue, render};
 use crate::{http::door::Caller, json, prelude::*, runtime::Attempt, token};
 use cuecard::engine::prompt::stack;
 
@@ -36,7 +36,9 @@ impl Opening {
         ])?;
         let fingerprint = match &request.history {
             _ if !request.message_id.is_empty() => token::digest(&[&request.message_id]),
-            Some(history) => token::digest(&[&json::text(history), &request.message]),
+            Some(history) => {
+                token::digest(&[&json::text(history), &request.message, &json::text(&request.attachments)])
+            }
             None => String::new(),
         };
         Ok(Self { turn_id: clock::new_id("turn"), request, with_card, fingerprint })
@@ -57,12 +59,15 @@ impl Opening {
         })
     }
 
-    /// The latest turn's root if this repeats it. Otherwise a new one, which a retry of this request would also get.
+    /// The root of the latest turn or an open one, if this repeats it. Otherwise a new one, which a retry of this request would also get.
     fn root(&self, tx: &Tx, event: &Event, latest: &Latest) -> Result<String> {
         let is_repeat = matches!(self.request.generation_type.as_str(), "swipe" | "regenerate") && !latest.is_passed
             || !self.fingerprint.is_empty() && self.fingerprint == latest.fingerprint;
         if is_repeat && tx.record::<serde::de::IgnoredAny>(&done_key(&latest.root))?.is_some() {
             return Ok(latest.root.clone());
+        }
+        if let Some(root) = Queue::of(tx, event)?.open_root(event, &self.fingerprint) {
+            return Ok(root);
         }
         let own = if self.fingerprint.is_empty() { &self.turn_id } else { &self.fingerprint };
         Ok(token::digest(&[&key("root", event, own), &latest.root]))
@@ -76,6 +81,14 @@ impl Opening {
 }
 
 impl Turn {
+    /// Notes a request's tool exchange, and says whether it is news.
+    pub fn hears(&mut self, tools: &[ToolStep]) -> bool {
+        let digest = token::digest(&[&json::text(&tools)]);
+        let is_news = !self.heard.contains(&digest);
+        self.heard.push(digest);
+        is_news
+    }
+
     pub fn wait_for_tools(&self, tx: &Tx) -> Result<()> {
         tx.set_record(&key("waiting", &self.event, &self.fingerprint), &self.event.user_id, OPEN_LIFE, &self.id())
     }
@@ -86,7 +99,9 @@ pub fn begin(tx: &Tx, attempt: &mut Attempt, opening: &Opening, tools: &[ToolSte
     let event = opening.event(tx);
     let latest = Latest::of(tx, &event)?;
     let (root, fingerprint) = (opening.root(tx, &event, &latest)?, opening.fingerprint.clone());
-    let turn = Turn { event, root, after: latest.root, fingerprint, expires: tx.now + OPEN_LIFE, ..Turn::default() };
+    let mut turn =
+        Turn { event, root, after: latest.root, fingerprint, expires: tx.now + OPEN_LIFE, ..Turn::default() };
+    turn.hears(tools);
     turn.advance(tx, attempt, |play| {
         play.turn.state_before = play.run.standing.state.clone();
         prepare(play, opening)?;

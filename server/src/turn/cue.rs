@@ -55,17 +55,27 @@ impl Filter {
     }
 
     fn read_on(&mut self, c: char, shown: &mut String) {
+        if self.quote.is_none() && c == '<' {
+            shown.extend(self.held.drain(..));
+            self.held.push(c);
+            self.inside = false;
+            return;
+        }
         self.quote = match (self.quote, c) {
             (None, '"' | '\'' | '“' | '”') if self.held.trim_end().ends_with('=') => {
                 Some(if c == '“' { '”' } else { c })
             }
+            // A mark that a word follows closed nothing: it opened a quotation within the value.
+            (None, _) if c.is_alphanumeric() && self.held.ends_with(['"', '\'']) => self.held.chars().next_back(),
             (quote, _) => quote.filter(|quote| *quote != c),
         };
         self.held.push(c);
-        if c == '>' && self.quote.is_none() {
-            self.tags.push(std::mem::take(&mut self.held));
-        } else if self.held.len() > MAX_TAG_BYTES {
+        let is_prose =
+            c.is_alphabetic() && !self.held.contains(['=', ':']) && self.held.split_whitespace().nth(2).is_some();
+        if is_prose || self.held.ends_with("</think>") || self.held.len() > MAX_TAG_BYTES {
             shown.extend(self.held.drain(..));
+        } else if c == '>' && self.quote.is_none() {
+            self.tags.push(std::mem::take(&mut self.held));
         } else {
             return;
         }
@@ -128,12 +138,18 @@ mod tests {
         let (shown, report) = read("好。 <CUE trust=+1 mood=“开心” memory='a > b'\n></cue>", "");
         assert_eq!((shown.as_str(), report.mood.as_str(), report.memory.as_str()), ("好。", "开心", "a > b"));
         assert_eq!(report.deltas, [(Stat::Trust, 1.0)].into());
+        for tag in
+            [r#"<cue memory="he said "a > b" ok" trust="1"/>"#, "<cue memory='it's late'trust='1'/>", "<cue trust: +1>"]
+        {
+            assert_eq!(read(&format!("Hi {tag}"), "").0, "Hi");
+        }
     }
 
     #[test]
     fn text_that_only_starts_like_a_tag_is_not_lost() {
-        let rambling = format!("<cue {}", "la ".repeat(2000));
-        for text in ["<<cu<c", "<cue", "</cute>", &rambling] {
+        let rambling = format!("<cue {}", "a=1 ".repeat(2000));
+        let thoughts = ["<think>add a <cue tag at the end</think>Hi", "<think>end with <cue mood=\"x</think>Hi"];
+        for text in ["<<cu<c", "<cue", "</cute>", "if a <cue then b. The end.", &rambling].into_iter().chain(thoughts) {
             assert_eq!(read(text, "").0, text);
         }
     }

@@ -8,6 +8,7 @@ mod finish;
 pub mod lore;
 mod parts;
 mod play;
+mod queue;
 mod recall;
 
 pub use begin::{Opening, begin};
@@ -35,6 +36,8 @@ pub struct Turn {
     streamed: bool,
     expires: Time,
     number: u64,
+    /// A digest of each tool exchange that a request has brought.
+    heard: Vec<String>,
     work: Work,
     answers: Answers,
     /// The events raised so far. The commit moves them to history.
@@ -96,6 +99,7 @@ impl Turn {
         if self.is_open() {
             (self.status, self.error) = (TurnStatus::Failed, cause.into());
             tx.release_claims(&self.root, self.id())?;
+            queue::Queue::of(tx, &self.event)?.leave(tx, &self)?;
             let latest = play::Latest::of(tx, &self.event)?;
             if !self.regenerated && !latest.root.is_empty() && latest.root == self.after {
                 play::Latest { is_passed: true, ..latest }.save(tx, &self.event)?;

@@ -1,6 +1,6 @@
 //! One step of a turn: the engine takes up the turn's work on the current state, and the turn is stored or committed.
 
-use super::{OPEN_LIFE, Turn};
+use super::{OPEN_LIFE, Turn, queue::Queue};
 use crate::runtime::{Attempt, Outcome, Stage, who};
 use crate::store::{Filter, jobs};
 use crate::{json, prelude::*, token};
@@ -98,10 +98,13 @@ impl Turn {
         let mut stage = Stage::enter(tx, attempt, who(&self.event))?;
         let earlier: Option<Done> = tx.record(&done_key(&self.root))?;
         self.regenerated = earlier.is_some();
-        stage.standing.scene.turns += u64::from(!self.regenerated);
+        let queue = Queue::of(tx, &self.event)?;
         if self.number == 0 {
-            self.number = earlier.as_ref().map_or(stage.standing.scene.turns, |earlier| earlier.number);
+            let committed = stage.standing.scene.turns;
+            self.number =
+                earlier.as_ref().map_or_else(|| queue.number(&self.root, committed), |earlier| earlier.number);
         }
+        stage.standing.scene.turns += u64::from(!self.regenerated);
         let replaced = &earlier.unwrap_or_default();
         stage.standing.restore(&replaced.displaced);
         attempt.answers.inherit(&replaced.answers);
@@ -128,8 +131,10 @@ impl Turn {
         tx.touch(&self.event)?;
         if outcome.work.reply_sent {
             outcome.changes.splice(..0, undone);
+            queue.commit(tx, &self, stage.standing.scene.turns)?;
             self.commit(&mut stage, outcome, replaced)?;
         } else {
+            queue.join(tx, &self)?;
             tx.add_claims(&outcome.work.claims, &stage.who, &self.root, Some((self.id(), self.expires)))?;
             self.work = outcome.work;
         }
