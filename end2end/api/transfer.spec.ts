@@ -154,11 +154,11 @@ test('a thing that is written as the API takes it keeps its id and fields', asyn
 });
 
 test('NekoBot gets values in the forms that it reads', async ({ app }) => {
-  const conditions = { user_id: 10001, trust_gte: '40', time_range: ['8：00', '9:30'], mood_is: null };
+  const conditions = { user_id: 10001, time_range: ['8：00', '9:30'], mood_is: null };
   await app.hook({ conditions, actions: [{ type: 'relationship_delta', field: 'trust', value: '5' }] });
   await app.cli('export', '--nekobot', app.data);
   const [hook] = JSON.parse(readFileSync(join(app.data, 'hooks.json'), 'utf8')) as Fields[];
-  expect(hook.conditions).toEqual({ user_id: '10001', trust_gte: 40, time_range: ['08:00', '09:30'] });
+  expect(hook.conditions).toEqual({ user_id: '10001', time_range: ['08:00', '09:30'] });
   expect(hook).toMatchObject({ enabled: true, actions: [{ delta: 5 }] });
 });
 

@@ -84,18 +84,16 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     if encoding != UTF_8 {
         return Ok(encoding.decode_with_bom_removal(bytes).0);
     }
-    let (valid, rest) = match std::str::from_utf8(bytes) {
+    let valid = match std::str::from_utf8(bytes) {
         Ok(text) => return Ok(text.into()),
         // Cut off inside a character, which the parser will say.
         Err(error) if error.error_len().is_none() => return Ok(String::from_utf8_lossy(bytes)),
-        Err(error) => bytes.split_at(error.valid_up_to()),
+        Err(error) => &bytes[..error.valid_up_to()],
     };
-    // In GB text nearly every character takes two high bytes, while accents in Western text stand alone.
-    let paired = rest.windows(2).any(|pair| pair.iter().all(|byte| *byte > 0xA0));
     // Big5 and other code pages would decode too, as nonsense.
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    let is_gb = paired && detector.guess(Some(b"cn"), Utf8Detection::Deny) == GBK;
+    let is_gb = detector.guess(None, Utf8Detection::Deny) == GBK;
     GB18030.decode_without_bom_handling_and_without_replacement(bytes).filter(|_| is_gb).ok_or_else(|| {
         let line = valid.split(|byte| *byte == b'\n').count();
         let message = say!(

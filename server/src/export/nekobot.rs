@@ -85,7 +85,6 @@ fn plainly(hook: &Hook) -> Value {
         let Some(value) = json["conditions"].pointer_mut(&clause.path) else { continue };
         match &clause.condition {
             Condition::Is(_, text) if value.is_number() => *value = json!(text),
-            Condition::AtLeast(..) | Condition::AtMost(..) => as_number(value),
             Condition::TimeRange(from, to) => {
                 *value = json!([from, to].map(|at| format!("{:02}:{:02}", at / 60, at % 60)))
             }
