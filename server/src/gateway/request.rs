@@ -4,6 +4,7 @@ use crate::http::door::{Caller, header};
 use crate::turn::{self, Opening};
 use crate::{prelude::*, store::Library};
 use axum::http::HeaderMap;
+use cuecard::text::language_of;
 
 /// Each checkpoint carries the message, so hooks see this much of a pasted book. The model gets all of it.
 const MAX_MESSAGE_CHARS: usize = 1 << 18;
@@ -99,7 +100,10 @@ impl Request {
         let (profile, rest): (Vec<_>, Vec<_>) =
             prompt.iter().partition(|part| part.key == turn::PROFILE && part.hook_id.is_empty());
         if !rest.is_empty() {
-            let directions = format!("<stage_directions>\n{}\n</stage_directions>", turn::render(rest));
+            // Small models copy tags and square brackets into their reply.
+            let text = turn::render(rest);
+            let directions =
+                say!("(For your reply, keep in mind: {text})", "（回复时请留意：{text}）").pick(language_of(&text));
             match messages.iter_mut().rfind(|message| message["role"] == "user") {
                 Some(message) => join(&mut message["content"], directions, false),
                 None => messages.push(json!({"role": "user", "content": directions})),
