@@ -1,17 +1,18 @@
 //! Import: a file is told apart by its content ([`Source`]), checked ([`Bundle`]), and saved in one transaction.
 
+mod bundle;
 mod card;
 mod container;
 pub mod files;
 mod lorebook;
 mod source;
 
-pub use source::{Bundle, Source};
+pub use {bundle::Bundle, source::Source};
 
 use crate::store::{Filter, Store, tables::TABLES};
 use crate::{prelude::*, stored::Stored};
+use bundle::Item;
 use cuecard::engine::Claim;
-use source::Item;
 use std::collections::HashSet;
 
 /// Keys and settings come in only `with_access`, so that a dropped file cannot hand out access or redirect the model.
