@@ -61,14 +61,14 @@ mod admin {
         bindgen.input_path(wasm).out_name("cuecard").web(true)?.remove_name_section(true).generate(&pkg)?;
         fs::rename(pkg.join("cuecard_bg.wasm"), pkg.join("cuecard.wasm"))?;
 
-        // `main.css` only imports the other sheets, which can be served beside it.
-        for (from, to) in [("style", &pkg), ("public", &site)] {
-            for entry in fs::read_dir(root.join(from))? {
-                let entry = entry?;
-                fs::copy(entry.path(), to.join(entry.file_name()))?;
-            }
+        for entry in fs::read_dir(root.join("public"))? {
+            let entry = entry?;
+            fs::copy(entry.path(), site.join(entry.file_name()))?;
         }
-        fs::rename(pkg.join("main.css"), pkg.join("cuecard.css"))?;
+        // `main.css` only imports the other sheets, each by a name in quotes.
+        let (style, main) = (root.join("style"), fs::read_to_string(root.join("style/main.css"))?);
+        let sheets = main.split('"').skip(1).step_by(2).map(|name| fs::read_to_string(style.join(name)));
+        fs::write(pkg.join("cuecard.css"), sheets.collect::<Result<String, _>>()?)?;
         Ok(Some(site))
     }
 }
