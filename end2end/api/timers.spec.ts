@@ -114,11 +114,13 @@ test('a schedule follows the time zone that the server is restarted in', async (
 });
 
 test("anyone's line ends a silence, also for a hook that is about one user", async ({ app }) => {
-  await app.hook({ event: 'conversation.idle', scope: 'user', user_id: WHO.user_id, idle_s: 1, actions: [count('nudges')] });
+  await app.hook({ event: 'conversation.idle', scope: 'user', user_id: WHO.user_id, idle_s: 600, actions: [count('nudges')] });
   await app.emit();
   await app.emit('ping', { user_id: 'bo' });
-  await sleep(1000 + GRACE);
+  await app.restartAt(inMinutes(11));
+  await sleep(GRACE);
   expect((await app.state()).vars).toEqual({});
   await app.emit();
+  await app.restartAt(inMinutes(22));
   await vars(app).toEqual({ nudges: 1 });
 });

@@ -3,8 +3,9 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Page } from '@playwright/test';
+import { expect, type Page } from '@playwright/test';
 import { Client } from './client.js';
+import { clockAt, removeClockFiles } from './clock.js';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
 export const ADMIN_TOKEN = 'an-admin-token-for-tests-only';
@@ -64,6 +65,7 @@ export class Server extends Client {
     Object.assign(this.env, env);
     const [program, ...rest] = [...this.launcher, BINARY, ...args];
     const child = spawn(program, rest, { env: this.env, cwd: this.folder });
+    child.once('exit', () => child.pid && removeClockFiles(child.pid));
     const { output, ended } = collect(child);
     this.running = { child, ended };
     this.outputs.push(output);
@@ -92,13 +94,15 @@ export class Server extends Client {
     return this.start(env);
   }
 
-  /** Starts again with the server's clock set to this moment, by libfaketime. */
+  /** Starts again with the server's clock set to this moment, and checks that it is. */
   async restartAt(moment: string): Promise<this> {
-    // The `faketime` command would stand between us and the process to kill, so it only says where its library is.
-    const { stdout } = await run('faketime', ['-m', '-f', '+0', 'printenv', 'LD_PRELOAD']);
-    const seconds = Math.round((Date.parse(moment) - Date.now()) / 1000);
-    const FAKETIME = `${seconds < 0 ? '' : '+'}${seconds}`;
-    return this.restart({ LD_PRELOAD: stdout.trim(), FAKETIME, FAKETIME_DONT_FAKE_MONOTONIC: '1' });
+    const began = Date.now();
+    await this.restart(clockAt(moment));
+    const date = (await fetch(`${this.url}/healthz`, { method: 'HEAD' })).headers.get('date') ?? '';
+    // The offset and the header are both in whole seconds.
+    const slack = Date.now() - began + 2000;
+    expect(Math.abs(Date.parse(date) - Date.parse(moment)), `the server's clock says ${date}, not ${moment}`).toBeLessThan(slack);
+    return this;
   }
 
   /** Runs a subcommand on this server's data, in its folder. */
