@@ -36,6 +36,17 @@ pub struct Key {
     pub user_id: String,
     pub conversation_id: String,
     pub channel: String,
+    /// Whether it may read transcripts and have Cuecard keep the history.
+    pub transcripts: bool,
+    /// Stands in for a turn's `keep_history`.
+    pub keep_history: bool,
+    /// Whether edits, deletes and swipes in a client's history take turns back. A new key has it on. A key of the
+    /// first release has null, and follows only the requests that carry a generation type.
+    pub follow_chat: Option<bool>,
+    /// The only characters that it may use; empty for all.
+    pub character_ids: Vec<String>,
+    /// The only channels that it may use; empty for all.
+    pub channels: Vec<String>,
     #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub created_at: Time,
 }
@@ -45,6 +56,11 @@ pub struct NewKey {
     pub key: Key,
     /// Shown this once.
     pub token: String,
+}
+
+#[apply(wire!)]
+pub struct KeyAnswer {
+    pub key: Key,
 }
 
 #[apply(wire!)]
@@ -70,6 +86,13 @@ pub struct Settings {
     /// The most rows kept of events, and of logs.
     #[default = 100_000]
     pub retention_rows: u32,
+    /// How long messages and their turns are kept.
+    #[default = 365]
+    pub transcript_days: u32,
+    /// The model for Cuecard's own questions; `default` if empty.
+    pub helper_model_id: String,
+    /// The model for embeddings, if any.
+    pub embedding_model_id: String,
 }
 
 #[apply(wire!)]
@@ -152,6 +175,15 @@ pub struct DeliveryList {
     pub deliveries: Vec<Delivery>,
     pub total: u64,
     pub next_cursor: Option<i64>,
+    pub paused: Vec<PausedReceiver>,
+}
+
+/// A URL that answered 410. Its webhooks wait until it is resumed by `POST /api/deliveries/resume`.
+#[apply(wire!)]
+pub struct PausedReceiver {
+    pub url: String,
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
+    pub paused_at: Time,
 }
 
 #[apply(wire!)]
@@ -162,6 +194,8 @@ pub struct Delivery {
     pub url: String,
     pub body: String,
     pub status: DeliveryStatus,
+    /// Whether it is pending because its URL is paused.
+    pub paused: bool,
     pub attempts: u32,
     /// Why the latest attempt failed.
     pub error: String,

@@ -172,6 +172,21 @@ pub struct EventList {
     pub next_cursor: Option<i64>,
 }
 
+/// The answer of `GET /api/activity`, newest first. It takes the query of `GET /api/hooks/events`.
+#[apply(wire!)]
+pub struct ActivityList {
+    pub rows: Vec<Activity>,
+    pub next_cursor: Option<i64>,
+}
+
+/// A turn, failed ones too, or an event with the chain that it caused.
+#[apply(wire!)]
+pub struct Activity {
+    /// Those that match the query, oldest first.
+    pub events: Vec<PastEvent>,
+    pub turn: Option<super::TurnSummary>,
+}
+
 /// The answer of `GET /api/hooks/events/{id}`.
 #[apply(wire!)]
 pub struct EventDetail {
@@ -179,6 +194,9 @@ pub struct EventDetail {
     pub logs: Vec<ExecutionLog>,
     /// Every hook that listened, as it then was.
     pub trace: Vec<Trace>,
+    /// The turn that it belongs to. Nothing of a failed one took effect.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn: Option<super::TurnSummary>,
 }
 
 #[apply(wire!)]

@@ -3,13 +3,15 @@
 //! A list that can be long takes `limit` and `cursor`, and answers `next_cursor` while there is more.
 
 mod admin;
+mod conversations;
 mod events;
 mod groups;
 mod hooks;
+mod models;
 mod stored;
 mod turns;
 
-pub use {admin::*, events::*, groups::*, hooks::*, stored::*, turns::*};
+pub use {admin::*, conversations::*, events::*, groups::*, hooks::*, models::*, stored::*, turns::*};
 
 use macro_rules_attribute::apply;
 

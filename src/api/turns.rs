@@ -1,6 +1,6 @@
 //! `/api/turns`: the pipeline for a bot that calls its own model.
 
-use super::PastEvent;
+use super::{PastEvent, Usage};
 use crate::model::*;
 use macro_rules_attribute::apply;
 use serde_json::Value;
@@ -28,6 +28,10 @@ pub struct TurnRequest {
     pub knowledge: Vec<Value>,
     /// SillyTavern's: `swipe` and `regenerate` repeat the latest turn.
     pub generation_type: String,
+    /// Have Cuecard supply the history from the transcript. Only a repeated `message_id` then regenerates.
+    pub keep_history: Option<bool>,
+    /// `false` leaves the turn's lines out of the transcript, as for a group's step, whose lines the group route records.
+    pub transcript: Option<bool>,
 }
 
 /// One text is one passage, whatever commas it holds.
@@ -59,6 +63,9 @@ pub struct TurnStart {
     /// The whole prompt stack in order: the pipeline's own parts and the hooks'.
     pub prompt: Vec<Injection>,
     pub prompt_text: String,
+    /// With `keep_history`: the lines before this message, oldest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history: Option<Vec<ChatMessage>>,
     /// If `blocked` is set, the turn is already finished.
     pub effects: Effects,
 }
@@ -104,6 +111,32 @@ pub struct Timeline {
     pub state_after: State,
     /// Why a failed turn failed.
     pub error: String,
+    pub error_zh: String,
+    /// Whether a regenerate, an edit or a delete has taken the turn back.
+    pub taken_back: bool,
+    pub usage: Option<Usage>,
+}
+
+/// A turn in a list.
+#[apply(wire!)]
+pub struct TurnSummary {
+    pub turn_id: String,
+    /// The turn at which this one's history ended, if that is known.
+    pub parent_id: String,
+    /// As the client gave it. Sending it again regenerates the latest turn.
+    pub message_id: String,
+    pub status: TurnStatus,
+    pub regenerated: bool,
+    pub taken_back: bool,
+    pub changes: Vec<Change>,
+    /// The text of each memory that it wrote.
+    pub memories: Vec<String>,
+    pub hooks_triggered: u64,
+    /// Why a failed turn failed.
+    pub error: String,
+    pub error_zh: String,
+    /// Its calls to the model, if Cuecard made them.
+    pub usage: Option<Usage>,
 }
 
 #[apply(word!)]

@@ -31,6 +31,11 @@ pub struct Character {
     pub decay: BTreeMap<Stat, Decay>,
     /// The most that a value can rise in one day, over all hooks and reports.
     pub daily_gain_cap: BTreeMap<Stat, f64>,
+    /// The model that speaks for the character, whatever name a client sends; `default` if empty.
+    pub model_id: String,
+    /// The most characters of kept history that go into a prompt.
+    #[default = 24_000]
+    pub history_budget: u32,
     /// The parts of an imported card that are kept but not used.
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub kept: Object,

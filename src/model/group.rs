@@ -1,7 +1,7 @@
 //! Stored group chats.
 
-use super::Time;
-use crate::world::{PlotNode, Strategy};
+use super::{ExecutionLog, Time};
+use crate::world::{Decision, PlotNode, Strategy};
 use macro_rules_attribute::apply;
 use std::collections::BTreeMap;
 
@@ -61,8 +61,30 @@ pub struct GroupLine {
     pub id: String,
     pub speaker_id: String,
     pub user_id: String,
+    pub user_name: String,
     pub narrator: bool,
     pub content: String,
+    /// The turn in which the member said it, if the server played it.
+    pub turn_id: String,
+    /// Kept for the lines that the server played.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<Why>,
     #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub created_at: Time,
+}
+
+/// Why a member or the narrator spoke.
+#[apply(wire!)]
+pub struct Why {
+    pub decision: Decision,
+    pub alternatives: Vec<Alternative>,
+    /// The runs of hooks on the group's events that led to the line.
+    pub logs: Vec<ExecutionLog>,
+}
+
+/// What another strategy would have picked.
+#[apply(wire!)]
+pub struct Alternative {
+    pub strategy: Strategy,
+    pub speaker_id: String,
 }

@@ -60,8 +60,28 @@ pub struct LoreEntry {
     pub tags: Vec<String>,
     /// Came with a character card, so a client that holds the card sends it itself.
     pub from_card: bool,
+    /// Set when a hook wrote the entry: whose chat it came from. Erasing them erases the entry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<Author>,
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub kept: Object,
+}
+
+/// The user in whose chat a hook wrote something, or the conversation where there was no user.
+#[apply(wire!)]
+pub struct Author {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub user_id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub conversation_id: String,
+}
+
+impl Author {
+    #[doc(hidden)]
+    pub fn of(user_id: &str, conversation_id: &str) -> Self {
+        let conversation_id = if user_id.is_empty() { conversation_id } else { "" };
+        Self { user_id: user_id.into(), conversation_id: conversation_id.into() }
+    }
 }
 
 /// What an entry asks of its secondary keywords, once a keyword is found.
