@@ -1,5 +1,4 @@
-//! Tells the server where the admin's files are. cargo-leptos leaves them in `target/site`; a release build with plain
-//! cargo, as in `cargo install`, makes them here.
+//! Builds the admin's files and tells the server where they are. cargo-leptos builds them itself, in `target/site`.
 
 use std::{env, error::Error, path::PathBuf};
 
@@ -20,55 +19,106 @@ fn main() -> Outcome {
 #[cfg(feature = "build-admin")]
 mod admin {
     use super::Outcome;
+    use std::io::{self, Write};
     use std::path::{Path, PathBuf};
     use std::{env, fs, process::Command};
 
     const TARGET: &str = "wasm32-unknown-unknown";
+    const SOURCES: [&str; 6] = ["src", "app", "frontend", "content", "style", "public"];
+    /// Older releases of wasm-opt make a bundle that dies on load.
+    const OLDEST_WASM_OPT: u32 = 121;
 
+    /// A release build has the admin. A debug build has it with `CUECARD_ADMIN=1`, and is quicker without.
     pub fn build(root: &Path) -> Outcome<Option<PathBuf>> {
-        if env::var("PROFILE")? != "release" {
+        println!("cargo::rerun-if-env-changed=CUECARD_ADMIN");
+        let is_release = env::var("PROFILE")? == "release";
+        if !is_release && env::var_os("CUECARD_ADMIN").is_none() {
             return Ok(None);
         }
         let out = PathBuf::from(env::var("OUT_DIR")?);
         let (site, pkg) = (out.join("site"), out.join("site/pkg"));
         fs::create_dir_all(&pkg)?;
-        let libraries =
-            Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
-        let libraries = String::from_utf8(libraries.stdout)?;
-        let watched = ["src", "app", "frontend", "content", "style", "public"].map(|folder| root.join(folder));
-        for folder in watched.iter().chain([&PathBuf::from(libraries.trim())]) {
+
+        let libraries = wasm_libraries()?;
+        for folder in SOURCES.map(|folder| root.join(folder)).iter().chain([&libraries]) {
             println!("cargo::rerun-if-changed={}", folder.display());
         }
-        if !Path::new(libraries.trim()).is_dir() {
+        if !libraries.is_dir() {
             println!("cargo::warning=building without the admin; to get it, run `rustup target add {TARGET}` first");
             return Ok(Some(site));
         }
 
+        let compiled = compile(root, &out, is_release)?;
+        let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
+        bindgen.input_path(compiled).out_name("cuecard").web(true)?.remove_name_section(true).generate(&pkg)?;
+        fs::rename(pkg.join("cuecard_bg.wasm"), pkg.join("cuecard.wasm"))?;
+        fs::write(pkg.join("cuecard.css"), style_sheet(&root.join("style"))?)?;
+        for entry in fs::read_dir(root.join("public"))? {
+            let entry = entry?;
+            fs::copy(entry.path(), site.join(entry.file_name()))?;
+        }
+        if is_release {
+            shrink(&pkg.join("cuecard.wasm"))?;
+            for name in ["cuecard.wasm", "cuecard.js", "cuecard.css"] {
+                compress(&pkg.join(name))?;
+            }
+        }
+        Ok(Some(site))
+    }
+
+    /// The folder where the compiler looks for WebAssembly's standard library.
+    fn wasm_libraries() -> Outcome<PathBuf> {
+        let answer =
+            Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+        Ok(String::from_utf8(answer.stdout)?.trim().into())
+    }
+
+    fn compile(root: &Path, out: &Path, is_release: bool) -> Outcome<PathBuf> {
+        // `out` is `target/PROFILE/build/PACKAGE-HASH/out`, and its hash changes with every dependency of the server.
+        let front = out.ancestors().nth(4).unwrap_or(out).join("front");
+        let (profile, folder) = if is_release { ("wasm-release", "wasm-release") } else { ("dev", "debug") };
         // Both halves must agree on this flag, or the pages would not hydrate.
-        let flags = if env::var_os("CARGO_CFG_ERASE_COMPONENTS").is_some() { "--cfg=erase_components" } else { "" };
+        let is_erased = env::var_os("CARGO_CFG_ERASE_COMPONENTS").is_some();
         let compiled = Command::new(env::var("CARGO")?)
-            .args(["build", "--lib", "-p", "cuecard-frontend", "--profile", "wasm-release", "--target", TARGET])
+            .args(["build", "--lib", "-p", "cuecard-frontend", "--profile", profile, "--target", TARGET])
             .arg("--target-dir")
-            .arg(out.join("front"))
-            .env("CARGO_ENCODED_RUSTFLAGS", flags)
+            .arg(&front)
+            .env("CARGO_ENCODED_RUSTFLAGS", if is_erased { "--cfg\x1ferase_components" } else { "" })
             .current_dir(root)
             .status()?;
         if !compiled.success() {
             return Err("the admin's WASM did not compile; --no-default-features builds without it".into());
         }
-        let wasm = out.join("front").join(TARGET).join("wasm-release/cuecard_frontend.wasm");
-        let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
-        bindgen.input_path(wasm).out_name("cuecard").web(true)?.remove_name_section(true).generate(&pkg)?;
-        fs::rename(pkg.join("cuecard_bg.wasm"), pkg.join("cuecard.wasm"))?;
+        Ok(front.join(TARGET).join(folder).join("cuecard_frontend.wasm"))
+    }
 
-        for entry in fs::read_dir(root.join("public"))? {
-            let entry = entry?;
-            fs::copy(entry.path(), site.join(entry.file_name()))?;
+    /// `main.css` only imports the other sheets, each by a name in quotes.
+    fn style_sheet(style: &Path) -> io::Result<String> {
+        let main = fs::read_to_string(style.join("main.css"))?;
+        main.split('"').skip(1).step_by(2).map(|name| fs::read_to_string(style.join(name))).collect()
+    }
+
+    fn shrink(wasm: &Path) -> Outcome {
+        let version = Command::new("wasm-opt").arg("--version").output().map(|answer| answer.stdout);
+        let version = String::from_utf8(version.unwrap_or_default())?;
+        if version.split_whitespace().find_map(|word| word.parse().ok()) < Some(OLDEST_WASM_OPT) {
+            println!("cargo::warning=the admin would be smaller with wasm-opt {OLDEST_WASM_OPT} or newer on PATH");
+            return Ok(());
         }
-        // `main.css` only imports the other sheets, each by a name in quotes.
-        let (style, main) = (root.join("style"), fs::read_to_string(root.join("style/main.css"))?);
-        let sheets = main.split('"').skip(1).step_by(2).map(|name| fs::read_to_string(style.join(name)));
-        fs::write(pkg.join("cuecard.css"), sheets.collect::<Result<String, _>>()?)?;
-        Ok(Some(site))
+        let shrunk = Command::new("wasm-opt").arg("-Oz").arg(wasm).arg("-o").arg(wasm).status()?;
+        if shrunk.success() { Ok(()) } else { Err("wasm-opt failed on the admin's WASM".into()) }
+    }
+
+    /// Leaves `FILE.br` and `FILE.gz` beside the file.
+    fn compress(file: &Path) -> Outcome {
+        let plain = fs::read(file)?;
+        let mut packed = fs::File::create(file.with_added_extension("br"))?;
+        brotli::BrotliCompress(&mut plain.as_slice(), &mut packed, &Default::default())?;
+
+        let packed = fs::File::create(file.with_added_extension("gz"))?;
+        let mut encoder = flate2::write::GzEncoder::new(packed, flate2::Compression::best());
+        encoder.write_all(&plain)?;
+        encoder.finish()?;
+        Ok(())
     }
 }
