@@ -23,8 +23,17 @@ pub mod lenient;
 mod manager;
 pub mod model;
 mod problem;
+#[cfg(feature = "engine")]
+#[doc(hidden)]
+pub mod prompt;
 #[doc(hidden)]
 pub mod text;
+#[cfg(feature = "engine")]
+#[doc(hidden)]
+pub mod transaction;
+#[cfg(feature = "engine")]
+#[doc(hidden)]
+pub mod turn;
 #[doc(hidden)]
 pub mod validate;
 pub mod world;

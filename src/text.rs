@@ -115,3 +115,10 @@ pub fn stable_hash(parts: &[&str]) -> u64 {
 pub fn roll(seed: u64, purpose: &str, subject: &str) -> f64 {
     (stable_hash(&[&seed.to_string(), purpose, subject]) >> 11) as f64 / (1u64 << 53) as f64
 }
+
+/// Compiles a pattern that is a constant of the program.
+#[cfg(feature = "engine")]
+#[expect(clippy::expect_used, reason = "the patterns are constants, and the tests compile them")]
+pub fn regex(pattern: &str) -> regex::Regex {
+    regex::Regex::new(pattern).expect("a valid pattern")
+}

@@ -1,9 +1,10 @@
 //! The built-in actions that finish at once.
 
 use super::firing::Firing;
+use super::injections::default_key;
 use super::template::{self, Quoting};
 use super::{Edit, Link, MAX_RUNS_PER_TURN, Operation, Run, Write, clock, run};
-use crate::model::{Action, Blocked, Change, Injection, LoreEntry, Memory, Pattern};
+use crate::model::{Action, Author, Blocked, Change, Injection, LoreEntry, Memory, Pattern};
 use crate::text::clip;
 use regex::Regex;
 use serde_json::{Value, json};
@@ -14,7 +15,7 @@ impl Run<'_> {
     pub(super) fn act(&mut self, firing: &mut Firing, path: &str, action: &Action) -> Result<(), String> {
         let (hook, record) = (firing.hook, firing.record);
         let event = &record.event;
-        let names = || record.names(&self.standing.state);
+        let names = || record.names(&self.loaded.state);
         let render = |text: &str| template::render(text, Quoting::None, names);
         let filled = |text: &str| {
             render(text)
@@ -35,7 +36,7 @@ impl Run<'_> {
         };
         match action {
             Action::PromptInject(injection) => {
-                let key = if injection.key.is_empty() { format!("{}:{path}", hook.id) } else { injection.key.clone() };
+                let key = if injection.key.is_empty() { default_key(&hook.id, path) } else { injection.key.clone() };
                 let injection =
                     Injection { key, content: render(&injection.content)?, hook_id: hook.id.clone(), ..*injection };
                 let list =
@@ -76,6 +77,7 @@ impl Run<'_> {
                     name: render(&entry.name)?,
                     content: filled(&entry.content)?,
                     keywords: entry.keywords.iter().map(|keyword| render(keyword)).collect::<Result<_, _>>()?,
+                    author: Some(Author::of(&event.user_id, &event.conversation_id)),
                     ..LoreEntry::clone(entry)
                 };
                 let book_id = if book_id.is_empty() {
@@ -111,7 +113,7 @@ impl Run<'_> {
             Action::Webhook { url, secret, body } => {
                 self.needs_jobs()?;
                 let body = webhook_body(body, &names)?.unwrap_or_else(|| {
-                    json!({"type": event.kind, "timestamp": event.created_at, "hook_id": hook.id, "event": event, "state": self.standing.state})
+                    json!({"type": event.kind, "timestamp": event.created_at, "hook_id": hook.id, "event": event, "state": self.loaded.state})
                         .to_string()
                 });
                 let (key, hook_id) = (self.key(firing, path), hook.id.clone());

@@ -42,7 +42,7 @@ pub fn next_cron(line: &str, zone: Tz, after: Time) -> Result<Time, String> {
 }
 
 /// When the calendar day that holds `time` began.
-pub(super) fn start_of_day(time: Time, zone: Tz) -> Time {
+pub fn start_of_day(time: Time, zone: Tz) -> Time {
     let date = time.with_timezone(&zone).date_naive();
     // Some zones skip midnight when summer time begins.
     let first = (0..3).find_map(|hour| date.and_hms_opt(hour, 0, 0)?.and_local_timezone(zone).earliest());

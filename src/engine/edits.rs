@@ -1,8 +1,8 @@
 //! Changes to the state: applied with clamping and daily caps, written to the ledger, and taken back by a regenerate.
 
-use super::{Run, clock};
+use super::{Run, Setup, clock};
 use crate::model::{Change, ChangeSource, Stat, State, StatePatch, tidy};
-use crate::{catalog, lenient, validate};
+use crate::{catalog, lenient, text::clip, validate};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -40,8 +40,26 @@ impl Edit {
 /// A change as it came out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Undo {
-    change: Change,
-    additive: bool,
+    pub change: Change,
+    pub additive: bool,
+    /// The part of an addition that does not show in `change`, since it made up for an overshoot.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub absorbed: f64,
+}
+
+fn is_zero(number: &f64) -> bool {
+    *number == 0.0
+}
+
+impl Undo {
+    /// The ledger's row, if the value really moved.
+    pub fn shown(&self) -> Option<Change> {
+        (self.change.old != self.change.new).then(|| self.change.clone())
+    }
+
+    fn amount(&self) -> f64 {
+        rise(&self.change) + self.absorbed
+    }
 }
 
 fn read(state: &State, field: &str) -> Value {
@@ -61,52 +79,89 @@ impl Run<'_> {
     }
 
     pub(super) fn apply(&mut self, edit: &Edit) -> Result<(), String> {
-        let field = edit.row.field.as_str();
-        let old = read(&self.standing.state, field);
-        let wanted = match &edit.operation {
-            Operation::Set(value) => value.clone(),
+        let undo = match &edit.operation {
+            Operation::Set(value) => self.set(value.clone(), &edit.row)?,
             Operation::Add(delta) => {
-                let base = if old.is_null() { Some(0.0) } else { lenient::number(&old) };
-                let base = base.ok_or_else(|| {
-                    format!("{field} holds {}, which is no number", crate::text::clip(&old.to_string(), 60))
-                })?;
-                let room = self.gains(field).map_or(f64::MAX, |(cap, gained)| (cap - *gained).max(0.0));
-                lenient::json_number(tidy(base + delta.min(room)))
+                let room = self.gains(&edit.row.field).map_or(f64::MAX, |(cap, gained)| (cap - *gained).max(0.0));
+                let undo = self.add(delta.min(room), &edit.row)?;
+                undo.iter().for_each(|undo| self.count_gain(undo, 1.0));
+                undo
             }
         };
-        let additive = matches!(edit.operation, Operation::Add(_));
-        if let Some(change) = self.write(old, wanted, &edit.row)? {
-            if additive {
-                self.count_gain(&change, 1.0);
-            }
-            self.undo.push(Undo { change: change.clone(), additive });
-            self.changes.push(change);
-        }
+        self.changes.extend(undo.iter().flat_map(Undo::shown));
+        self.undo.extend(undo);
         Ok(())
     }
 
-    /// Takes back a turn's changes as they were applied, and leaves everyone else's.
+    fn set(&mut self, value: Value, row: &Change) -> Result<Option<Undo>, String> {
+        Stat::from_key(&row.field).and_then(|stat| self.overshoot.remove(&stat));
+        let change = self.write(read(&self.loaded.state, &row.field), value, row)?;
+        Ok(change.map(|change| Undo { change, additive: false, absorbed: 0.0 }))
+    }
+
+    fn add(&mut self, delta: f64, row: &Change) -> Result<Option<Undo>, String> {
+        let old = read(&self.loaded.state, &row.field);
+        let base = if old.is_null() { Some(0.0) } else { lenient::number(&old) };
+        let base =
+            base.ok_or_else(|| format!("{} holds {}, which is no number", row.field, clip(&old.to_string(), 60)))?;
+        let stat = Stat::from_key(&row.field);
+        let overshoot = stat.and_then(|stat| self.overshoot.remove(&stat)).unwrap_or(0.0);
+        let wanted = tidy(base + overshoot + delta);
+        let change = self.write(old.clone(), lenient::json_number(wanted), row)?;
+        let mut absorbed = 0.0;
+        if let Some(stat) = stat.filter(|_| overshoot != 0.0) {
+            let left = (wanted - self.loaded.state.get(stat)).max(overshoot.min(0.0)).min(overshoot.max(0.0));
+            self.overshoot.insert(stat, left);
+            absorbed = tidy(left - overshoot);
+        }
+        let unseen = || (absorbed != 0.0).then(|| Change { old: old.clone(), new: old.clone(), ..row.clone() });
+        Ok(change.or_else(unseen).map(|change| Undo { change, additive: true, absorbed }))
+    }
+
+    /// Takes back a turn's changes as they were applied, and leaves everyone else's. Answers the ledger's rows.
     pub fn take_back(&mut self, undo: &[Undo]) -> Vec<Change> {
         let mut rows = Vec::new();
-        for Undo { change, additive } in undo.iter().rev() {
-            let current = read(&self.standing.state, &change.field);
-            let wanted = match lenient::number(&current) {
+        for undo in undo.iter().rev() {
+            let (change, stat) = (&undo.change, Stat::from_key(&undo.change.field));
+            let current = read(&self.loaded.state, &change.field);
+            let wanted = match (lenient::number(&current), stat) {
+                (Some(current), Some(stat)) if undo.additive => {
+                    let wanted = tidy(current + self.overshoot.remove(&stat).unwrap_or(0.0) - undo.amount());
+                    self.overshoot.insert(stat, wanted - wanted.clamp(0.0, stat.max()));
+                    lenient::json_number(wanted)
+                }
                 _ if current == change.new => change.old.clone(),
-                Some(current) if *additive => lenient::json_number(tidy(current - rise(change))),
+                (Some(current), None) if undo.additive => lenient::json_number(tidy(current - undo.amount())),
                 _ => continue,
             };
-            if *additive && change.created_at >= clock::start_of_day(self.setup.now, self.setup.zone) {
-                self.count_gain(change, -1.0);
-            }
+            self.count_gain(undo, -1.0);
             let row = Change { source: ChangeSource::Undo, created_at: self.setup.now, ..change.clone() };
             rows.extend(self.write(current, wanted, &row).ok().flatten());
         }
         rows
     }
 
+    /// Gives a turn that was taken back the changes that it had. Answers how they came out this time.
+    pub fn put_back(&mut self, undo: &[Undo]) -> Vec<Undo> {
+        let mut redone = Vec::new();
+        for was in undo {
+            let result = if was.additive {
+                self.add(was.amount(), &was.change)
+            } else {
+                self.set(was.change.new.clone(), &was.change)
+            };
+            // A change that no longer applies, such as an addition to what has since become text, falls away.
+            if let Ok(Some(undo)) = result {
+                self.count_gain(&undo, 1.0);
+                redone.push(undo);
+            }
+        }
+        redone
+    }
+
     /// Stores a value, and gives the ledger row if it really changed.
     fn write(&mut self, old: Value, wanted: Value, row: &Change) -> Result<Option<Change>, String> {
-        let (field, state) = (row.field.as_str(), &mut self.standing.state);
+        let (field, state) = (row.field.as_str(), &mut self.loaded.state);
         if !wanted.is_number() && field.len() + wanted.to_string().len() > MAX_VALUE_BYTES {
             return Err(format!("a value is limited to {MAX_VALUE_BYTES} bytes"));
         }
@@ -116,7 +171,7 @@ impl Run<'_> {
         } else if let Some(name) = field.strip_prefix("vars.") {
             if wanted.is_null() {
                 state.vars.shift_remove(name);
-                self.standing.bond.values.vars.insert(name.into(), Value::Null);
+                self.loaded.bond.values.vars.insert(name.into(), Value::Null);
             } else if old.is_null() && state.vars.len() >= MAX_VARIABLES {
                 return Err(format!("the limit is {MAX_VARIABLES} variables for a character and a user"));
             } else {
@@ -136,16 +191,21 @@ impl Run<'_> {
         let stat = Stat::from_key(field)?;
         let cap = *self.setup.character?.daily_gain_cap.get(&stat)?;
         let today = clock::start_of_day(self.setup.now, self.setup.zone);
-        let entry = self.standing.bond.gains.entry(stat).or_default();
+        let entry = self.loaded.bond.gains.entry(stat).or_default();
         if entry.0 != today {
             *entry = (today, 0.0);
         }
         Some((cap, &mut entry.1))
     }
 
-    fn count_gain(&mut self, change: &Change, sign: f64) {
-        if let Some((_, gained)) = self.gains(&change.field) {
-            *gained = tidy(*gained + sign * rise(change).max(0.0)).max(0.0);
+    /// Counts a rise of today toward the field's daily cap or, with a negative sign, stops counting it.
+    fn count_gain(&mut self, undo: &Undo, sign: f64) {
+        let Setup { now, zone, .. } = self.setup;
+        if let Some((_, gained)) = self.gains(&undo.change.field)
+            && undo.additive
+            && undo.change.created_at >= clock::start_of_day(now, zone)
+        {
+            *gained = tidy(*gained + sign * undo.amount().max(0.0)).max(0.0);
         }
     }
 }

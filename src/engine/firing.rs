@@ -70,7 +70,7 @@ impl From<String> for Stop {
 
 impl Run<'_> {
     /// Runs the steps that a `delay` put off, unless their hook has since been switched off or deleted.
-    pub fn resume_delayed(&mut self, delayed: &Delayed) -> Result<(), Box<Call>> {
+    pub(super) fn resume_delayed(&mut self, delayed: &Delayed) -> Result<(), Box<Call>> {
         let Some(rule) = self.setup.rules.get(&delayed.hook_id).filter(|rule| rule.hook.enabled) else { return Ok(()) };
         let record = self.record(delayed.event.clone());
         self.fire(rule, &record, &delayed.link, Some(delayed))?;
@@ -199,7 +199,7 @@ impl Run<'_> {
     }
 
     fn workflow(&mut self, firing: &mut Firing, path: &str, key: &str) -> Result<(), Stop> {
-        let workflow = self.host.workflow(key).ok_or_else(|| format!("there is no workflow \"{key}\""))?;
+        let workflow = self.setup.host.workflow(key).ok_or_else(|| format!("there is no workflow \"{key}\""))?;
         if firing.workflows.contains(&workflow.id) {
             return Err(format!("loop limit: the workflow \"{key}\" calls itself").into());
         } else if firing.workflows.len() >= MAX_CHAIN_DEPTH {
@@ -216,7 +216,7 @@ impl Run<'_> {
         let key = self.key(firing, path);
         let made = firing.calls.entry(path.into()).or_default();
         let Some((outcome, took)) = self.setup.answers.get(&key, *made) else {
-            let state = self.standing.state.clone();
+            let state = self.loaded.state.clone();
             let rendered = template::render_json(&params.clone().into(), &|| firing.record.names(&state))?;
             let params = rendered.as_object().cloned().unwrap_or_default();
             let context = ActionContext { hook_id: firing.hook.id.clone(), event: firing.record.event.clone(), state };
@@ -246,6 +246,6 @@ impl Run<'_> {
     }
 
     pub(super) fn needs_jobs(&self) -> Result<(), String> {
-        if self.host.has_jobs() { Ok(()) } else { Err("webhooks and delays need the server's job queue".into()) }
+        if self.setup.host.has_jobs() { Ok(()) } else { Err("webhooks and delays need the server's job queue".into()) }
     }
 }

@@ -21,11 +21,26 @@ pub struct Claim {
 impl Claim {
     /// What the slot of a once-a-conversation mark starts with. The conversation's id follows.
     pub const CONVERSATION: &str = "conversation/";
+
+    /// Every slot in which an event with these ids can make a claim.
+    pub fn slots(character_id: &str, user_id: &str, conversation_id: &str) -> [String; 4] {
+        let pair = format!("{character_id}\u{1F}{}", Owners::of(user_id, conversation_id).bond);
+        let conversation = format!("{}{conversation_id}", Self::CONVERSATION);
+        [conversation, format!("user/{pair}"), format!("cooldown/{pair}"), format!("day/{pair}")]
+    }
+}
+
+/// How much of an allowance is gone.
+#[derive(Clone, Copy, Default)]
+pub struct Spent {
+    pub committed: u64,
+    /// By turns that are still open, and give it back if they fail.
+    pub reserved: u64,
 }
 
 impl Run<'_> {
     /// The claims that firing would make, or the gate that forbids it.
-    pub(super) fn admit(&mut self, rule: &Rule, record: &Record, link: &Link) -> Result<Vec<Claim>, Gate> {
+    pub(super) fn admit(&mut self, rule: &Rule, record: &mut Record, link: &Link) -> Result<Vec<Claim>, Gate> {
         let hook = &rule.hook;
         let seen = self.work.budget.hooks.contains(&hook.id);
         if link.chain.contains(&hook.id) {
@@ -38,7 +53,10 @@ impl Run<'_> {
         for (gate, allowance, claim) in allowances(rule, record) {
             let pending =
                 self.work.claims.iter().filter(|made| made.hook_id == claim.hook_id && made.slot == claim.slot);
-            if pending.count() as u64 + self.host.claims(&claim) >= allowance {
+            let stored = self.setup.host.claims(&claim);
+            let certain = pending.count() as u64 + stored.committed;
+            if certain + stored.reserved >= allowance {
+                record.reserved.extend((certain < allowance).then(|| hook.id.clone()));
                 return Err(gate);
             }
             claims.push(claim);
@@ -58,33 +76,29 @@ impl Run<'_> {
 }
 
 fn allowances(rule: &Rule, record: &Record) -> Vec<(Gate, u64, Claim)> {
+    if !rule.makes_claims() {
+        return Vec::new();
+    }
     let (hook, event) = (&rule.hook, &record.event);
     let at = event.created_at;
     let claim = |slot: String, since, expires| Claim { hook_id: hook.id.clone(), slot, at, since, expires };
-    let pair = |kind: &str| {
-        format!("{kind}/{}\u{1F}{}", event.character_id, Owners::of(&event.user_id, &event.conversation_id).bond)
-    };
+    let [conversation, user, cooling, day] = Claim::slots(&event.character_id, &event.user_id, &event.conversation_id);
     let mut all = Vec::new();
     match hook.trigger_mode {
         TriggerMode::OncePerConversation if !event.conversation_id.is_empty() => {
-            let slot = format!("{}{}", Claim::CONVERSATION, event.conversation_id);
-            all.push((Gate::OncePerConversation, 1, claim(slot, Time::UNIX_EPOCH, None)));
+            all.push((Gate::OncePerConversation, 1, claim(conversation, Time::UNIX_EPOCH, None)));
         }
         TriggerMode::OncePerUser if !(event.user_id.is_empty() && event.conversation_id.is_empty()) => {
-            all.push((Gate::OncePerUser, 1, claim(pair("user"), Time::UNIX_EPOCH, None)));
+            all.push((Gate::OncePerUser, 1, claim(user, Time::UNIX_EPOCH, None)));
         }
         _ => {}
     }
     if let Some(cooldown) = hook.cooldown_s.filter(|seconds| *seconds > 0.0).map(clock::seconds) {
-        all.push((
-            Gate::Cooldown,
-            1,
-            claim(pair("cooldown"), at - cooldown + TimeDelta::microseconds(1), Some(at + cooldown)),
-        ));
+        all.push((Gate::Cooldown, 1, claim(cooling, at - cooldown + TimeDelta::microseconds(1), Some(at + cooldown))));
     }
     if let Some(limit) = hook.daily_limit.filter(|limit| *limit > 0) {
         let midnight = clock::start_of_day(at, rule.zone.unwrap_or(record.zone));
-        all.push((Gate::DailyLimit, limit.into(), claim(pair("day"), midnight, Some(at + TimeDelta::days(2)))));
+        all.push((Gate::DailyLimit, limit.into(), claim(day, midnight, Some(at + TimeDelta::days(2)))));
     }
     all
 }

@@ -8,25 +8,26 @@ mod actions;
 pub mod clock;
 mod conditions;
 pub mod custom;
+pub mod decide;
 mod edits;
 mod firing;
 mod gates;
-pub mod prompt;
+pub mod injections;
 mod record;
 mod rules;
 mod run;
-mod standing;
+mod state;
 pub mod template;
 mod trace;
 mod work;
 
 pub use {
     edits::{Edit, Operation, Undo},
-    gates::Claim,
+    gates::{Claim, Spent},
     record::{Pretend, Record},
     rules::{Rule, Rules},
-    run::{Host, Link, Mode, Run, Setup},
-    standing::{Owners, Slot, Standing},
+    run::{Host, Link, Mode, Outcome, Run, Setup},
+    state::{KeptPrompt, LoadedState, Owners, Slot, Slots},
     trace::explain,
     work::{Budget, Delayed, Work, Write},
 };

@@ -27,6 +27,9 @@ pub struct Record {
     /// What became of each hook whose conditions held.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub verdicts: Vec<(String, Gate)>,
+    /// The hooks whose allowance was only reserved, by a turn that was still open.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reserved: Vec<String>,
     /// The number of logs that it caused.
     pub runs: u64,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -7,7 +7,7 @@
 
 use super::{Record, clock};
 use crate::catalog;
-use crate::model::{Attribute, Clause, Condition, Hook, Logic, Scope};
+use crate::model::{Attribute, Clause, Condition, Hook, Logic, Scope, TriggerMode};
 use chrono_tz::Tz;
 use foldhash::fast::FixedState;
 use std::{hash::BuildHasher, sync::Arc};
@@ -51,6 +51,13 @@ impl Rule {
 
     pub fn listens_to(&self, event: &str) -> bool {
         self.pattern == event || (self.pattern.ends_with('*') && catalog::pattern_matches(&self.pattern, event))
+    }
+
+    /// Whether it has a once-mark, a cooldown or a daily limit.
+    pub(super) fn makes_claims(&self) -> bool {
+        matches!(self.hook.trigger_mode, TriggerMode::OncePerConversation | TriggerMode::OncePerUser)
+            || self.hook.cooldown_s.is_some()
+            || self.hook.daily_limit.is_some()
     }
 
     fn rank(&self) -> impl Ord + use<> {
@@ -106,6 +113,8 @@ pub struct Rules {
     by_id: Map<String, Arc<Rule>>,
     /// By name, or by the prefix before the star of a wildcard.
     buckets: [Map<String, Bucket>; 2],
+    /// The number of hooks that make claims.
+    claiming: usize,
 }
 
 fn shelf(pattern: &str) -> (usize, &str) {
@@ -124,6 +133,11 @@ impl Rules {
         self.by_id.is_empty()
     }
 
+    /// Whether a host has to load claims at all.
+    pub fn make_claims(&self) -> bool {
+        self.claiming > 0
+    }
+
     pub fn get(&self, id: &str) -> Option<&Arc<Rule>> {
         self.by_id.get(id)
     }
@@ -132,6 +146,7 @@ impl Rules {
     pub fn insert(&mut self, rule: Rule) {
         self.remove(&rule.hook.id);
         let rule = Arc::new(rule);
+        self.claiming += usize::from(rule.makes_claims());
         if rule.hook.enabled {
             let ((kind, name), anchor) = (shelf(&rule.pattern), rule.anchor());
             let bucket = self.buckets[kind].entry(name.into()).or_default();
@@ -145,6 +160,7 @@ impl Rules {
 
     pub fn remove(&mut self, id: &str) -> Option<Arc<Rule>> {
         let rule = self.by_id.remove(id)?;
+        self.claiming -= usize::from(rule.makes_claims());
         let ((kind, name), anchor) = (shelf(&rule.pattern), rule.anchor());
         if let Some(bucket) = self.buckets[kind].get_mut(name).filter(|_| rule.hook.enabled) {
             let list = Arc::make_mut(bucket.lists.entry(anchor).or_default());

@@ -1,21 +1,23 @@
 //! Raises an event and the chain that follows from it.
 
 use super::custom::{Answers, Call};
-use super::{Claim, Pretend, Record, Rule, Rules, Standing, Undo, Work, clock, prompt, trace};
+use super::injections::{self, Displaced};
+use super::{Claim, LoadedState, Pretend, Record, Rule, Rules, Slot, Slots, Spent, Undo, Work, clock, trace};
 use crate::api::EventAnswer;
 use crate::catalog::{self, RELATIONSHIP_CHANGED, STATE_CHANGED};
 use crate::model::*;
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use std::{collections::VecDeque, sync::Arc};
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 /// What the engine looks up as it goes.
 pub trait Host {
     /// The workflow with this id or name.
     fn workflow(&self, key: &str) -> Option<Arc<Workflow>>;
     /// How many stored claims count against the same allowance as this one.
-    fn claims(&mut self, claim: &Claim) -> u64;
+    fn claims(&self, claim: &Claim) -> Spent;
     /// Whether there is a job queue, which webhooks and delays need.
     fn has_jobs(&self) -> bool;
 }
@@ -31,17 +33,30 @@ pub enum Mode {
     Forced,
 }
 
+/// All that a run is given.
 #[derive(Clone, Copy)]
 pub struct Setup<'a> {
     pub rules: &'a Rules,
     pub character: Option<&'a Character>,
+    pub host: &'a dyn Host,
+    pub slots: &'a Slots,
     pub answers: &'a Answers,
     pub now: Time,
     pub zone: Tz,
     pub seed: u64,
-    pub turn_count: u64,
-    pub mode: Mode,
-    pub pretend: Option<Pretend>,
+}
+
+/// What a run has decided, for its host to store.
+#[derive(Default)]
+pub struct Outcome {
+    /// Only those that changed.
+    pub slots: Slots,
+    pub state: State,
+    pub work: Work,
+    pub records: Vec<Record>,
+    pub changes: Vec<Change>,
+    pub undo: Vec<Undo>,
+    pub displaced: Vec<Displaced>,
 }
 
 /// Where an event stands in its chain.
@@ -56,21 +71,51 @@ pub struct Link {
 
 pub struct Run<'a> {
     pub setup: Setup<'a>,
-    pub(super) host: &'a mut dyn Host,
-    pub standing: Standing,
+    pub loaded: LoadedState,
+    pub turn_count: u64,
     pub work: Work,
     /// Each event raised, in order.
     pub records: Vec<Record>,
-    /// What the work's edits did to this standing.
+    /// What the work's edits did to this state.
     pub changes: Vec<Change>,
-    pub undo: Vec<Undo>,
+    pub(super) undo: Vec<Undo>,
+    pub(super) mode: Mode,
+    pub(super) pretend: Option<Pretend>,
     pub(super) queue: VecDeque<(Event, Link)>,
+    /// How far beyond its range taking a turn back would have moved a value. Later changes first make up for it.
+    pub(super) overshoot: BTreeMap<Stat, f64>,
+    /// The slots as they stood before anything ran.
+    opened: [Slot; 3],
 }
 
 impl<'a> Run<'a> {
-    pub fn new(setup: Setup<'a>, host: &'a mut dyn Host, standing: Standing) -> Self {
-        let (records, changes, undo, queue) = Default::default();
-        Self { setup, host, standing, work: Work::default(), records, changes, undo, queue }
+    pub fn new(setup: Setup<'a>, mode: Mode) -> Self {
+        let loaded = LoadedState::open(setup.slots.clone(), setup.character, setup.now);
+        Self {
+            setup,
+            opened: loaded.slots(),
+            turn_count: loaded.scene.turns,
+            loaded,
+            work: Work::default(),
+            records: Vec::new(),
+            changes: Vec::new(),
+            undo: Vec::new(),
+            mode,
+            pretend: None,
+            queue: VecDeque::new(),
+            overshoot: BTreeMap::new(),
+        }
+    }
+
+    /// Ends the run. The injections that outlive it are kept as the author's, and those with the `used` keys go.
+    pub fn conclude(mut self, author: &Author, used: &[String]) -> Outcome {
+        let displaced = self.loaded.keep(&self.work, author, used);
+        let mut slots = self.loaded.slots().map(Some);
+        for (slot, opened) in slots.iter_mut().zip(&self.opened) {
+            slot.take_if(|slot| slot == opened);
+        }
+        let Self { loaded, work, records, changes, undo, .. } = self;
+        Outcome { slots, state: loaded.state, work, records, changes, undo, displaced }
     }
 
     /// Goes on with earlier work, whose edits now apply to the current values.
@@ -81,7 +126,7 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn is_dry(&self) -> bool {
-        matches!(self.setup.mode, Mode::Dry | Mode::Forced)
+        matches!(self.mode, Mode::Dry | Mode::Forced)
     }
 
     /// Runs the event's hooks, and those of the events they cause. `context` stands in for stored values in the first
@@ -101,15 +146,15 @@ impl<'a> Run<'a> {
 
     /// Ends a turn: raises the change events of all its edits, as children of `parent`.
     pub fn raise_changes(&mut self, parent: &Event) -> Result<(), Box<Call>> {
-        self.setup.mode = Mode::Event;
+        self.mode = Mode::Event;
         self.queue_changes(0, parent, &Link::default());
         self.drain()
     }
 
     pub fn effects(&self) -> Effects {
-        let kept = self.standing.kept(self.setup.rules, false);
+        let kept = self.loaded.kept(self.setup.rules, false);
         Effects {
-            prompt: prompt::stack(kept.chain(&self.work.injections).chain(&self.work.late_injections)),
+            prompt: injections::stack(kept.chain(&self.work.injections).chain(&self.work.late_injections)),
             messages: self.work.messages.clone(),
             changes: self.changes.clone(),
             blocked: self.work.blocked.clone(),
@@ -125,7 +170,7 @@ impl<'a> Run<'a> {
             hooks_triggered: self.work.logs.len() as u64,
             logs: self.work.logs.clone(),
             effects: Effects { reply, ..self.effects() },
-            state: self.standing.state.clone(),
+            state: self.loaded.state.clone(),
             event,
             ..EventAnswer::default()
         };
@@ -147,12 +192,12 @@ impl<'a> Run<'a> {
         event.created_at = self.setup.now;
         Record {
             event,
-            state: self.standing.state.clone(),
-            turn_count: self.setup.turn_count,
+            state: self.loaded.state.clone(),
+            turn_count: self.turn_count,
             seed: self.setup.seed,
             zone: self.setup.zone,
             character_name: self.setup.character.map(|character| character.name.clone()).unwrap_or_default(),
-            pretend: self.setup.pretend,
+            pretend: self.pretend,
             test: self.is_dry(),
             ..Record::default()
         }
@@ -167,7 +212,7 @@ impl<'a> Run<'a> {
 
     fn dispatch(&mut self, mut record: Record, link: &Link) -> Result<(), Box<Call>> {
         let (logs, changes) = (self.work.logs.len(), self.changes.len());
-        let forced = self.setup.mode == Mode::Forced && link.depth == 0;
+        let forced = self.mode == Mode::Forced && link.depth == 0;
         let rules = self.setup.rules;
         let mut matching =
             if forced { rules.select(|rule| rule.listens_to(&record.event.kind)) } else { rules.matching(&record) };
@@ -176,7 +221,7 @@ impl<'a> Run<'a> {
             self.work.logs.push(ExecutionLog { status: Status::Skipped, error, ..log(&rule.hook, &record) });
         }
         for rule in matching {
-            let gate = match if forced { Ok(Vec::new()) } else { self.admit(rule, &record, link) } {
+            let gate = match if forced { Ok(Vec::new()) } else { self.admit(rule, &mut record, link) } {
                 Ok(claims) => {
                     if self.fire(rule, &record, link, None)? {
                         self.work.claims.extend(claims);
@@ -194,7 +239,7 @@ impl<'a> Run<'a> {
             record.verdicts.push((rule.hook.id.clone(), gate));
         }
         record.runs = (self.work.logs.len() - logs) as u64;
-        if self.setup.mode != Mode::Turn {
+        if self.mode != Mode::Turn {
             self.queue_changes(changes, &record.event, link);
         }
         self.records.push(record);

@@ -2,6 +2,7 @@
 
 use crate::lenient::json_number;
 use minijinja::{Environment, Error, ErrorKind, Expression, Template, Value, syntax::SyntaxConfig, value::ValueKind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{io::Write, sync::LazyLock};
 
 const FUEL: u64 = 20_000;
@@ -106,6 +107,12 @@ fn short_enough(text: &str, mut open: usize) -> Result<(), Error> {
     Ok(())
 }
 
+/// The template library panics on some mistakes, such as `loop.cycle()` with no items. That fails the one template.
+fn contained<T>(run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(run))
+        .unwrap_or_else(|_| Err(Error::new(ErrorKind::InvalidOperation, "a call lacks or misuses its arguments")))
+}
+
 /// Text that is not a valid template comes back as it is.
 pub(super) fn render(
     text: &str,
@@ -118,7 +125,7 @@ pub(super) fn render(
         Quoting::Replacement => "replacement",
     };
     match is_template(text).then(|| template(name, text)) {
-        Some(Ok(template)) => template.render(context(names())).map_err(describe),
+        Some(Ok(template)) => contained(|| template.render(context(names()))).map_err(describe),
         _ => Ok(text.into()),
     }
 }
@@ -148,7 +155,7 @@ pub(super) fn render_json(
 
 /// Whether an expression holds, and its value.
 pub(super) fn evaluate(text: &str, names: serde_json::Value) -> Result<(bool, serde_json::Value), String> {
-    let value = expression(text).and_then(|compiled| compiled.eval(context(names))).map_err(describe)?;
+    let value = contained(|| expression(text)?.eval(context(names))).map_err(describe)?;
     let mut written = Bounded::default();
     let json: serde_json::Value = serde_json::to_writer(&mut written, &value)
         .and_then(|()| serde_json::from_slice(&written.0))
@@ -165,9 +172,9 @@ pub(super) fn is_limit(cause: &str) -> bool {
 pub(crate) fn unknown_call(text: &str, is_expression: bool) -> Option<String> {
     let names = context(super::Record::default().names(&Default::default()));
     let run = if is_expression {
-        expression(text).and_then(|compiled| compiled.eval(names)).map(drop)
+        contained(|| expression(text)?.eval(names)).map(drop)
     } else {
-        template("text", text).and_then(|template| template.render(names)).map(drop)
+        contained(|| template("text", text)?.render(names)).map(drop)
     };
     let error = run.err()?;
     let is_unknown = matches!(error.kind(), ErrorKind::UnknownFilter | ErrorKind::UnknownTest)

@@ -53,6 +53,10 @@ fn unmet(conditions: &[ConditionTrace]) -> Message {
 pub(super) fn reason(gate: Gate, hook: &Hook, record: &Record) -> Message {
     let event = &record.event;
     match gate {
+        _ if record.reserved.contains(&hook.id) => say!(
+            "another turn that was still open had reserved its run, and gives it back if it fails",
+            "另一轮尚未结束的对话占用了这次触发；那一轮失败后会归还"
+        ),
         Gate::Disabled => say!("the hook is disabled", "钩子已关闭"),
         Gate::Scope => {
             let (en, zh, mine, theirs) = match hook.scope {

@@ -1,119 +1,129 @@
-//! Runs an event and commits its outcome to the manager's memory.
+//! Runs an event on the manager's memory, by the same path as the server takes.
 
-use super::{Inner, Manager, snapshot};
+use super::{Manager, snapshot};
 use crate::Error;
 use crate::api::{EventAnswer, EventRequest};
-use crate::engine::custom::{Answers, Call};
-use crate::engine::{Mode, Owners, Record, Rules, Run, Setup, Write, clock};
-use crate::model::{Event, StatePatch, WorldBook};
-use std::sync::Arc;
+use crate::engine::custom::Answers;
+use crate::engine::decide::{self, DryRun};
+use crate::engine::{Budget, Outcome, Owners, Record, Rules, Setup, Slots, Write, clock};
+use crate::model::{Event, StatePatch, Time, WorldBook};
+use crate::transaction::{self, Halt, Transaction};
+use std::{sync::Arc, time::Duration};
 
 const LOGS: usize = 10_000;
 const TURNS: usize = 1000;
 
-/// An event's hold on its state while one of its custom actions runs.
-struct Hold<'a> {
+struct Emit<'a> {
     manager: &'a Manager,
-    keys: &'a [String],
-}
-
-impl Drop for Hold<'_> {
-    fn drop(&mut self) {
-        self.manager.lock().held.retain(|key| !self.keys.contains(key));
-        self.manager.released.notify_waiters();
-    }
-}
-
-/// An event, and what must stay the same each time it is run again with another custom action's answer.
-struct Given {
     event: Event,
     context: StatePatch,
+    owners: Owners,
+    is_dry: bool,
+}
+
+/// What stays the same each time the event is decided again with another custom action's answer. The state is read
+/// afresh, since `set_state` and the other conversations of a character do not wait for the action.
+struct Loaded {
     rules: Arc<Rules>,
+    budget: Option<Budget>,
+    now: Time,
     seed: u64,
-    mode: Mode,
 }
 
 impl Manager {
     /// Runs the event's hooks. Concurrent events on the same state give the result of some serial order.
     pub async fn emit(&self, request: EventRequest) -> Result<EventAnswer, Error> {
-        let mut given = self.given(request, Mode::Event)?;
-        let keys = Owners::contended(&given.event.character_id, &given.event.user_id, &given.event.conversation_id);
-        let (mut answers, mut hold) = (Answers::default(), None);
-        loop {
-            let released = self.released.notified();
-            let step = {
-                let mut inner = self.lock();
-                let free = hold.is_some() || !keys.iter().any(|key| inner.held.contains(key));
-                if hold.is_none() {
-                    (given.rules, given.event.created_at) = (self.rules.load_full(), clock::now());
-                }
-                let step = free.then(|| self.step(&mut inner, &given, &answers));
-                if matches!(step, Some(Err(_))) && hold.is_none() {
-                    inner.held.extend(keys.iter().cloned());
-                    hold = Some(Hold { manager: self, keys: &keys });
-                }
-                step
-            };
-            match step {
-                None => released.await,
-                Some(Err(call)) => self.registry.answer(*call, &mut answers).await,
-                Some(Ok((answer, records))) => {
-                    drop(hold);
-                    records.into_iter().for_each(|record| _ = self.bus.emit(record.event));
-                    return Ok(answer);
-                }
-            }
+        let emit = Emit::new(self, request, false)?;
+        let keys = Owners::contended(&emit.event.character_id, &emit.event.user_id, &emit.event.conversation_id);
+        let held = self.locks.lock(keys.into()).await;
+        let (answer, records) = transaction::run(emit, &self.registry).await?;
+        drop(held);
+        for record in records {
+            self.bus.emit(record.event);
         }
+        Ok(answer)
     }
 
     /// A dry run: the same answer plus a trace, with nothing changed and no custom action called.
     pub fn test(&self, request: EventRequest) -> Result<EventAnswer, Error> {
-        let given = self.given(request, Mode::Dry)?;
-        Ok(self.step(&mut self.lock(), &given, &Answers::default()).map(|(answer, _)| answer).unwrap_or_default())
+        let emit = Emit::new(self, request, true)?;
+        let decided = emit.decide(&emit.read(), &Answers::default());
+        Ok(decided.map(|decided| decided.answer).unwrap_or_default())
     }
+}
 
-    fn given(&self, request: EventRequest, mode: Mode) -> Result<Given, Error> {
+impl<'a> Emit<'a> {
+    fn new(manager: &'a Manager, request: EventRequest, is_dry: bool) -> Result<Self, Error> {
         let (event, context) = request.into_event()?;
-        Ok(Given { event, context, rules: self.rules.load_full(), seed: fastrand::u64(..), mode })
+        let owners = Owners::of(&event.user_id, &event.conversation_id);
+        Ok(Self { manager, event, context, owners, is_dry })
     }
 
-    fn step(
-        &self,
-        inner: &mut Inner,
-        given: &Given,
-        answers: &Answers,
-    ) -> Result<(EventAnswer, Vec<Record>), Box<Call>> {
-        let &Given { ref event, ref context, ref rules, seed, mode } = given;
-        let owners = Owners::of(&event.user_id, &event.conversation_id);
-        let turn = (!event.turn_id.is_empty()).then(|| (owners.scene.clone(), event.turn_id.clone()));
-        let known = turn.as_ref().and_then(|turn| inner.budgets.iter().rposition(|(held, _)| held == turn));
-        let mut standing = inner.data.standing(&event.character_id, &owners);
-        let turn_count = standing.count_posted(rules, &event.kind, turn.as_ref().map(|_| known.is_none()));
-        let setup = Setup {
-            rules,
-            character: None,
-            answers,
-            now: event.created_at,
-            zone: self.zone,
-            seed,
-            turn_count,
-            mode,
-            pretend: None,
-        };
-        let before = (mode == Mode::Dry).then(|| standing.state.clone());
-        let mut host = &inner.data;
-        let mut run = Run::new(setup, &mut host, standing);
-        run.work.budget = known.map(|place| inner.budgets[place].1.clone()).unwrap_or_default();
-        run.raise(event.clone(), Some(context), None)?;
-        let answer = EventAnswer { state_before: before, ..run.answer() };
-        let Run { mut standing, work, records, .. } = run;
-        if mode == Mode::Dry {
-            return Ok((answer, records));
-        }
+    /// Events that share this share a budget.
+    fn turn(&self) -> Option<(String, String)> {
+        (!self.event.turn_id.is_empty()).then(|| (self.owners.scene.clone(), self.event.turn_id.clone()))
+    }
 
-        standing.keep(&work, &[]);
+    fn read(&self) -> Loaded {
+        let budget = self.turn().and_then(|turn| {
+            let inner = self.manager.lock();
+            inner.budgets.iter().rfind(|(held, _)| *held == turn).map(|(_, budget)| budget.clone())
+        });
+        Loaded { rules: self.manager.rules.load_full(), budget, now: clock::now(), seed: fastrand::u64(..) }
+    }
+}
+
+struct Decided {
+    answer: EventAnswer,
+    outcome: Outcome,
+    /// The state that it was decided on.
+    slots: Slots,
+}
+
+impl Transaction for Emit<'_> {
+    type Loaded = Loaded;
+    type Decided = Decided;
+    type Answer = (EventAnswer, Vec<Record>);
+    type Error = Error;
+
+    async fn load(&mut self) -> Result<Loaded, Error> {
+        Ok(self.read())
+    }
+
+    fn decide(&self, loaded: &Loaded, answers: &Answers) -> Result<Decided, Halt<Error>> {
+        let inner = self.manager.lock();
+        let slots = inner.data.slots(&self.event.character_id, &self.owners);
+        let setup = Setup {
+            rules: &loaded.rules,
+            character: None,
+            host: &inner.data,
+            slots: &slots,
+            answers,
+            now: loaded.now,
+            zone: self.manager.zone,
+            seed: loaded.seed,
+        };
+        let used = loaded.budget.as_ref();
+        let (answer, outcome) = if self.is_dry {
+            decide::dry_run(setup, &self.event, &self.context, &DryRun { used, ..DryRun::default() })?
+        } else {
+            decide::event(setup, &self.event, Some(&self.context), used)?
+        };
+        Ok(Decided { answer, outcome, slots })
+    }
+
+    async fn reserve(&mut self, _: &mut Loaded, _: Duration) -> Result<bool, Error> {
+        Ok(true)
+    }
+
+    async fn commit(&mut self, _: Loaded, decided: Decided) -> Result<Option<Self::Answer>, Error> {
+        let Decided { answer, outcome: Outcome { slots: changed, work, records, .. }, slots } = decided;
+        let (inner, character_id) = (&mut *self.manager.lock(), &self.event.character_id);
         let data = &mut inner.data;
-        data.save(&event.character_id, &owners, &standing);
+        if data.slots(character_id, &self.owners) != slots {
+            return Ok(None);
+        }
+        data.save(character_id, &self.owners, changed);
         for claim in work.claims {
             let made = data.claims.entry(claim.hook_id.clone()).or_default().entry(claim.slot.clone()).or_default();
             made.retain(|old| old.expires.is_none_or(|end| end > claim.at));
@@ -122,7 +132,7 @@ impl Manager {
         for write in work.writes {
             match write {
                 Write::Memory(memory) => {
-                    data.memories.entry(snapshot::key(&event.character_id, &owners.bond)).or_default().push(*memory)
+                    data.memories.entry(snapshot::key(character_id, &self.owners.bond)).or_default().push(*memory)
                 }
                 Write::Lore { book_id, entry } => {
                     let book = data.world_books.entry(book_id).or_insert_with_key(|id| WorldBook::named(id));
@@ -136,9 +146,11 @@ impl Manager {
         inner.executions += inner.latest_runs;
         inner.logs.extend(work.logs);
         inner.logs.drain(..inner.logs.len().saturating_sub(LOGS));
-        known.and_then(|place| inner.budgets.remove(place));
-        inner.budgets.extend(turn.map(|turn| (turn, work.budget)));
-        inner.budgets.drain(..inner.budgets.len().saturating_sub(TURNS));
-        Ok((answer, records))
+        if let Some(turn) = self.turn() {
+            inner.budgets.retain(|(held, _)| *held != turn);
+            inner.budgets.push_back((turn, work.budget));
+            inner.budgets.drain(..inner.budgets.len().saturating_sub(TURNS));
+        }
+        Ok(Some((answer, records)))
     }
 }

@@ -8,6 +8,7 @@ pub use snapshot::Snapshot;
 use crate::api::{Stats, Who};
 use crate::engine::{Budget, Owners, Rule, Rules, clock};
 use crate::model::{ExecutionLog, Hook, Memory, State, StatePatch, Workflow, WorldBook};
+use crate::transaction::KeyLocks;
 use crate::{ActionContext, Error, EventBus, Problem, Registry, validate};
 use arc_swap::ArcSwap;
 use serde_json::Value;
@@ -39,8 +40,7 @@ pub struct Manager {
     zone: chrono_tz::Tz,
     bus: EventBus,
     inner: Mutex<Inner>,
-    /// Signalled when a custom action's hold on some state ends.
-    released: tokio::sync::Notify,
+    locks: KeyLocks,
 }
 
 #[derive(Default)]
@@ -49,8 +49,6 @@ struct Inner {
     /// Oldest first.
     logs: VecDeque<ExecutionLog>,
     budgets: VecDeque<((String, String), Budget)>,
-    /// The state that events in the middle of a custom action are using.
-    held: Vec<String>,
     hooks_added: i64,
     executions: u64,
     latest_runs: u64,
@@ -58,8 +56,8 @@ struct Inner {
 
 impl Default for Manager {
     fn default() -> Self {
-        let (rules, registry, bus, inner, released) = Default::default();
-        Self { rules, registry, zone: clock::machine_zone(), bus, inner, released }
+        let (rules, registry, bus, inner, locks) = Default::default();
+        Self { rules, registry, zone: clock::machine_zone(), bus, inner, locks }
     }
 }
 
@@ -112,16 +110,16 @@ impl Manager {
         let (hook, warnings) = self.check(&inner, &validate::merged(&old.hook, fields)?, validate::hook)?;
         let hook = hook.succeeding(&old.hook, clock::now());
         self.edit_rules(&inner, |rules| rules.insert(Rule::new(hook.clone(), old.order)));
-        if !hook.enabled {
-            inner.data.drop_injections(id);
-        }
+        inner.data.revise_injections(&old.hook, Some(&hook));
         Ok((hook, warnings))
     }
 
     /// Removes a hook and its marks, and says whether there was one.
     pub fn remove_hook(&self, id: &str) -> bool {
         let mut inner = self.lock();
-        inner.data.drop_injections(id);
+        if let Some(old) = self.hook(id) {
+            inner.data.revise_injections(&old, None);
+        }
         inner.data.claims.remove(id);
         self.edit_rules(&inner, |rules| rules.remove(id).is_some())
     }
@@ -147,16 +145,16 @@ impl Manager {
     }
 
     pub fn state(&self, who: &Who) -> State {
-        self.lock().data.standing(&who.character_id, &Owners::of(&who.user_id, &who.conversation_id)).state
+        self.lock().data.load(&who.character_id, &Owners::of(&who.user_id, &who.conversation_id)).state
     }
 
     /// Sets the values given, and runs no hook.
     pub fn set_state(&self, who: &Who, patch: &StatePatch) -> State {
         let (data, owners) = (&mut self.lock().data, Owners::of(&who.user_id, &who.conversation_id));
-        let mut standing = data.standing(&who.character_id, &owners);
-        standing.state.patch(patch);
-        data.save(&who.character_id, &owners, &standing);
-        standing.state
+        let mut loaded = data.load(&who.character_id, &owners);
+        loaded.state.patch(patch);
+        data.save(&who.character_id, &owners, loaded.slots().map(Some));
+        loaded.state
     }
 
     /// What `memory_write` has written and has not expired, oldest first.

@@ -1,7 +1,7 @@
 //! What a manager holds, in a form that the host can store.
 
 use super::Manager;
-use crate::engine::{Claim, Host, Owners, Rule, Rules, Slot, Standing, clock};
+use crate::engine::{Claim, Host, LoadedState, Owners, Rule, Rules, Slot, Slots, Spent, clock, injections};
 use crate::model::{Hook, Memory, Workflow, WorldBook};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, sync::Arc};
@@ -30,16 +30,28 @@ pub(super) fn key(character_id: &str, owner: &str) -> String {
 }
 
 impl Data {
-    pub fn standing(&self, character_id: &str, owners: &Owners) -> Standing {
-        Standing::open(owners.all().map(|owner| self.slots.get(&key(character_id, owner)).cloned()), None, clock::now())
+    pub fn slots(&self, character_id: &str, owners: &Owners) -> Slots {
+        owners.all().map(|owner| self.slots.get(&key(character_id, owner)).cloned())
     }
 
-    pub fn save(&mut self, character_id: &str, owners: &Owners, standing: &Standing) {
-        self.slots.extend(owners.all().map(|owner| key(character_id, owner)).into_iter().zip(standing.slots()));
+    pub fn load(&self, character_id: &str, owners: &Owners) -> LoadedState {
+        LoadedState::open(self.slots(character_id, owners), None, clock::now())
     }
 
-    pub fn drop_injections(&mut self, hook_id: &str) {
-        self.slots.values_mut().for_each(|slot| slot.prompts.retain(|kept| kept.hook_id != hook_id));
+    pub fn save(&mut self, character_id: &str, owners: &Owners, slots: Slots) {
+        for (owner, slot) in owners.all().into_iter().zip(slots) {
+            self.slots.extend(slot.map(|slot| (key(character_id, owner), slot)));
+        }
+    }
+
+    /// Brings the injections that a hook has stored in line with its edit or, given no new hook, its removal.
+    pub fn revise_injections(&mut self, old: &Hook, new: Option<&Hook>) {
+        let revision = injections::Revision {
+            hook_id: old.id.clone(),
+            before: injections::written_by(old, self),
+            after: new.map(|new| injections::written_by(new, self)).unwrap_or_default(),
+        };
+        self.slots.values_mut().for_each(|slot| revision.apply(slot));
     }
 
     pub fn workflow(&self, key: &str) -> Option<&Arc<Workflow>> {
@@ -47,14 +59,15 @@ impl Data {
     }
 }
 
-impl Host for &Data {
+impl Host for Data {
     fn workflow(&self, key: &str) -> Option<Arc<Workflow>> {
         Data::workflow(self, key).cloned()
     }
 
-    fn claims(&mut self, claim: &Claim) -> u64 {
+    fn claims(&self, claim: &Claim) -> Spent {
         let made = self.claims.get(&claim.hook_id).and_then(|slots| slots.get(&claim.slot));
-        made.into_iter().flatten().filter(|made| made.at >= claim.since).count() as u64
+        let committed = made.into_iter().flatten().filter(|made| made.at >= claim.since).count() as u64;
+        Spent { committed, reserved: 0 }
     }
 
     fn has_jobs(&self) -> bool {

@@ -29,9 +29,14 @@ impl WorldBook {
 
     /// Whether an entry already says the same for the same keywords.
     pub fn has(&self, entry: &LoreEntry) -> bool {
-        self.entries
-            .iter()
-            .any(|held| held.content == entry.content && held.keywords == entry.keywords && held.name == entry.name)
+        self.entries.iter().any(|held| held.says_the_same_as(entry))
+    }
+}
+
+impl LoreEntry {
+    #[doc(hidden)]
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        self.content == other.content && self.keywords == other.keywords && self.name == other.name
     }
 }
 

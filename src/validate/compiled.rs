@@ -61,6 +61,12 @@ impl Report<'_> {
                         "bad_cron",
                         say!("not a valid cron line: {cause}", "时间表（cron）有误：{cause}"),
                     );
+                } else if text.split_whitespace().count() > 5 {
+                    let message = say!(
+                        "this line has more than five fields, so its first is read as seconds; for eight in the morning write 0 8 * * *",
+                        "这一行超过五项，第一项会被当作秒；每天早上八点应写作 0 8 * * *"
+                    );
+                    self.warn(path, "cron_seconds", message);
                 }
             }
             Control::Zone => _ = self.take(path, clock::zone(text)),

@@ -145,21 +145,37 @@ impl<'a> Cast<'a> {
         hits
     }
 
+    /// Where the message calls members by `@` and their id.
+    fn id_mentions(&self) -> impl Iterator<Item = Hit> {
+        let members = self.members.iter().enumerate().filter(|(_, member)| !member.muted);
+        members.filter_map(|(member, Member { id, .. })| {
+            let id = Folded::new(id);
+            let whole = |span: &Range<usize>| !self.message.after(span.end).starts_with('_');
+            self.message
+                .find(id.as_str())
+                .filter(whole)
+                .filter_map(|span| hit(&self.message, member, span, &id, false))
+                .find(|hit| hit.mention)
+        })
+    }
+
+    /// Everyone whom the message calls with `@`, in the order in which it does.
+    pub fn all_mentioned(&self) -> Vec<usize> {
+        let is_whole = |hit: &&Hit| hit.mention && !self.message.after(hit.span.end).starts_with('_');
+        let by_name = self.hits.iter().filter(is_whole).map(|hit| (hit.span.start, hit.member));
+        let mut places: Vec<_> = by_name.chain(self.id_mentions().map(|hit| (hit.span.start, hit.member))).collect();
+        places.sort_by_key(|(start, _)| *start);
+        places.dedup_by_key(|(start, _)| *start);
+        let mut members = Vec::new();
+        for (_, member) in places {
+            members.extend((!members.contains(&member)).then_some(member));
+        }
+        members
+    }
+
     /// Whom the message calls with `@`: names first, then ids.
     pub fn mentioned(&self) -> Option<usize> {
-        let by_id = || {
-            let members = self.members.iter().enumerate().filter(|(_, member)| !member.muted);
-            let ids = members.filter_map(|(member, Member { id, .. })| {
-                let id = Folded::new(id);
-                let whole = |span: &Range<usize>| !self.message.after(span.end).starts_with('_');
-                self.message
-                    .find(id.as_str())
-                    .filter(whole)
-                    .filter_map(|span| hit(&self.message, member, span, &id, false))
-                    .find(|hit| hit.mention)
-            });
-            ids.min_by_key(Hit::rank).map(|hit| hit.member)
-        };
+        let by_id = || self.id_mentions().min_by_key(Hit::rank).map(|hit| hit.member);
         // In `@char_b`, the name Char gives way to the id.
         let by_name = |whole: bool| {
             best(

@@ -55,6 +55,13 @@ pub fn decide(scene: &Scene) -> Result<Decision, Error> {
     Ok(decision)
 }
 
+/// The ids of the members whom the message calls with `@`, in the order in which it does.
+#[doc(hidden)]
+pub fn mentions(scene: &Scene) -> Vec<String> {
+    let Ok(cast) = Cast::new(scene) else { return Vec::new() };
+    cast.all_mentioned().into_iter().map(|member| cast.members[member].id.to_owned()).collect()
+}
+
 /// Something other than the rules that can judge a scene, such as a language model.
 pub trait Decider {
     /// The next speaker and whether to narrate, or why there is no answer. Timeouts are the decider's to set.

@@ -7,7 +7,7 @@ fn book(json: Value) -> WorldBook {
 }
 
 fn chosen(book: &WorldBook, lines: &[&str], seed: u64) -> String {
-    select(&[book], lines, seed).iter().map(|entry| entry.content.as_str()).collect()
+    select(&[book.clone().into()], lines, seed).iter().map(|entry| entry.content.as_str()).collect()
 }
 
 fn fires(mut entry: Value, lines: &[&str]) -> bool {
@@ -85,7 +85,7 @@ fn the_budget_keeps_constants_then_the_highest_and_the_highest_stands_last() {
 #[test]
 fn an_entry_in_two_books_is_said_once() {
     let book = book(json!({"entries": [{"always_on": true, "content": "lore"}]}));
-    assert_eq!(select(&[&book, &book], &[], 0).len(), 1);
+    assert_eq!(select(&[book.clone().into(), book.into()], &[], 0).len(), 1);
 }
 
 #[test]

@@ -1,5 +1,4 @@
 use super::*;
-use cuecard::make;
 use proptest::{prelude::*, test_runner::RngSeed};
 use std::collections::BTreeSet;
 

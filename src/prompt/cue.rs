@@ -1,7 +1,7 @@
 //! The hidden tag in which a model reports on its turn: `<cue affection="+2" mood="happy" memory="…"/>`.
 
-use super::card_text::regex;
-use crate::prelude::*;
+use crate::text::{clip, regex};
+use crate::{lenient, model::Stat};
 use regex::Regex;
 use std::{collections::BTreeMap, sync::LazyLock};
 

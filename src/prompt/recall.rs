@@ -1,6 +1,6 @@
 //! Chooses the memories that bear on a message.
 
-use cuecard::text::{Folded, spaced, unspaced};
+use crate::text::{Folded, spaced, unspaced};
 
 const MOST: usize = 8;
 /// The other places go to the newest memories.
@@ -30,7 +30,7 @@ pub fn choose(message: &str, memories: &[&str]) -> Vec<usize> {
 
 /// Words, and in scripts without spaces, pairs of characters and, weighing less, single ones.
 fn terms(message: &str) -> Vec<(String, f64)> {
-    let folded = Folded::new(&cuecard::text::clip(message, 2000));
+    let folded = Folded::new(&crate::text::clip(message, 2000));
     let is_telling = |word: &&str| word.len() > 2 && !COMMON_WORDS.split(' ').any(|common| common == *word);
     // Without a plural's ending, a word finds its singular too.
     let words = folded

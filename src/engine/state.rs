@@ -1,7 +1,7 @@
 //! The stored form of a character's state, and its decay, which is worked out on reading.
 
-use super::{Rules, clock};
-use crate::model::{Character, Decay, Injection, Stat, State, StatePatch, Time};
+use super::clock;
+use crate::model::{Author, Character, Decay, Injection, Stat, State, StatePatch, Time};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -48,31 +48,47 @@ pub struct Slot {
     pub decayed_to: BTreeMap<Stat, Time>,
     /// Injections that outlive their turn.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub prompts: Vec<Injection>,
+    pub prompts: Vec<KeptPrompt>,
     /// For each capped value, the start of a day and what it has gained since.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub gains: BTreeMap<Stat, (Time, f64)>,
+    /// The committed turns that stand.
     pub turns: u64,
+    /// The numbers of the turns that have committed while one with a lower number was still open.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub turns_ahead: Vec<u64>,
     /// Events posted without a turn id, by name. Counted only while a hook asks.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub posted: BTreeMap<String, u64>,
 }
 
+/// The scene, the bond and the global slot, in the order of [`Owners::all`].
+pub type Slots = [Option<Slot>; 3];
+
+/// An injection that outlives its turn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KeptPrompt {
+    #[serde(flatten)]
+    pub injection: Injection,
+    /// Unknown for those stored in format 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<Author>,
+}
+
 /// One character's state in one conversation with one user.
 #[derive(Clone, Debug, Default)]
-pub struct Standing {
+pub struct LoadedState {
     pub state: State,
     pub scene: Slot,
     pub bond: Slot,
     pub global: Slot,
 }
 
-impl Standing {
-    /// From the slots in the order of [`Owners::all`].
-    pub fn open(slots: [Option<Slot>; 3], character: Option<&Character>, now: Time) -> Self {
+impl LoadedState {
+    pub fn open(slots: Slots, character: Option<&Character>, now: Time) -> Self {
         let [scene, bond, global] = slots.map(|slot| slot.unwrap_or(Slot { saved_at: now, ..Slot::default() }));
-        let mut standing = Self { state: State::default(), scene, bond, global };
-        let Self { state, scene, bond, .. } = &mut standing;
+        let mut loaded = Self { state: State::default(), scene, bond, global };
+        let Self { state, scene, bond, .. } = &mut loaded;
         if let Some(character) = character {
             state.patch(&character.initial_state);
         }
@@ -90,7 +106,7 @@ impl Standing {
             }
             slot.saved_at = now;
         }
-        standing
+        loaded
     }
 
     /// The slots to store, in the order of [`Owners::all`]. One that equals what this gave on opening need not be.
@@ -105,21 +121,6 @@ impl Standing {
             slot.values.set(stat, Some(self.state.get(stat)));
         }
         [scene, bond, self.global.clone()]
-    }
-
-    /// Counts a posted event toward `every_n_turns`, and gives its turn's number. Events with a turn id count the
-    /// conversation's turns. One without is a turn of its own, counted among the events of its name.
-    pub fn count_posted(&mut self, rules: &Rules, event: &str, turn_is_new: Option<bool>) -> u64 {
-        match turn_is_new {
-            Some(new) => self.scene.turns += u64::from(new),
-            None if rules.counts_turns(event) => {
-                let count = self.scene.posted.entry(event.into()).or_default();
-                *count += 1;
-                return *count;
-            }
-            None => {}
-        }
-        self.scene.turns
     }
 }
 

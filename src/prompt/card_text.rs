@@ -1,7 +1,7 @@
 //! A card's text as the model gets it: macros filled in, and template code left out.
 
-use cuecard::model::Character;
-use cuecard::text::{language_of, stable_hash};
+use crate::model::Character;
+use crate::text::{language_of, regex, stable_hash};
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -9,11 +9,6 @@ use std::sync::LazyLock;
 const CHARACTER: char = '\u{FDD0}';
 const USER: char = '\u{FDD1}';
 const MAX_NESTING: usize = 16;
-
-#[expect(clippy::expect_used, reason = "the patterns are constants, and the tests compile them")]
-pub fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a valid pattern")
-}
 
 static CODE: LazyLock<[Regex; 3]> =
     LazyLock::new(|| [r"(?s)<%.*?%>", r"(?s)\{%.*?%\}", r"(?is)<script(?-u:\b).*?</script>"].map(regex));

@@ -1,0 +1,100 @@
+-- Conversations. What SQL cannot convert is left in `lines` and `records` for `upgrade.rs`, which then drops `lines`.
+-- `quotes` marks a row that holds words of people other than its own user, so that their erasure finds it.
+
+UPDATE meta SET value = 2 WHERE key = 'schema_version';
+INSERT INTO meta SELECT 'library_version', COALESCE(MAX(version), 0) FROM documents;
+
+-- One row for each piece of state that has been changed, by a hash of its name. A commit that finds another version
+-- than it loaded is refused. `holder` keeps other nodes off the state while a custom action runs.
+CREATE TABLE versions (key ROWKEY, version BIGINT NOT NULL, holder BIGINT NOT NULL, held_until BIGINT NOT NULL);
+
+-- Who has talked with whom.
+ALTER TABLE conversations RENAME TO participants;
+ALTER TABLE participants ADD COLUMN user_name TEXT NOT NULL DEFAULT '';
+CREATE INDEX participants_by_conversation ON participants (conversation_id);
+
+-- One row for each transcript. A group's has no character or user, and counts its cast's lines.
+CREATE TABLE conversations (
+    key TEXT PRIMARY KEY, character_id TEXT NOT NULL, user_id TEXT NOT NULL, conversation_id TEXT NOT NULL,
+    group_id TEXT NOT NULL, channel TEXT NOT NULL, user_name TEXT NOT NULL, active_at BIGINT NOT NULL,
+    last_position BIGINT NOT NULL, turn_count BIGINT NOT NULL, last_speaker TEXT NOT NULL, waiting TEXT NOT NULL
+);
+
+-- Where a character's kept history starts.
+CREATE TABLE history_windows (
+    conversation_key TEXT NOT NULL, character_id TEXT NOT NULL, from_position BIGINT NOT NULL,
+    PRIMARY KEY (conversation_key, character_id)
+);
+
+-- The one place that holds what was said. A turn's message is at its position, and its reply at the next. A line that
+-- is not `listed` is there for the turn's history alone. `content` is a JSON string, since PostgreSQL refuses NUL.
+CREATE TABLE messages (
+    seq SERIAL, id TEXT NOT NULL, conversation_key TEXT NOT NULL, position BIGINT NOT NULL, role TEXT NOT NULL,
+    turn_id TEXT NOT NULL, character_id TEXT NOT NULL, user_id TEXT NOT NULL, user_name TEXT NOT NULL,
+    listed BIGINT NOT NULL, taken_back BIGINT NOT NULL, never_expires BIGINT NOT NULL, at BIGINT NOT NULL,
+    content TEXT NOT NULL, why TEXT NOT NULL
+);
+CREATE INDEX messages_by_conversation ON messages (conversation_key, position);
+
+-- Turns that have ended, as a tree. The columns from `request` to `replies` are what a turn is recognised by.
+CREATE TABLE turns (
+    seq SERIAL, id TEXT NOT NULL UNIQUE, parent_id TEXT NOT NULL, root TEXT NOT NULL,
+    character_id TEXT NOT NULL, user_id TEXT NOT NULL, conversation_id TEXT NOT NULL, channel TEXT NOT NULL,
+    conversation_key TEXT NOT NULL, position BIGINT NOT NULL, status TEXT NOT NULL, taken_back BIGINT NOT NULL,
+    regenerated BIGINT NOT NULL, message_id TEXT NOT NULL,
+    request TEXT NOT NULL, history BIGINT NOT NULL, message BIGINT NOT NULL, opening BIGINT NOT NULL,
+    replies TEXT NOT NULL, runs BIGINT NOT NULL, quotes TEXT NOT NULL, at BIGINT NOT NULL, error TEXT NOT NULL,
+    effects TEXT NOT NULL
+);
+CREATE INDEX turns_by_chat ON turns (character_id, user_id, conversation_id, seq, opening);
+
+-- Turns between their steps, so that any node can take the next.
+CREATE TABLE open_turns (
+    id TEXT PRIMARY KEY, character_id TEXT NOT NULL, user_id TEXT NOT NULL, conversation_id TEXT NOT NULL,
+    scene TEXT NOT NULL, root TEXT NOT NULL, request TEXT NOT NULL, number BIGINT NOT NULL,
+    awaits_tools BIGINT NOT NULL, quotes TEXT NOT NULL, expires BIGINT NOT NULL, message TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX open_turns_by_scene ON open_turns (character_id, scene);
+
+-- A turn's prompt, which is kept as long as its events are.
+CREATE TABLE timelines (
+    turn_id TEXT PRIMARY KEY, quotes TEXT NOT NULL, at BIGINT NOT NULL, body TEXT NOT NULL, sent TEXT NOT NULL
+);
+
+-- A row of `events` holds an event in `body`, and in `rest` the others that were committed with it.
+ALTER TABLE events ADD COLUMN rest TEXT NOT NULL DEFAULT '';
+ALTER TABLE events ADD COLUMN size BIGINT NOT NULL DEFAULT 1;
+ALTER TABLE events ADD COLUMN origin TEXT NOT NULL DEFAULT 'event';
+ALTER TABLE events ADD COLUMN quotes TEXT NOT NULL DEFAULT '';
+CREATE INDEX events_by_turn ON events (turn_id) WHERE turn_id <> '';
+
+ALTER TABLE memories RENAME COLUMN holder TO turn_id;
+ALTER TABLE memories ADD COLUMN taken_back BIGINT NOT NULL DEFAULT 0;
+
+DROP INDEX claims_by_slot;
+DROP INDEX claims_by_holder;
+CREATE INDEX claims_by_slot ON claims (slot, hook_id);
+
+-- `target` is a webhook's URL.
+ALTER TABLE jobs ADD COLUMN conversation_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE jobs ADD COLUMN target TEXT NOT NULL DEFAULT '';
+CREATE INDEX jobs_by_holder ON jobs (holder) WHERE holder <> '';
+
+-- Webhook URLs that have answered 410.
+CREATE TABLE paused_receivers (url TEXT PRIMARY KEY, at BIGINT NOT NULL);
+
+CREATE TABLE idempotency_keys (
+    key TEXT PRIMARY KEY, request TEXT NOT NULL, quotes TEXT NOT NULL, conversation_key TEXT NOT NULL,
+    expires BIGINT NOT NULL, answer TEXT NOT NULL
+);
+CREATE INDEX idempotency_keys_by_expiry ON idempotency_keys (expires);
+
+-- `cost` is in billionths of the unit of the prices.
+CREATE TABLE model_calls (
+    seq SERIAL, model_id TEXT NOT NULL, character_id TEXT NOT NULL, user_id TEXT NOT NULL, turn_id TEXT NOT NULL,
+    prompt_tokens BIGINT NOT NULL, completion_tokens BIGINT NOT NULL, cached_tokens BIGINT NOT NULL,
+    cost BIGINT NOT NULL, estimated BIGINT NOT NULL, at BIGINT NOT NULL
+);
+CREATE INDEX model_calls_by_time ON model_calls (at);
+CREATE INDEX model_calls_by_turn ON model_calls (turn_id);

@@ -1,0 +1,102 @@
+//! The decisions outside a turn, each as a pure function from what was loaded to what is to be committed.
+
+use super::custom::Call;
+use super::{Budget, Delayed, Edit, Mode, Outcome, Pretend, Run, Setup};
+use crate::Problem;
+use crate::api::EventAnswer;
+use crate::model::{Author, Change, ChangeSource, Event, StatePatch};
+
+/// A posted event. `used` is the budget that earlier events with its `turn_id` have used, if there were any.
+pub fn event(
+    setup: Setup,
+    event: &Event,
+    context: Option<&StatePatch>,
+    used: Option<&Budget>,
+) -> Result<(EventAnswer, Outcome), Box<Call>> {
+    let mut run = Run::new(setup, Mode::Event);
+    run.count_posted(event, used);
+    run.raise(event.clone(), context, None)?;
+    Ok((run.answer(), run.conclude(&author(event), &[])))
+}
+
+/// What a dry run pretends.
+#[derive(Default)]
+pub struct DryRun<'a> {
+    pub state: StatePatch,
+    pub turn_count: Option<u64>,
+    pub time: Option<Pretend>,
+    /// Fires every listener of the first event, whatever its gates say.
+    pub force: bool,
+    pub used: Option<&'a Budget>,
+}
+
+/// [`event`] with a trace. It calls no custom action, and its outcome is only for the history.
+pub fn dry_run(
+    setup: Setup,
+    event: &Event,
+    context: &StatePatch,
+    dry: &DryRun,
+) -> Result<(EventAnswer, Outcome), Box<Call>> {
+    let mut run = Run::new(setup, if dry.force { Mode::Forced } else { Mode::Dry });
+    run.loaded.state.patch(&dry.state);
+    run.count_posted(event, dry.used);
+    run.turn_count = dry.turn_count.unwrap_or(run.turn_count);
+    run.pretend = dry.time;
+    let state_before = Some(run.loaded.state.clone());
+    run.raise(event.clone(), Some(context), None)?;
+    Ok((EventAnswer { state_before, ..run.answer() }, run.conclude(&author(event), &[])))
+}
+
+/// An idle or cron event, which only the hook that set the timer hears.
+pub fn timer(setup: Setup, event: &Event, hook_id: &str) -> Result<Outcome, Box<Call>> {
+    let mut run = between_turns(setup);
+    run.count_posted(event, None);
+    run.raise(event.clone(), None, Some(hook_id))?;
+    Ok(run.conclude(&author(event), &[]))
+}
+
+/// The steps that a `delay` put off.
+pub fn delayed(setup: Setup, delayed: &Delayed) -> Result<Outcome, Box<Call>> {
+    let mut run = between_turns(setup);
+    run.resume_delayed(delayed)?;
+    Ok(run.conclude(&author(&delayed.event), &[]))
+}
+
+/// Sets the patch's values, and runs no hook.
+pub fn edit(setup: Setup, patch: &StatePatch) -> Result<Outcome, Problem> {
+    let mut run = Run::new(setup, Mode::Event);
+    let cause = Change { source: ChangeSource::Admin, created_at: setup.now, ..Change::default() };
+    for edit in Edit::setting(patch, &cause) {
+        let path = format!("/{}", edit.row.field.replacen('.', "/", 1));
+        run.edit(edit).map_err(|cause| Problem::new(&path, "limit", say!("{cause}", "无法保存：{cause}")))?;
+    }
+    Ok(run.conclude(&Author::default(), &[]))
+}
+
+/// No prompt is being built, so what hooks add to one waits for the next turn.
+fn between_turns(setup: Setup) -> Run {
+    let mut run = Run::new(setup, Mode::Event);
+    run.work.prompt_sent = true;
+    run
+}
+
+fn author(event: &Event) -> Author {
+    Author::of(&event.user_id, &event.conversation_id)
+}
+
+impl Run<'_> {
+    /// Counts a posted event toward `every_n_turns`. Events with a turn id count the conversation's turns, and share
+    /// a budget. One without is a turn of its own, counted among the events of its name.
+    fn count_posted(&mut self, event: &Event, used: Option<&Budget>) {
+        let scene = &mut self.loaded.scene;
+        self.work.budget = used.cloned().unwrap_or_default();
+        if !event.turn_id.is_empty() {
+            scene.turns += u64::from(used.is_none());
+            self.turn_count = scene.turns;
+        } else if self.setup.rules.counts_turns(&event.kind) {
+            let count = scene.posted.entry(event.kind.clone()).or_default();
+            *count += 1;
+            self.turn_count = *count;
+        }
+    }
+}

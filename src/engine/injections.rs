@@ -1,0 +1,170 @@
+//! The prompt stack: the same key replaces, empty content removes, and lower priority comes first.
+
+use super::{Host, KeptPrompt, LoadedState, MAX_CHAIN_DEPTH, Rules, Slot, Work};
+use crate::model::{Action, Author, Hook, Injection, PromptScope};
+use serde::{Deserialize, Serialize};
+
+/// Applies injections in turn, and orders what is left.
+pub fn stack<'a>(injections: impl IntoIterator<Item = &'a Injection>) -> Vec<Injection> {
+    let mut stack: Vec<Injection> = Vec::new();
+    for injection in injections {
+        let is_removal = injection.content.trim().is_empty();
+        match stack.iter().position(|held| held.key == injection.key) {
+            Some(place) if is_removal => _ = stack.remove(place),
+            Some(place) => stack[place] = injection.clone(),
+            None if is_removal => {}
+            None => stack.push(injection.clone()),
+        }
+    }
+    stack.sort_by_key(|injection| injection.priority);
+    stack
+}
+
+/// A stored injection that a turn replaced, added or used up.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Displaced {
+    pub scope: PromptScope,
+    pub key: String,
+    pub old: Option<KeptPrompt>,
+    pub new: Option<KeptPrompt>,
+}
+
+impl LoadedState {
+    /// The stored injections whose hook is still enabled. Those left for the next turn count only `in_turn`.
+    pub fn kept<'a>(&'a self, rules: &'a Rules, in_turn: bool) -> impl Iterator<Item = &'a Injection> {
+        self.global
+            .prompts
+            .iter()
+            .chain(&self.scene.prompts)
+            .map(|kept| &kept.injection)
+            .filter(move |kept| in_turn || kept.scope != PromptScope::Turn)
+            .filter(|kept| rules.get(&kept.hook_id).is_some_and(|rule| rule.hook.enabled))
+    }
+
+    /// Whose chats the stored injections came from.
+    pub fn prompt_authors(&self) -> impl Iterator<Item = &Author> {
+        self.global.prompts.iter().chain(&self.scene.prompts).filter_map(|kept| kept.author.as_ref())
+    }
+
+    /// Stores the injections that outlive this work, and drops those with the `used` keys, which waited for it.
+    pub(super) fn keep(&mut self, work: &Work, author: &Author, used: &[String]) -> Vec<Displaced> {
+        let mut displaced = Vec::new();
+        for key in used {
+            displaced.extend(self.replace(PromptScope::Turn, key, None));
+        }
+        let early = work.injections.iter().map(|injection| (injection, false));
+        for (injection, late) in early.chain(work.late_injections.iter().map(|injection| (injection, true))) {
+            let scopes = [PromptScope::Turn, PromptScope::Session, PromptScope::Global].into_iter();
+            if injection.content.trim().is_empty() {
+                displaced.extend(scopes.filter_map(|scope| self.replace(scope, &injection.key, None)));
+            } else if late || injection.scope != PromptScope::Turn {
+                let narrower = scopes.take_while(|scope| *scope != injection.scope);
+                displaced.extend(narrower.filter_map(|scope| self.replace(scope, &injection.key, None)));
+                let kept = KeptPrompt { injection: injection.clone(), author: Some(author.clone()) };
+                displaced.extend(self.replace(injection.scope, &injection.key, Some(kept)));
+            }
+        }
+        displaced
+    }
+
+    /// Reverses [`Self::keep`], except where someone else has since written the same key.
+    pub fn take_back_prompts(&mut self, displaced: &[Displaced]) {
+        for Displaced { scope, key, old, new } in displaced.iter().rev() {
+            if self.list(*scope).iter().find(|held| held.is(*scope, key)) == new.as_ref() {
+                self.replace(*scope, key, old.clone());
+            }
+        }
+    }
+
+    /// Does again what [`Self::take_back_prompts`] reversed, and answers what that displaces this time.
+    pub fn put_back_prompts(&mut self, displaced: &[Displaced]) -> Vec<Displaced> {
+        displaced.iter().filter_map(|was| self.replace(was.scope, &was.key, was.new.clone())).collect()
+    }
+
+    fn list(&mut self, scope: PromptScope) -> &mut Vec<KeptPrompt> {
+        if scope == PromptScope::Global { &mut self.global.prompts } else { &mut self.scene.prompts }
+    }
+
+    fn replace(&mut self, scope: PromptScope, key: &str, new: Option<KeptPrompt>) -> Option<Displaced> {
+        let list = self.list(scope);
+        let place = list.iter().position(|held| held.is(scope, key));
+        let old = place.map(|place| list.remove(place));
+        if let Some(new) = &new {
+            list.insert(place.unwrap_or(list.len()), new.clone());
+        }
+        (old != new).then(|| Displaced { scope, key: key.into(), old, new })
+    }
+}
+
+impl KeptPrompt {
+    fn is(&self, scope: PromptScope, key: &str) -> bool {
+        self.injection.scope == scope && self.injection.key == key
+    }
+}
+
+/// The key of an injection that names none. `path` is the action's place in the hook, such as `2` or `2.0`.
+pub(super) fn default_key(hook_id: &str, path: &str) -> String {
+    format!("{hook_id}:{path}")
+}
+
+/// Every `prompt_inject` that a hook can reach, through its workflows too, under the key that it would store.
+pub fn written_by(hook: &Hook, host: &dyn Host) -> Vec<Injection> {
+    fn collect(hook: &Hook, actions: &[Action], host: &dyn Host, parents: &[(String, usize)]) -> Vec<Injection> {
+        let mut found = Vec::new();
+        for (index, action) in actions.iter().enumerate() {
+            match action {
+                Action::PromptInject(injection) if injection.key.is_empty() => {
+                    let path: String = parents.iter().map(|(_, index)| format!("{index}.")).collect();
+                    found
+                        .push(Injection { key: default_key(&hook.id, &format!("{path}{index}")), ..injection.clone() });
+                }
+                Action::PromptInject(injection) => found.push(injection.clone()),
+                Action::Workflow { workflow } if parents.len() < MAX_CHAIN_DEPTH && found.len() < 1000 => {
+                    let called =
+                        host.workflow(workflow).filter(|called| parents.iter().all(|(id, _)| *id != called.id));
+                    if let Some(called) = called {
+                        let parents = [parents, &[(called.id.clone(), index)]].concat();
+                        found.extend(collect(hook, &called.steps, host, &parents));
+                    }
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+    if hook.enabled { collect(hook, &hook.actions, host, &[]) } else { Vec::new() }
+}
+
+/// What an edit of a hook, or of a workflow that it calls, means for the injections that the hook has stored.
+pub struct Revision {
+    pub hook_id: String,
+    /// [`written_by`] the hook, before the edit and after it.
+    pub before: Vec<Injection>,
+    pub after: Vec<Injection>,
+}
+
+impl Revision {
+    /// Whether anything that is stored could be affected.
+    pub fn matters(&self) -> bool {
+        self.before.iter().any(|was| !self.after.contains(was))
+    }
+
+    /// Drops the injections whose action was removed or reworded, and follows those whose action has only moved.
+    pub fn apply(&self, slot: &mut Slot) {
+        slot.prompts.retain_mut(|KeptPrompt { injection, .. }| {
+            if injection.hook_id != self.hook_id {
+                return true;
+            }
+            let sources = self.before.iter().filter(|was| was.key == injection.key);
+            let successors = sources
+                .flat_map(|was| self.after.iter().filter(|now| now.content == was.content && now.scope == was.scope));
+            match successors.min_by_key(|now| now.key != injection.key) {
+                Some(now) => {
+                    injection.key.clone_from(&now.key);
+                    true
+                }
+                None => false,
+            }
+        });
+    }
+}

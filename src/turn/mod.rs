@@ -1,0 +1,150 @@
+//! The checkpoints of a turn: what was loaded goes in, and what is to be committed comes out.
+//!
+//! A turn takes two steps or more, with the model's calls between them. Each step starts from the state as it is
+//! stored at that moment, rewinds the chat to where the turn belongs, and applies the turn's work so far as deltas.
+//! Nothing changes until the last step commits.
+//!
+//! This module serves the server. It is not part of the crate's stable interface.
+
+mod checkpoints;
+pub mod follow;
+mod numbering;
+mod outlook;
+pub mod wording;
+
+pub use outlook::may_alter_reply;
+
+use crate::api::{ToolStep, TurnEnd};
+use crate::engine::custom::{Answers, Call};
+use crate::engine::injections::Displaced;
+use crate::engine::{Claim, Mode, Outcome, Record, Run, Setup, Undo, Work, Write};
+use crate::model::{Author, Change, Event, Injection};
+use crate::prompt::parts::Sources;
+use crate::text::stable_hash;
+use checkpoints::Checkpoints;
+
+/// A turn as far as it has come.
+#[derive(Clone, Default)]
+pub struct Turn {
+    /// What its checkpoints share: the ids, and in the payload the channel and the message.
+    pub event: Event,
+    /// The same for a turn and all its regenerates, so that they roll the same dice and send nothing twice.
+    pub root: String,
+    /// Its number in the conversation, for `every_n_turns`. 0 until the first step has found one.
+    pub number: u64,
+    /// Whether it only extends an earlier turn's reply, and so raises no event.
+    pub is_continuation: bool,
+    pub work: Work,
+    pub answers: Answers,
+    /// The events raised so far.
+    pub records: Vec<Record>,
+    pub prompt: Vec<Injection>,
+    /// The keys of the stored injections that waited for this turn.
+    pub used: Vec<String>,
+    /// Whether `model.on_stream_chunk` has been raised.
+    pub streamed: bool,
+    /// Those whose words its prompt holds, through lore or stored injections.
+    pub quoted: Vec<Author>,
+}
+
+/// What a committed turn did, which is all that it takes to take the turn back and to put it back again.
+#[derive(Clone, Default)]
+pub struct TurnEffects {
+    pub number: u64,
+    pub undo: Vec<Undo>,
+    pub displaced: Vec<Displaced>,
+    pub claims: Vec<Claim>,
+    /// Its lore entries and delayed steps.
+    pub writes: Vec<Write>,
+    pub answers: Answers,
+}
+
+/// The effects to take back, newest first, and those to put back, oldest first, before a turn's own apply.
+#[derive(Default)]
+pub struct Rewind<'a> {
+    pub take_back: Vec<&'a TurnEffects>,
+    pub put_back: Vec<&'a TurnEffects>,
+}
+
+pub enum Step<'a> {
+    /// From the user's message to the prompt, and through any tool steps that have already happened.
+    Begin { sources: &'a Sources<'a>, open_numbers: &'a [u64], tools: &'a [ToolStep] },
+    /// `chunk` is the first piece of a streamed answer.
+    Tools { chunk: Option<&'a str>, steps: &'a [ToolStep] },
+    /// `raw` is the reply as the model wrote it.
+    Finish { chunk: Option<&'a str>, raw: &'a str },
+}
+
+pub struct Advanced {
+    pub turn: Turn,
+    /// As far as the turn has come.
+    pub end: TurnEnd,
+    /// Set if the step sent the reply, or a hook blocked the turn.
+    pub finished: Option<Finished>,
+}
+
+pub struct Finished {
+    /// Its changes start with those of the rewind. Its records are the turn's.
+    pub outcome: Outcome,
+    pub effects: TurnEffects,
+    /// The effects that the turns which were put back have from now on, in the order of [`Rewind::put_back`].
+    pub put_back: Vec<TurnEffects>,
+}
+
+pub fn advance(mut turn: Turn, setup: Setup, rewind: &Rewind, step: Step) -> Result<Advanced, Box<Call>> {
+    let mut answers = setup.answers.clone();
+    answers.inherit(&turn.answers);
+    let mut run = Run::new(Setup { answers: &answers, seed: stable_hash(&[&turn.root]), ..setup }, Mode::Turn);
+    let (rewound, put_back) = apply_rewind(&mut run, rewind);
+    if let (0, Step::Begin { open_numbers, .. }) = (turn.number, &step) {
+        turn.number = numbering::lowest_free(&run.loaded.scene, open_numbers);
+    }
+    run.turn_count = turn.number;
+    run.resume(std::mem::take(&mut turn.work));
+
+    let reasoning = Checkpoints { run: &mut run, turn: &mut turn }.take(step)?;
+    let reply = run.work.reply.as_deref().unwrap_or_default();
+    let reply = if run.work.blocked.is_some() { reply.into() } else { reasoning + reply };
+    let end = TurnEnd { reply, effects: run.effects(), state: run.loaded.state.clone() };
+    turn.answers.inherit(&answers);
+    turn.records.append(&mut run.records);
+    if !run.work.reply_sent {
+        turn.work = run.work;
+        return Ok(Advanced { turn, end, finished: None });
+    }
+
+    if !turn.is_continuation {
+        numbering::count(&mut run.loaded.scene, turn.number);
+    }
+    let mut outcome = run.conclude(&Author::of(&turn.event.user_id, &turn.event.conversation_id), &turn.used);
+    outcome.changes.splice(..0, rewound);
+    outcome.records = std::mem::take(&mut turn.records);
+    let can_be_put_back = |write: &&Write| matches!(write, Write::Lore { .. } | Write::Delay { .. });
+    let effects = TurnEffects {
+        number: turn.number,
+        undo: std::mem::take(&mut outcome.undo),
+        displaced: std::mem::take(&mut outcome.displaced),
+        claims: outcome.work.claims.clone(),
+        writes: outcome.work.writes.iter().filter(can_be_put_back).cloned().collect(),
+        answers: turn.answers.clone(),
+    };
+    Ok(Advanced { turn, end, finished: Some(Finished { outcome, effects, put_back }) })
+}
+
+/// Answers the ledger's rows, and the effects of the turns that were put back as they came out this time.
+fn apply_rewind(run: &mut Run, rewind: &Rewind) -> (Vec<Change>, Vec<TurnEffects>) {
+    let (mut rows, mut put_back) = (Vec::new(), Vec::new());
+    for effects in &rewind.take_back {
+        rows.extend(run.take_back(&effects.undo));
+        run.loaded.take_back_prompts(&effects.displaced);
+        numbering::uncount(&mut run.loaded.scene, effects.number);
+    }
+    for &effects in &rewind.put_back {
+        let undo = run.put_back(&effects.undo);
+        rows.extend(undo.iter().flat_map(Undo::shown).map(|row| Change { created_at: run.setup.now, ..row }));
+        let displaced = run.loaded.put_back_prompts(&effects.displaced);
+        numbering::count(&mut run.loaded.scene, effects.number);
+        put_back.push(TurnEffects { undo, displaced, ..effects.clone() });
+    }
+    (rows, put_back)
+}

@@ -1,0 +1,42 @@
+//! Recognises a line when a client sends it back: trimmed, without reasoning or the hidden tag, perhaps with a name
+//! in front. Lines are compared by digest, so that a turn's record holds no text.
+
+use crate::api::ChatMessage;
+use crate::prompt::{cue, reasoning};
+use crate::text::stable_hash;
+
+/// Stands for a text, whatever white space it has. It is stored, so it must stay the same in every release.
+pub type Digest = i64;
+
+/// The longest name that is looked for in front of a line.
+const MAX_NAME_BYTES: usize = 120;
+
+pub fn digest(text: &str) -> Digest {
+    stable_hash(&[&text.split_whitespace().collect::<String>()]) as Digest
+}
+
+/// A user's line is known by its first paragraph, since a client may join an instruction to it for one request.
+pub fn opening(message: &str) -> Digest {
+    digest(message.trim_start().split("\n\n").next().unwrap_or_default())
+}
+
+/// Stands for the whole of a history.
+pub fn history(lines: &[ChatMessage]) -> Digest {
+    stable_hash(&lines.iter().flat_map(|line| [&line.role, line.content.trim()]).collect::<Vec<_>>()) as Digest
+}
+
+/// A reply as the user saw it.
+pub fn spoken(reply: &str) -> String {
+    if reply.contains('<') { reasoning::split(&cue::read(reply, "").0).1.into() } else { reply.into() }
+}
+
+/// The name in front of a line, and the rest.
+pub fn split_name(line: &str) -> Option<(&str, &str)> {
+    let (name, rest) = line.trim_start().split_once([':', '：'])?;
+    (name.len() <= MAX_NAME_BYTES && !name.contains('\n')).then_some((name.trim(), rest))
+}
+
+/// The line as it stands, and without a name in front.
+pub fn readings(line: &str) -> impl Iterator<Item = &str> {
+    [line].into_iter().chain(split_name(line).map(|(_, rest)| rest))
+}
