@@ -156,6 +156,10 @@ impl Form {
         view! { <Tags label help value=self.list(path) /> }.into_any()
     }
 
+    pub fn select(self, path: &str, label: &str, help: &str, options: Vec<(String, String)>) -> AnyView {
+        view! { <Select label help options value=self.text(path) /> }.into_any()
+    }
+
     pub fn slider(self, path: &str, label: &str, max: f64, unset: f64) -> AnyView {
         let number = self.number(path);
         let value = Bind::new(move || number.get().unwrap_or(unset), move |n: f64| number.set(Some(n.clamp(0.0, max))));
@@ -170,8 +174,7 @@ pub fn alert(text: String) -> AnyView {
 
 /// Draws a form once its data has come, and not again when the data changes, so that the focus stays where it is.
 pub fn once_loaded(data: Load<Value>, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
-    let waiting = when(move || data.get().is_none(), move || data.view(|_| ().into_any()));
-    (waiting, when(move || data.get().is_some(), draw)).into_any()
+    (data.placeholder(), when(move || data.get().is_some(), draw)).into_any()
 }
 
 /// A JSON string's text, or `""`.

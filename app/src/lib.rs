@@ -20,13 +20,15 @@ mod runs;
 mod tab;
 mod time;
 mod ui;
+mod usage;
 
 #[cfg(feature = "ssr")]
 pub use document::{Visit, shell};
 pub use frame::App;
 
 /// The first segment of each page's path. The server answers 404 for any other.
-pub const PAGES: &[&str] = &["", "login", "hooks", "activity", "characters", "workflows", "playground", "settings"];
+pub const PAGES: &[&str] =
+    &["", "login", "conversations", "hooks", "activity", "characters", "workflows", "playground", "models", "settings"];
 
 /// What every page needs.
 mod prelude {

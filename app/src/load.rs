@@ -39,7 +39,12 @@ impl<T: Send + Sync + 'static> Load<T> {
         self.0.again.try_update(|count| *count += 1);
     }
 
-    /// Also reloads whenever hooks have run.
+    /// Like [`Load::reload`], for a task that must not go on until the answer is in view.
+    pub async fn fetch(self) {
+        self.0.fetch().await;
+    }
+
+    /// Also reloads whenever hooks have run or a chat has got lines.
     pub fn live(self) -> Self {
         self.0.live();
         self
@@ -58,6 +63,11 @@ impl<T: Send + Sync + 'static> Load<T> {
         empty: impl Fn() -> AnyView + Send + Sync + 'static,
     ) -> AnyView {
         self.0.list(Box::new(move || self.get().map(|data| rows(&data))), Box::new(empty))
+    }
+
+    /// The placeholder or the failure, and nothing once the data is there.
+    pub fn placeholder(self) -> AnyView {
+        self.0.view(Box::new(|_| None))
     }
 
     /// A placeholder, the failure with a button to try again, or the data as drawn.
@@ -82,57 +92,85 @@ impl PartialEq for Row {
     }
 }
 
+/// Draws each row once for as long as its key stays.
+pub fn keyed(rows: impl Fn() -> Vec<Row> + Send + Sync + 'static) -> AnyView {
+    fn erased(rows: Box<dyn Fn() -> Vec<Row> + Send + Sync>) -> AnyView {
+        view! { <For each=rows key=|row| row.0.clone() children=|row| untrack(|| row.1()) /> }.into_any()
+    }
+    erased(Box::new(rows))
+}
+
+/// The status and body of an answer.
+type Answer = (u16, String);
+
 type Draw = Box<dyn Fn(&Shared) -> Option<AnyView> + Send + Sync>;
 
 /// All of a load that does not depend on its type, so that the WASM holds it once.
 #[derive(Clone, Copy)]
 struct Untyped {
+    path: Memo<String>,
+    read: fn(Value) -> Option<Shared>,
     state: RwSignal<Option<Result<Shared, Failure>>>,
     again: RwSignal<u32>,
+    /// The path and the answer that `state` was read from.
+    shown: StoredValue<(String, Option<Answer>)>,
+    /// Requests are numbered, so that a slow answer cannot replace a later one.
+    asked: StoredValue<u32>,
+    answered: StoredValue<u32>,
+}
+
+fn understand(answer: &Answer, read: fn(Value) -> Option<Shared>) -> Result<Shared, Failure> {
+    read(api::outcome(answer)?).ok_or_else(|| Failure::new(answer.0, ""))
 }
 
 impl Untyped {
     fn new(path: Box<dyn Fn() -> String + Send + Sync>, read: fn(Value) -> Option<Shared>) -> Self {
         let path = Memo::new(move |_| path());
-        let understand =
-            move |answer: &(u16, String)| read(api::outcome(answer)?).ok_or_else(|| Failure::new(answer.0, ""));
         let first = path.get_untracked();
         let seeded = tab().seed.with_value(|seed| seed.answers.get(&first).cloned());
         if cfg!(feature = "ssr") && seeded.is_none() && !first.is_empty() {
             tab().wanted.update_value(|wanted| wanted.push(first.clone()));
         }
-        let (state, again) = (RwSignal::new(seeded.as_ref().map(understand)), RwSignal::new(0));
         let mut fresh = seeded.is_some();
-        let shown = StoredValue::new((first, seeded));
-        let (asked, answered) = (StoredValue::new(0_u32), StoredValue::new(0_u32));
+        let load = Self {
+            path,
+            read,
+            state: RwSignal::new(seeded.as_ref().map(|answer| understand(answer, read))),
+            again: RwSignal::new(0),
+            shown: StoredValue::new((first, seeded)),
+            asked: StoredValue::new(0),
+            answered: StoredValue::new(0),
+        };
         Effect::new(move || {
-            again.track();
+            load.again.track();
             let wanted = path.get();
-            if std::mem::take(&mut fresh) && shown.with_value(|(path, _)| *path == wanted) {
+            if std::mem::take(&mut fresh) && load.shown.with_value(|(path, _)| *path == wanted) {
                 return;
             }
             if wanted.is_empty() {
-                shown.set_value((wanted, None));
-                return state.set(None);
+                load.shown.set_value((wanted, None));
+                return load.state.set(None);
             }
-            let number = asked.get_value() + 1;
-            asked.set_value(number);
-            leptos::task::spawn_local(async move {
-                let answer = api::exchange(Method::GET, &wanted, JsValue::UNDEFINED).await;
-                if path.try_get_untracked().as_ref() != Some(&wanted) || answered.get_value() > number {
-                    return;
-                }
-                answered.set_value(number);
-                // A refresh that fails must not take away what is on screen, which may be a half-filled form.
-                let keep =
-                    |old: &(u16, String)| *old == answer || (old.0 == 200 && matches!(answer.0, 0 | 401 | 429 | 500..));
-                if !shown.with_value(|(path, old)| *path == wanted && old.as_ref().is_some_and(keep)) {
-                    state.set(Some(understand(&answer)));
-                    shown.set_value((wanted, Some(answer)));
-                }
-            });
+            leptos::task::spawn_local(load.fetch());
         });
-        Self { state, again }
+        load
+    }
+
+    async fn fetch(self) {
+        let Some(wanted) = self.path.try_get_untracked().filter(|path| !path.is_empty()) else { return };
+        let number = self.asked.get_value() + 1;
+        self.asked.set_value(number);
+        let answer = api::exchange(Method::GET, &wanted, JsValue::UNDEFINED).await;
+        if self.path.try_get_untracked().as_ref() != Some(&wanted) || self.answered.get_value() > number {
+            return;
+        }
+        self.answered.set_value(number);
+        // A refresh that fails must not take away what is on screen, which may be a half-filled form.
+        let keep = |old: &Answer| *old == answer || (old.0 == 200 && matches!(answer.0, 0 | 401 | 429 | 500..));
+        if !self.shown.with_value(|(path, old)| *path == wanted && old.as_ref().is_some_and(keep)) {
+            self.state.set(Some(understand(&answer, self.read)));
+            self.shown.set_value((wanted, Some(answer)));
+        }
     }
 
     fn live(self) {
@@ -159,17 +197,10 @@ impl Untyped {
     ) -> AnyView {
         let rows = Memo::new(move |_| rows());
         let filled = Memo::new(move |_| rows.read().as_ref().map(|rows| !rows.is_empty()));
-        dynamic(move || {
-            match filled.get() {
+        dynamic(move || match filled.get() {
             None => self.view(Box::new(|_| None)),
             Some(false) => empty(),
-            Some(true) => view! {
-                <div class="list">
-                    <For each=move || rows.get().unwrap_or_default() key=|row| row.0.clone() children=|row| untrack(|| row.1()) />
-                </div>
-            }
-            .into_any(),
-        }
+            Some(true) => view! { <div class="list">{keyed(move || rows.get().unwrap_or_default())}</div> }.into_any(),
         })
     }
 

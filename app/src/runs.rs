@@ -198,9 +198,35 @@ pub fn effects(effects: &Effects) -> AnyView {
         .into_any()
 }
 
-/// One row of history, which opens its event.
+/// Why a turn failed, in the page's language. A provider's own words come in one language only.
+pub fn turn_error(error: &str, error_zh: &str) -> String {
+    capital(lang().pick(error, if error_zh.is_empty() { error } else { error_zh }))
+}
+
+/// Where an event opens. Reactive.
+pub fn event_href(id: &str) -> String {
+    drawer_href(&[("event", id), ("turn", "")])
+}
+
+/// Where a turn opens. Reactive.
+pub fn turn_href(id: &str) -> String {
+    drawer_href(&[("turn", id), ("event", "")])
+}
+
+/// On the Activity page, the filters stay as they are.
+fn drawer_href(query: &[(&str, &str)]) -> String {
+    if router::path() == "/activity" { router::with_query(query) } else { api::url("/activity", query) }
+}
+
+/// What a row of history opens, by its id.
+pub enum Opens {
+    Event(String),
+    Turn(String),
+}
+
+/// One row of history.
 pub struct Line {
-    pub event_id: String,
+    pub opens: Opens,
     pub title: String,
     pub detail: String,
     pub character_id: String,
@@ -211,10 +237,10 @@ pub struct Line {
 
 impl Line {
     pub fn view(self, outcome: AnyView, names: Names) -> AnyView {
-        let Self { event_id, character_id, user_id, .. } = self;
-        let href = move || match router::path().as_str() {
-            "/activity" => router::with_query(&[("event", &event_id)]),
-            _ => api::url("/activity", &[("event", &event_id)]),
+        let Self { opens, character_id, user_id, .. } = self;
+        let href = move || match &opens {
+            Opens::Event(id) => event_href(id),
+            Opens::Turn(id) => turn_href(id),
         };
         let who = move || {
             let ids = [names.of(Thing::Character, &character_id), user_id.clone()];
@@ -240,8 +266,16 @@ pub fn log_rows(logs: &[ExecutionLog], names: Names) -> Vec<Row> {
                 log.clone();
             let said = [error, display_message].into_iter().find(|text| !text.is_empty() && *text != hook_name);
             let detail = said.unwrap_or_else(|| event_label(&log.event_type));
-            Line { event_id, title: hook_name, detail, character_id, user_id, test, time: log.created_at }
-                .view(status(log.status), names)
+            Line {
+                opens: Opens::Event(event_id),
+                title: hook_name,
+                detail,
+                character_id,
+                user_id,
+                test,
+                time: log.created_at,
+            }
+            .view(status(log.status), names)
         })
     };
     logs.iter().map(row).collect()

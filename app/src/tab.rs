@@ -34,7 +34,7 @@ pub struct Tab {
     /// False on the server and until the page is hydrated.
     pub ready: RwSignal<bool>,
     pub now: RwSignal<i64>,
-    /// Changes, at most twice a second, when hooks have run or a lost connection is back.
+    /// Changes, at most twice a second, when hooks have run, a chat has got lines or a lost connection is back.
     pub pulse: RwSignal<u32>,
     pub notices: RwSignal<Vec<Notice>>,
     pub question: RwSignal<Option<Question>>,

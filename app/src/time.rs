@@ -1,7 +1,7 @@
 //! Times and lengths of time as text. The server writes UTC; the browser turns it to local time once hydrated.
 
 use crate::prelude::*;
-use chrono::{Datelike, TimeDelta, Timelike};
+use chrono::{Datelike, NaiveDate, TimeDelta, Timelike};
 use cuecard::model::Time;
 use std::time::Duration;
 
@@ -20,9 +20,13 @@ pub fn clock(time: Time) -> String {
 
 /// "Mar 4". Reactive.
 pub fn day(time: Time) -> String {
+    date(local(time).date_naive())
+}
+
+/// "Mar 4".
+pub fn date(date: NaiveDate) -> String {
     const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
-    let time = local(time);
-    let (name, month, day) = (MONTHS[time.month0() as usize], time.month(), time.day());
+    let (name, month, day) = (MONTHS[date.month0() as usize], date.month(), date.day());
     trf!("{name} {day}", "{month}月{day}日")
 }
 

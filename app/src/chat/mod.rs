@@ -1,13 +1,15 @@
-//! What a character's chat and the playground share: bubbles, the composer, the model's voice and a turn's timeline.
+//! What every chat shares: bubbles, stored lines, the composer, the model's voice and a turn's timeline.
 
 mod composer;
+mod exchanges;
+mod history;
+mod thread;
 mod timeline;
 mod voice;
 
-pub use {composer::*, timeline::*, voice::*};
+pub use {composer::*, exchanges::*, history::*, thread::*, timeline::*, voice::*};
 
 use crate::prelude::*;
-use std::sync::Arc;
 
 /// The user id under which the admin chats.
 pub const USER: &str = "guest";
@@ -25,7 +27,10 @@ pub fn avatar(id: &str, name: &str) -> AnyView {
 /// Who says a line.
 #[derive(Clone, Copy)]
 pub enum Speaker<'a> {
-    User,
+    /// The only user of a chat, whose name need not be shown.
+    User(&'a str),
+    /// One of several users, by name.
+    Participant(&'a str),
     Narrator,
     /// The id and the name.
     Character(&'a str, &'a str),
@@ -34,7 +39,8 @@ pub enum Speaker<'a> {
 /// One line of a chat. `aside` stands beside the speaker's name.
 pub fn bubble(speaker: Speaker, body: AnyView, aside: AnyView) -> AnyView {
     let (class, face, name) = match speaker {
-        Speaker::User => ("line from-user", None, tr("You", "你")),
+        Speaker::User(name) => ("line from-user alone", None, name),
+        Speaker::Participant(name) => ("line from-user", None, name),
         Speaker::Narrator => ("line from-narrator", None, tr("Narrator", "旁白")),
         Speaker::Character(id, name) => ("line from-character", Some(avatar(id, name)), name),
     };
@@ -68,22 +74,19 @@ pub fn side_pane(title: &'static str, body: AnyView) -> AnyView {
     .into_any()
 }
 
-/// Draws lines by their place, each once, so that a screen reader hears only the new ones.
-pub fn lines(
-    count: impl Fn() -> usize + Send + Sync + 'static,
-    draw: impl Fn(usize) -> AnyView + Send + Sync + 'static,
-) -> AnyView {
-    fn erased(
-        count: Box<dyn Fn() -> usize + Send + Sync>,
-        draw: Arc<dyn Fn(usize) -> AnyView + Send + Sync>,
-    ) -> AnyView {
-        view! { <For each=move || 0..count() key=|at| *at children=move |at| untrack(|| draw(at)) /> }.into_any()
-    }
-    erased(Box::new(count), Arc::new(draw))
+/// A titled part of a pane.
+pub fn part(title: &'static str, body: AnyView) -> AnyView {
+    view! { <div class="part" role="group" aria-label=title><h3>{title}</h3>{body}</div> }.into_any()
+}
+
+/// What to call a user, who may be known only by the id of a conversation.
+pub fn user_label(name: &str, user_id: &str, conversation_id: &str) -> String {
+    let known = [name, user_id, conversation_id].into_iter().find(|label| !label.is_empty());
+    known.unwrap_or(tr("Someone", "匿名用户")).into()
 }
 
 /// Puts `id` into `shown` and goes to the side pane, which on a phone is out of view. It looks pressed meanwhile.
-pub fn reveal_button(label: &'static str, shown: RwSignal<String>, id: String) -> AnyView {
+pub fn reveal_button(label: String, shown: RwSignal<String>, id: String) -> AnyView {
     let mine = id.clone();
     view! {
         <button type="button" class="button ghost small" aria-pressed=move || shown.with(|shown| *shown == mine).to_string()
@@ -92,19 +95,17 @@ pub fn reveal_button(label: &'static str, shown: RwSignal<String>, id: String) -
     .into_any()
 }
 
-/// Says that the user stands in for the model, unless one is set.
-pub fn no_model_notice(voice: Voice) -> AnyView {
+/// Says that the user stands in for the model, while that is so.
+pub fn no_model_notice(by_hand: Memo<bool>) -> AnyView {
     let text = tr(
         "No model is set, so you type the replies. Hooks run all the same. ",
         "还没有设置模型，回复由你来输入，钩子照常运行。",
     );
-    when(
-        move || voice.model().is_none() && voice.settings.get().is_some(),
-        move || {
-            view! { <p class="stand-in">{text}<a class="link" href="/settings">{tr("Set a model", "设置模型")}</a></p> }
-                .into_any()
-        },
-    )
+    let notice = move || {
+        view! { <p class="stand-in">{text}<a class="link" href="/models">{tr("Set a model", "设置模型")}</a></p> }
+            .into_any()
+    };
+    when(move || by_hand.get(), notice)
 }
 
 /// An id for something made in the browser.

@@ -3,6 +3,7 @@
 use crate::{
     form::{alert, items, words},
     prelude::*,
+    runs, usage,
 };
 use cuecard::{
     api::{PastEvent, Timeline, TurnStatus},
@@ -19,6 +20,9 @@ pub fn timeline(turn: Load<Timeline>) -> AnyView {
     let part = RwSignal::new(String::new());
     let parts = [("", tr("Checkpoints", "检查点")), ("prompt", tr("Prompt", "提示词")), ("state", tr("State", "状态"))];
     let detail = move || match (turn.get(), part.get().as_str()) {
+        (Some(turn), "" | "prompt") if turn.events.is_empty() => {
+            note("help", tr("The checkpoints and the prompt are no longer kept.", "检查点和提示词已经过了保留期限。"))
+        }
         (Some(turn), "prompt") => prompt(&turn),
         (Some(turn), "state") => state(&turn),
         (Some(turn), _) => checkpoints(&turn),
@@ -46,9 +50,11 @@ fn summary(turn: &Timeline) -> AnyView {
         <div class="row">
             {status}
             {turn.regenerated.then(|| badge("", tr("Regenerated", "重新生成")))}
+            {turn.taken_back.then(|| badge("warn", tr("Taken back", "已撤回")))}
             {changes.map(|change| badge("accent", movement(change))).collect_view()}
         </div>
-        {alert(turn.error.clone())}
+        {alert(runs::turn_error(&turn.error, &turn.error_zh))}
+        {note("help", turn.usage.as_ref().map(usage::sentence).unwrap_or_default())}
     }
     .into_any()
 }
@@ -67,7 +73,7 @@ pub fn movement(change: &Change) -> String {
 }
 
 /// Decay leaves long fractions, which say nothing to a reader.
-fn rounded(value: f64) -> String {
+pub fn rounded(value: f64) -> String {
     let steps = if value.abs() > 1.0 { 10.0 } else { 100.0 };
     number((value * steps).round() / steps)
 }
@@ -79,7 +85,7 @@ pub fn hook_run(log: &ExecutionLog) -> AnyView {
         _ => ("hook-run bad", &log.error),
     };
     view! {
-        <a class=tone href=api::url("/activity", &[("event", &log.event_id)])>
+        <a class=tone href=runs::event_href(&log.event_id)>
             {icon(if log.status == Status::Success { icons::BOLT } else { icons::ALERT })}
             <div class="grow">{log.hook_name.clone()}{note("help", if *detail == log.hook_name { "" } else { detail })}</div>
         </a>
@@ -95,7 +101,7 @@ fn checkpoints(turn: &Timeline) -> AnyView {
         let label = catalog::event_info(&event.kind).map_or(event.kind.as_str(), |info| info.label.get(lang()));
         view! {
             <li class=class>
-                <a class="sentence-case" title=event.kind.clone() href=api::url("/activity", &[("event", &event.id)])>{label.to_owned()}</a>
+                <a class="sentence-case" title=event.kind.clone() href=runs::event_href(&event.id)>{label.to_owned()}</a>
                 {runs}
             </li>
         }

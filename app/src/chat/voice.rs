@@ -1,28 +1,36 @@
-//! A reply from the configured model, streamed through the gateway.
+//! The model's words as the server streams them: a reply through the gateway, or the lines of a group's play.
 
 use crate::{form::words, prelude::*};
-use cuecard::api::SettingsAnswer;
+use cuecard::api::{Model, ModelList};
 use futures::future::{AbortHandle, abortable};
 use js_sys::Uint8Array;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortController, ReadableStreamDefaultReader, ReadableStreamReadResult};
 
+/// The model that speaks for a character that names none.
+pub const DEFAULT_MODEL: &str = "default";
+
 #[derive(Clone, Copy)]
 pub struct Voice {
-    pub settings: Load<SettingsAnswer>,
-    /// As much of the reply as has come.
-    text: RwSignal<String>,
-    /// Set while the model speaks.
+    models: Load<ModelList>,
+    /// As much of the line as has come.
+    pub text: RwSignal<String>,
+    /// Set while a stream is open.
     speaking: RwSignal<Option<AbortHandle>>,
 }
 
 pub struct Spoken {
-    /// Empty if no turn was begun.
+    /// The turn that the gateway began, if it began one.
     pub turn_id: String,
-    /// The reply, or why there is none.
-    pub reply: Result<String, String>,
+    pub outcome: Outcome,
 }
+
+/// How a stream ended. A failure is a sentence in the page's language.
+pub type Outcome = Result<(), String>;
+
+/// Takes the data of one server-sent event, and answers the outcome once that is known.
+pub type Hearer<'a> = &'a dyn Fn(&str) -> Option<Outcome>;
 
 /// Hangs up when dropped, so that stopping or leaving the page also ends the model's work.
 struct Call(AbortController);
@@ -35,80 +43,91 @@ impl Drop for Call {
 
 impl Voice {
     pub fn new() -> Self {
-        Self { settings: load(|| "/api/settings".into()), text: RwSignal::default(), speaking: RwSignal::new(None) }
+        Self { models: load(|| "/api/models".into()), text: RwSignal::default(), speaking: RwSignal::new(None) }
     }
 
-    /// The model's name, if one is set. Reactive.
-    pub fn model(self) -> Option<String> {
-        let answer = self.settings.get().filter(|answer| !answer.settings.llm_url.is_empty())?;
-        Some(answer.settings.llm_model.clone())
+    /// The model that speaks for a character with this `model_id`. Reactive.
+    pub fn model(self, model_id: &str) -> Option<Model> {
+        let list = self.models.get()?;
+        [model_id, DEFAULT_MODEL].iter().find_map(|id| list.models.iter().find(|model| model.id == *id)).cloned()
     }
 
-    pub fn is_speaking(self) -> bool {
-        self.speaking.with(Option::is_some)
+    /// Whether it is known that no model speaks for a character with this `model_id`. Reactive.
+    pub fn lacks_model(self, model_id: &str) -> bool {
+        self.models.get().is_some() && self.model(model_id).is_none()
     }
 
-    pub fn stop(self) {
-        _ = self.speaking.get_untracked().map(|handle| handle.abort());
-    }
-
-    /// The reply as it arrives.
+    /// The line as it arrives.
     pub fn bubble(self) -> AnyView {
         view! { <p class="bubble arriving" aria-busy="true">{move || self.text.get()}</p> }.into_any()
     }
 
     pub fn stop_button(self) -> AnyView {
-        view! { <Button class="ghost small" label=tr("Stop", "停止") on_click=move || self.stop() /> }.into_any()
+        let stop = move || _ = self.speaking.get_untracked().map(|handle| handle.abort());
+        view! { <Button class="ghost small" label=tr("Stop", "停止") on_click=stop /> }.into_any()
     }
 
-    /// Posts a body to `/v1/chat/completions`, and reads the stream to its end.
-    pub async fn speak(self, mut request: Value) -> Spoken {
-        _ = request.as_object_mut().map(|body| body.insert("stream".into(), true.into()));
+    /// Posts a body to `/v1/chat/completions`, and reads the reply to its end.
+    pub async fn speak(self, request: Value) -> Spoken {
+        let hear = |data: &str| {
+            let chunk: Value = serde_json::from_str(data).unwrap_or_default();
+            if let Some(cause) = cause(&chunk) {
+                return Some(Err(cause));
+            }
+            self.text.update(|text| *text += &words(&chunk["choices"][0]["delta"]["content"]));
+            (data == "[DONE]").then_some(Ok(()))
+        };
+        let mut spoken = self.stream("/v1/chat/completions", request, &hear).await;
+        if spoken.outcome.is_ok() && self.text.with_untracked(|text| text.trim().is_empty()) {
+            spoken.outcome = Err(tr("The model's reply was empty.", "模型的回复是空的。").into());
+        }
+        spoken
+    }
+
+    /// Posts a body that asks for server-sent events, and hands each to `hear` until it knows the outcome.
+    pub async fn stream(self, path: &str, mut request: Value, hear: Hearer<'_>) -> Spoken {
+        request["stream"] = true.into();
         let mut turn_id = String::new();
-        let (listening, handle) = abortable(self.listen(&request, &mut turn_id));
+        let (listening, handle) = abortable(listen(path, &request, &mut turn_id, hear));
         self.text.set(String::new());
         self.speaking.set(Some(handle));
         let heard = listening.await;
         self.speaking.set(None);
-        let reply = match (heard, self.text.get_untracked().trim()) {
-            (Err(_), _) => Err(tr("You stopped the reply.", "你停止了这条回复。").into()),
-            (Ok(None), _) => {
+        let outcome = match heard {
+            Err(_) => Err(tr("You stopped the reply.", "你停止了这条回复。").into()),
+            Ok(None) => {
                 Err(tr("The connection broke before the reply was complete.", "回复还没结束，连接就断了。").into())
             }
-            (Ok(Some(Err(cause))), _) => Err(trf!("The model did not answer: {cause}", "模型没有回答：{cause}")),
-            (Ok(Some(Ok(()))), "") => Err(tr("The model's reply was empty.", "模型的回复是空的。").into()),
-            (Ok(Some(Ok(()))), text) => Ok(text.into()),
+            Ok(Some(outcome)) => outcome,
         };
-        Spoken { turn_id, reply }
+        Spoken { turn_id, outcome }
     }
+}
 
-    /// `None` if the connection fails.
-    async fn listen(self, request: &Value, turn_id: &mut String) -> Option<Result<(), String>> {
-        let call = Call(AbortController::new().ok()?);
-        let post = gloo_net::http::Request::post("/v1/chat/completions").abort_signal(Some(&call.0.signal()));
-        let response =
-            post.header("content-type", "application/json").body(request.to_string()).ok()?.send().await.ok()?;
-        *turn_id = response.headers().get("x-cuecard-turn").unwrap_or_default();
-        if !response.ok() {
-            let body = serde_json::from_str(&response.text().await.ok()?).unwrap_or_default();
-            return Some(Err(cause(&body).unwrap_or_else(|| format!("HTTP {}", response.status()))));
+/// `None` if the connection breaks.
+async fn listen(path: &str, request: &Value, turn_id: &mut String, hear: Hearer<'_>) -> Option<Outcome> {
+    let call = Call(AbortController::new().ok()?);
+    let post = gloo_net::http::Request::post(path).abort_signal(Some(&call.0.signal()));
+    let post = post.header("content-type", "application/json").body(request.to_string()).ok()?;
+    let Ok(response) = post.send().await else { return Some(Err(Failure::new(0, "").text())) };
+    *turn_id = response.headers().get("x-cuecard-turn").unwrap_or_default();
+    if !response.ok() {
+        let body = response.text().await.ok()?;
+        let from_gateway = path.starts_with("/v1/").then(|| cause(&serde_json::from_str(&body).ok()?)).flatten();
+        return Some(Err(from_gateway.unwrap_or_else(|| Failure::new(response.status(), &body).text())));
+    }
+    let reader: ReadableStreamDefaultReader = response.body()?.get_reader().unchecked_into();
+    let (mut unread, mut outcome) = (Vec::new(), None);
+    // The stream is read to its end, because hanging up early would tell the server that the user had stopped it.
+    loop {
+        let Ok(read) = JsFuture::from(reader.read()).await else { return outcome };
+        let read: ReadableStreamReadResult = read.unchecked_into();
+        if read.get_done() == Some(true) {
+            return outcome;
         }
-        let reader: ReadableStreamDefaultReader = response.body()?.get_reader().unchecked_into();
-        let (mut unread, mut finished) = (Vec::new(), false);
-        loop {
-            let read: ReadableStreamReadResult = JsFuture::from(reader.read()).await.ok()?.unchecked_into();
-            if read.get_done() == Some(true) {
-                return finished.then_some(Ok(()));
-            }
-            unread.extend(read.get_value().unchecked_into::<Uint8Array>().to_vec());
-            for data in take_data(&mut unread) {
-                let chunk: Value = serde_json::from_str(&data).unwrap_or_default();
-                if let Some(cause) = cause(&chunk) {
-                    return Some(Err(cause));
-                }
-                finished |= data == "[DONE]" || chunk["choices"][0]["finish_reason"].is_string();
-                self.text.update(|text| *text += &words(&chunk["choices"][0]["delta"]["content"]));
-            }
+        unread.extend(read.get_value().unchecked_into::<Uint8Array>().to_vec());
+        for data in take_data(&mut unread) {
+            outcome = outcome.or_else(|| hear(&data));
         }
     }
 }
@@ -116,7 +135,8 @@ impl Voice {
 /// The sentence in an error of OpenAI's shape, or of the plainer ones that other servers answer.
 fn cause(body: &Value) -> Option<String> {
     let error = &body["error"];
-    [&error[tr("message", "message_zh")], &error["message"], error].into_iter().find_map(Value::as_str).map(Into::into)
+    let cause = [&error[tr("message", "message_zh")], &error["message"], error].into_iter().find_map(Value::as_str)?;
+    Some(trf!("The model did not answer: {cause}", "模型没有回答：{cause}"))
 }
 
 /// Removes the complete lines of an event stream and answers their data. A character may be split across two reads.

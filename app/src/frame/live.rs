@@ -1,4 +1,4 @@
-//! The tab's one WebSocket, which speaks just enough Socket.IO to hear of hooks that ran.
+//! The tab's one WebSocket, which speaks just enough Socket.IO to hear of hooks that ran and of lines that were said.
 
 use crate::prelude::*;
 use cuecard::api::Notification;
@@ -17,13 +17,21 @@ struct Live {
     connected: RwSignal<Option<bool>>,
     muted: RwSignal<bool>,
     stale: StoredValue<bool>,
+    /// Whether a chat has got lines since the page was last told.
+    chatted: StoredValue<bool>,
     unshown: StoredValue<u64>,
 }
 
 /// Keeps the connection up, and shows whether it is.
 pub fn connection(muted: RwSignal<bool>) -> AnyView {
     let connected = RwSignal::new(None);
-    let live = Live { connected, muted, stale: StoredValue::new(false), unshown: StoredValue::new(0) };
+    let live = Live {
+        connected,
+        muted,
+        stale: StoredValue::new(false),
+        chatted: StoredValue::new(false),
+        unshown: StoredValue::new(0),
+    };
     Effect::new(move || {
         leptos::task::spawn_local(live.keep_up());
         set_interval(move || live.flush(), Duration::from_millis(500));
@@ -77,6 +85,9 @@ impl Live {
     }
 
     fn heard(self, packet: &Value) {
+        if packet[0] == "chat_notification" {
+            self.chatted.set_value(true);
+        }
         if packet[0] != "hook_notification" {
             return;
         }
@@ -104,6 +115,10 @@ impl Live {
 
     /// Tells the page and the user of a burst once, however many runs it held.
     fn flush(self) {
+        if self.stale.get_value() || self.chatted.get_value() {
+            self.chatted.set_value(false);
+            refresh();
+        }
         if !self.stale.get_value() {
             if tab().notices.with_untracked(|notices| notices.iter().all(|notice| notice.tone != "more")) {
                 self.unshown.set_value(0);
@@ -111,7 +126,6 @@ impl Live {
             return;
         }
         self.stale.set_value(false);
-        refresh();
         if let count @ 1.. = self.unshown.get_value() {
             tab().notices.update(|notices| notices.retain(|notice| notice.tone != "more"));
             let title = trf!("and {count} more", "还有 {count} 条");

@@ -45,11 +45,13 @@ fn sidebar() -> AnyView {
     };
     let links = [
         ("/", icons::GRID, tr("Overview", "总览")),
+        ("/conversations", icons::CHAT, tr("Conversations", "对话")),
         ("/hooks", icons::BOLT, tr("Hooks", "钩子")),
         ("/activity", icons::ACTIVITY, tr("Activity", "活动")),
         ("/characters", icons::PEOPLE, tr("Characters", "角色")),
         ("/workflows", icons::FLOW, tr("Workflows", "工作流")),
-        ("/playground", icons::CHAT, tr("Playground", "演练场")),
+        ("/playground", icons::MASK, tr("Playground", "演练场")),
+        ("/models", icons::CHIP, tr("Models", "模型")),
         ("/settings", icons::SLIDERS, tr("Settings", "设置")),
     ];
     let muted = RwSignal::new(tab().seed.with_value(|seed| seed.muted));

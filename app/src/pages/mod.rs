@@ -3,9 +3,12 @@
 mod activity;
 mod builder;
 mod characters;
+mod conversations;
+mod erase;
 mod filters;
 mod hooks;
 mod login;
+mod models;
 mod overview;
 mod playground;
 mod settings;
@@ -18,6 +21,7 @@ pub fn at(path: &str) -> AnyView {
     let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
     match segments[..] {
         [] => overview::page(),
+        ["conversations"] => conversations::page(),
         ["hooks"] => hooks::page(),
         ["hooks", id] => builder::page(router::decode(id)),
         ["activity"] => activity::page(),
@@ -30,6 +34,7 @@ pub fn at(path: &str) -> AnyView {
         ["characters", id, "state"] => characters::person(router::decode(id)),
         ["playground"] => playground::page(String::new()),
         ["playground", id] => playground::page(router::decode(id)),
+        ["models"] => models::page(),
         ["settings"] => settings::page(),
         _ => view! {
             <Header title=tr("Page not found", "页面不存在") />

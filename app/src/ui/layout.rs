@@ -150,8 +150,12 @@ pub fn placed_problems(tone: &str, problems: &[Problem]) -> AnyView {
 }
 
 /// A part that opens on a click, and is drawn only while it is open.
-pub fn fold(label: &'static str, open: RwSignal<bool>, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
-    fn framed(label: &'static str, open: RwSignal<bool>, content: AnyView) -> AnyView {
+pub fn fold(
+    label: impl Into<String>,
+    open: RwSignal<bool>,
+    draw: impl Fn() -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    fn framed(label: String, open: RwSignal<bool>, content: AnyView) -> AnyView {
         view! {
             <div class="expander">
                 <button type="button" aria-expanded=move || open.get().to_string() on:click=move |_| open.set(!open.get())>
@@ -163,7 +167,7 @@ pub fn fold(label: &'static str, open: RwSignal<bool>, draw: impl Fn() -> AnyVie
         }
         .into_any()
     }
-    framed(label, open, when(move || open.get(), draw))
+    framed(label.into(), open, when(move || open.get(), draw))
 }
 
 /// Text to paste elsewhere, with a button that copies it.

@@ -7,7 +7,7 @@ use crate::{
     runs,
 };
 use cuecard::{
-    api::EventDetail,
+    api::{EventDetail, TurnStatus, TurnSummary},
     catalog::{FIELDS, Thing},
     model::{Gate, Trace},
 };
@@ -54,12 +54,41 @@ fn content(detail: &EventDetail, names: Names) -> AnyView {
     let variables = detail.event.state.vars.iter().map(|(name, value)| (name.clone(), runs::shown("", value)));
     view! {
         {detail.event.test.then(|| note("callout accent", tr("This was a test, and changed nothing.", "这是一次测试，没有改变任何东西。")))}
+        {detail.turn.as_ref().map(its_turn)}
         {dynamic(about)}
         {said}
         {listeners(detail, names)}
         <h3>{tr("The state that the hooks saw", "钩子当时看到的状态")}</h3>
         {facts(known.chain(variables))}
         {fold(tr("The event as JSON", "事件的 JSON"), RwSignal::new(false), move || snippet(raw.clone()))}
+    }
+    .into_any()
+}
+
+/// Leads to the event's turn, and says so where that left the event without effect.
+fn its_turn(turn: &TurnSummary) -> AnyView {
+    let cause = runs::turn_error(&turn.error, &turn.error_zh);
+    let (class, text) = match turn.status {
+        TurnStatus::Open => {
+            ("callout warn", tr("Its turn still waits for the reply.", "它所在的这轮对话还在等待回复。").into())
+        }
+        TurnStatus::Finished if turn.taken_back => {
+            ("callout warn", tr("Its turn was taken back.", "它所在的这轮对话已被撤回。").into())
+        }
+        TurnStatus::Finished => ("callout", tr("This is one step of a turn.", "这是一轮对话中的一步。").into()),
+        _ => (
+            "callout bad",
+            trf!(
+                "Its turn failed, so nothing here took effect. {cause}",
+                "它所在的这轮对话失败了，这里的内容都没有生效。{cause}"
+            ),
+        ),
+    };
+    view! {
+        <div class=class>
+            {note("grow", text)}
+            <a class="button small" href=runs::turn_href(&turn.turn_id)>{tr("See the whole turn", "查看本轮详情")}</a>
+        </div>
     }
     .into_any()
 }

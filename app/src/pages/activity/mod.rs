@@ -1,17 +1,18 @@
-//! The Activity page: events, runs and webhook deliveries as they happen.
+//! The Activity page: turns, events, runs and webhook deliveries as they happen.
 
 mod deliveries;
 mod event;
+mod rows;
+mod turn;
 
 use super::filters::{self, Filter};
 use crate::{
-    i18n::count,
     prelude::*,
     rule::{self, Names, Source},
-    runs::{self, Line},
+    runs,
 };
 use cuecard::{
-    api::{EventList, LogList, PastEvent},
+    api::{ActivityList, LogList},
     catalog::Thing,
 };
 
@@ -23,14 +24,15 @@ pub fn page() -> AnyView {
         _ => untrack(|| events(names)),
     };
     let text = tr(
-        "Open an event to see why each hook did or did not fire.",
-        "打开一个事件，就能看到每个钩子为什么触发或没有触发。",
+        "Open a turn or an event to see why each hook did or did not fire.",
+        "打开一轮对话或一个事件，就能看到每个钩子为什么触发或没有触发。",
     );
     view! {
         <Header title=tr("Activity", "活动") text />
         {tabs("view", &[("", tr("Events", "事件")), ("runs", tr("Runs", "运行记录")), ("webhooks", tr("Webhooks", "Webhook"))])}
         {dynamic(body)}
         {event::drawer(names)}
+        {turn::drawer()}
     }
     .into_any()
 }
@@ -105,37 +107,14 @@ fn events(names: Names) -> AnyView {
     let outcomes = options(&[("true", tr("Ran a hook", "触发了钩子")), ("false", tr("Ran none", "没有触发"))]);
     let bar = filter_bar(&filters, filters[4].1.select(tr("Outcome", "结果"), tr("Any outcome", "所有结果"), outcomes));
     let filters = StoredValue::new(filters);
-    let events = load::<EventList>(move || trail.path("/api/hooks/events", &filters.get_value())).polled();
-    let rows = move |list: &EventList| {
-        let keyed = |past: PastEvent| Row::new(past.event.id.clone(), move || event_row(past.clone(), names));
-        list.events.iter().cloned().map(keyed).collect()
-    };
+    let events = load::<ActivityList>(move || trail.path("/api/activity", &filters.get_value())).polled();
+    let rows = move |list: &ActivityList| list.rows.iter().filter_map(|activity| rows::row(activity, names)).collect();
     view! {
         {bar}
         <div class="card">{events.list(rows, move || nothing(&filters.get_value(), "/activity", tr("No events yet", "还没有事件")))}</div>
         {trail.pager(Signal::derive(move || events.get()?.next_cursor))}
     }
     .into_any()
-}
-
-fn event_row(past: PastEvent, names: Names) -> AnyView {
-    let outcome = match (past.hooks_triggered, count(past.hooks_triggered, "hook", "hooks", "个钩子")) {
-        (0, _) => badge("", tr("None ran", "未触发")),
-        (_, hooks) => badge("good", trf!("{hooks} ran", "触发 {hooks}")),
-    };
-    let event = past.event;
-    let said = cuecard::text::clip(&event.text("message"), 200);
-    let title = runs::event_label(&event.kind);
-    let detail = if !said.is_empty() {
-        format!("“{said}”")
-    } else if title == event.kind {
-        event.source
-    } else {
-        event.kind
-    };
-    let (event_id, character_id, user_id) = (event.id, event.character_id, event.user_id);
-    Line { event_id, title, detail, character_id, user_id, test: past.test, time: event.created_at }
-        .view(outcome, names)
 }
 
 fn logs(names: Names) -> AnyView {

@@ -2,7 +2,7 @@
 
 use super::{delete_button, matches, name_of, nothing_found, pager, search_box};
 use crate::{
-    chat::new_id,
+    chat::{new_id, user_label},
     form::{Form, items, once_loaded, words},
     prelude::*,
 };
@@ -31,6 +31,18 @@ pub fn page(id: String) -> AnyView {
     };
     let body = move || view! { <div class="book">{book.entries()}{book.about(form)}</div> }.into_any();
     (dynamic(header), once_loaded(stored, body)).into_any()
+}
+
+/// Whose chat an entry came from, if a hook wrote it.
+fn origin(author: &Value) -> String {
+    if author.is_null() {
+        return String::new();
+    }
+    let user = user_label("", &words(&author["user_id"]), &words(&author["conversation_id"]));
+    trf!(
+        "A hook wrote this in a chat with {user}. Erasing them erases it.",
+        "这是钩子在与 {user} 的对话中写下的。抹除该用户时，它也会被删除。"
+    )
 }
 
 impl Book {
@@ -181,6 +193,7 @@ impl Book {
         let idle = Signal::derive(move || form.busy.get() || !form.unsaved());
         view! {
             <div class="stack entry-editor" role="group" aria-label=tr("Entry", "条目")>
+                {note("help", origin(&untrack(|| form.get("/author"))))}
                 {form.line("/name", tr("Title", "标题"), "")}
                 {form.tags("/keywords", tr("Keywords", "关键词"), tr("Words, or a pattern written as /pattern/i.", "词语，或写成 /pattern/i 的正则表达式。"))}
                 {form.area("/content", tr("Lore", "内容"), "")}

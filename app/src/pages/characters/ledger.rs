@@ -60,7 +60,7 @@ fn cause(change: &Change) -> &str {
     match change.source {
         ChangeSource::Model => tr("The model's own report", "模型自报"),
         ChangeSource::Admin => tr("Set by hand", "手动修改"),
-        ChangeSource::Undo => tr("Taken back by a regenerate", "重新生成时撤回"),
+        ChangeSource::Undo => tr("Taken back with its turn", "随那轮对话一起撤回"),
         _ if change.hook_name.is_empty() => &change.hook_id,
         _ => &change.hook_name,
     }

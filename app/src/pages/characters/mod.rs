@@ -10,7 +10,7 @@ mod state;
 mod talk;
 mod users;
 
-pub use {book::page as book, directory::page as list, person::page as person};
+pub use {book::page as book, directory::page as list, person::page as person, users::state_href};
 
 use crate::{
     form::{Form, items, once_loaded, words},

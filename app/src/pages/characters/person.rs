@@ -3,6 +3,7 @@
 use super::{Subject, href, ledger, memories, state};
 use crate::{
     form::{Form, once_loaded},
+    pages::erase::erase_user,
     prelude::*,
 };
 use gloo_net::http::Method;
@@ -103,27 +104,20 @@ fn starting_over(pair: Pair) -> AnyView {
         });
     };
     let erase = move || {
-        let user = pair.user.get();
+        let (user, conversation) = (pair.user.get(), pair.conversation.get());
         spawn(async move {
-            let text = tr(
-                "Their state, memories and history are removed for every character. This cannot be undone.",
-                "这个用户在所有角色那里的状态、记忆和记录都会被删除，无法恢复。",
-            );
-            if confirm(&trf!("Erase {user}?", "抹除 {user}？"), text, tr("Erase", "抹除")).await
-                && report(api::delete(&format!("/api/users/{}", api::encode(&user))).await).is_some()
-            {
-                notify(trf!("Erased {user}", "已抹除 {user}"));
+            if erase_user("", &user, &conversation).await {
                 router::go(&(href(&pair.character.get_value()) + "?tab=users"));
             }
         });
     };
-    let nameless = Signal::derive(move || pair.user.with(String::is_empty));
+    let nobody = Signal::derive(move || pair.user.with(String::is_empty) && pair.conversation.with(String::is_empty));
     view! {
         <Card title=tr("Start over", "重新开始")>
             {note("help", tr("Resetting clears once-marks, cooldowns and daily counts. Erasing forgets the user altogether.", "重置会清除一次性标记、冷却和每日次数；抹除则彻底忘掉这个用户。"))}
             <div class="row">
                 <Button icon=icons::REFRESH label=tr("Reset once-marks", "重置一次性标记") on_click=reset />
-                <Button class="danger" icon=icons::TRASH label=tr("Erase this user", "抹除这个用户") disabled=nameless on_click=erase />
+                <Button class="danger" icon=icons::TRASH label=tr("Erase this user", "抹除这个用户") disabled=nobody on_click=erase />
             </div>
         </Card>
     }

@@ -2,10 +2,11 @@
 
 use super::{Subject, book_href, delete_button, find, name_of, state};
 use crate::{
+    chat::DEFAULT_MODEL,
     form::{Form, items, pointer_key, words},
     prelude::*,
 };
-use cuecard::model::Stat;
+use cuecard::{api::ModelList, model::Stat};
 use gloo_net::http::Method;
 
 pub fn tab(subject: Subject, form: Form) -> AnyView {
@@ -59,6 +60,7 @@ fn editor(subject: Subject, form: Form) -> AnyView {
                     {state::gauges(form, "/initial_state")}
                     {state::variables(vars, set_var)}
                 </Card>
+                {model(form)}
                 {self_report(form)}
                 {drift(form)}
             </div>
@@ -107,6 +109,32 @@ fn instructions(form: Form) -> AnyView {
             {form.area("/example_dialogue", tr("Example dialogue", "对话示例"), "")}
             {form.area("/post_history_instructions", tr("Closing instructions", "结尾指令"), tr("These come last in the prompt.", "放在提示词的最后。"))}
             {note("help", kept.unwrap_or_default())}
+        </Card>
+    }
+    .into_any()
+}
+
+fn model(form: Form) -> AnyView {
+    let models = load::<ModelList>(|| "/api/models".into());
+    let choice = move |list: &ModelList| {
+        let mut choices = options(&[("", tr("The default model", "默认模型"))]);
+        let named = list.models.iter().filter(|model| model.id != DEFAULT_MODEL);
+        choices.extend(named.map(|model| (model.id.clone(), model.id.clone())));
+        let help = tr(
+            "A model chosen here is used whatever the client asks for.",
+            "在这里选定后，无论客户端请求哪个模型都用它。",
+        );
+        form.select("/model_id", tr("Model that speaks", "使用的模型"), help, choices)
+    };
+    let budget = tr(
+        "Where Cuecard keeps the history, older lines beyond this are left out of the prompt.",
+        "由 Cuecard 保存聊天记录时，超出这个长度的较早内容不会放进提示词。",
+    );
+    let manage = view! { <a class="link help" href="/models">{tr("All models", "全部模型")}</a> }.into_any();
+    view! {
+        <Card title=tr("Model", "模型") aside=manage>
+            {models.view(choice)}
+            {form.amount("/history_budget", tr("Longest history, in characters", "聊天记录最多带多少字"), budget)}
         </Card>
     }
     .into_any()

@@ -1,26 +1,23 @@
-//! Playing a scene: post a line, then voice each step of the answer, by the model or by what the user types.
+//! Playing a scene. The server picks the speakers, calls the model and keeps the lines; this asks it to, and listens.
 
 use super::scene::Scene;
 use crate::{
-    chat::{self, Voice},
-    form::words,
+    chat::{self, History, Outcome, Voice},
     prelude::*,
 };
 use cuecard::{
-    api::{GroupAnswer, GroupHistory, Step, StepKind},
-    model::{Blocked, GroupLine},
+    api::{GroupHistory, Part, PlayAnswer, PlayEvent},
+    model::{Blocked, GroupLine, Why},
 };
-use std::sync::Arc;
 
 /// Auto-play stops by itself, since each turn may cost money.
 const AUTO_TURNS: u32 = 12;
 
-/// One decision of the WorldEngine.
+/// What the side pane explains.
 #[derive(Clone, PartialEq)]
 pub struct Cue {
-    pub id: String,
-    pub answer: Arc<GroupAnswer>,
-    /// The turn in which the speaker answered.
+    pub why: Why,
+    /// The turn in which the speaker answered, once they have.
     pub turn_id: String,
 }
 
@@ -28,16 +25,18 @@ pub struct Cue {
 pub struct Play {
     pub scene: Scene,
     pub voice: Voice,
-    pub history: Load<GroupHistory>,
-    /// The lines recorded from this page, each with the id of the cue that called for it.
-    pub added: RwSignal<Vec<(GroupLine, String)>>,
+    /// Whether the user types the lines, for want of a model.
+    pub by_hand: Memo<bool>,
+    pub history: History<GroupHistory>,
+    /// The lines that the server has told of since `history` was last fetched.
+    heard: RwSignal<Vec<GroupLine>>,
     pub lines: Memo<Vec<GroupLine>>,
-    pub cues: RwSignal<Vec<Cue>>,
-    pub shown_cue: RwSignal<String>,
-    /// The latest cue's steps that are still to be voiced.
-    pub steps: RwSignal<Vec<Step>>,
-    /// Recording a member's line also picks who answers it. That decision waits here for the next step.
-    upcoming: RwSignal<Option<Arc<GroupAnswer>>>,
+    /// The part that the model is saying.
+    spoken: RwSignal<Option<Part>>,
+    /// Whoever is up: the part being said, or the first that waits.
+    pub part: Memo<Option<Part>>,
+    /// The line that the side pane explains; if empty, it follows the play.
+    pub shown_line: RwSignal<String>,
     pub message: RwSignal<String>,
     /// The line that the user types in place of a model.
     pub typed: RwSignal<String>,
@@ -46,60 +45,76 @@ pub struct Play {
     pub failure: RwSignal<String>,
 }
 
-type Outcome = Result<(), String>;
-
 impl Play {
     pub fn new(scene: Scene) -> Self {
-        let history =
-            load::<GroupHistory>(
-                move || if scene.is_stored() { scene.path() + "/messages?limit=200" } else { String::new() },
-            );
-        let added = RwSignal::new(Vec::<(GroupLine, String)>::new());
-        let lines = Memo::new(move |_| {
-            let (earlier, added) = (history.get().unwrap_or_default(), added.read());
-            let later = added
-                .iter()
-                .map(|(line, _)| line)
-                .filter(|line| earlier.messages.iter().all(|known| known.id != line.id));
-            earlier.messages.iter().chain(later).cloned().collect()
+        let path = Memo::new(move |_| if scene.is_stored() { scene.path() + "/messages" } else { String::new() });
+        let history = History::<GroupHistory>::new(path, |page| page.next_cursor);
+        let (voice, busy) = (Voice::new(), RwSignal::new(false));
+        let (heard, spoken) = (RwSignal::new(Vec::<GroupLine>::new()), RwSignal::new(None));
+        let by_hand = Memo::new(move |_| {
+            let cast = scene.cast.get();
+            let lacks_model = |(id, _): &(String, String)| voice.lacks_model(&scene.model_id(id));
+            if cast.is_empty() { voice.lacks_model("") } else { cast.iter().any(lacks_model) }
         });
-        let upcoming = RwSignal::new(None);
-        // A decision made before the scene was edited no longer holds.
-        Effect::new(move || _ = scene.form.unsaved().then(|| upcoming.set(None)));
+        let lines = Memo::new(move |_| {
+            let (stored, heard) = (history.load.get().unwrap_or_default(), heard.read());
+            let later = heard.iter().filter(|line| stored.messages.iter().all(|known| known.id != line.id));
+            stored.messages.iter().chain(later).cloned().collect()
+        });
+        let part = Memo::new(move |_| {
+            let waiting = || history.load.get()?.waiting.first().cloned();
+            if busy.get() && !by_hand.get() { spoken.get() } else { waiting() }
+        });
         Self {
             scene,
-            voice: Voice::new(),
+            voice,
+            by_hand,
             history,
-            added,
+            heard,
             lines,
-            cues: RwSignal::default(),
-            shown_cue: RwSignal::default(),
-            steps: RwSignal::default(),
-            upcoming,
+            spoken,
+            part,
+            shown_line: RwSignal::default(),
             message: RwSignal::default(),
             typed: RwSignal::default(),
             turns_left: RwSignal::new(0),
-            busy: RwSignal::new(false),
+            busy,
             failure: RwSignal::default(),
         }
     }
 
-    /// Posts the user's line. Steps that were still open are dropped.
-    pub fn send(self) {
-        let message = self.message.get();
-        self.run(Box::pin(async move {
-            let answer = self.post(json!({ "message": message.trim() }), String::new()).await?;
-            self.message.update(|text| *text = text.strip_prefix(&message).unwrap_or(text).into());
-            self.cue(answer);
-            Ok(())
-        }));
+    /// Whether it is known that nothing has been said. Reactive.
+    pub fn is_fresh(self) -> bool {
+        let is_known = !self.scene.is_stored() || self.history.load.get().is_some();
+        is_known && self.lines.with(Vec::is_empty) && self.part.with(Option::is_none)
     }
 
-    /// Voices what is open, or else lets the next member speak.
+    /// The pick behind the chosen line, or else the latest pick. Reactive.
+    pub fn cue(self) -> Option<Cue> {
+        let (lines, shown) = (self.lines.read(), self.shown_line.get());
+        let of_line = |line: &GroupLine| Some(Cue { why: line.why.clone()?, turn_id: line.turn_id.clone() });
+        let chosen = lines.iter().find(|line| line.id == shown).and_then(of_line);
+        let upcoming = || self.part.get().map(|part| Cue { why: part.why, turn_id: String::new() });
+        chosen.or_else(upcoming).or_else(|| lines.iter().rev().find_map(of_line))
+    }
+
+    /// Posts the user's line. Parts that were still open are dropped.
+    pub fn send(self) {
+        self.run(json!({ "message": self.message.get().trim() }));
+    }
+
+    /// Plays the parts that are open, or else lets the next member speak.
     pub fn step(self) {
-        self.run(Box::pin(async move {
-            if self.steps.with_untracked(Vec::is_empty) { self.advance().await } else { Ok(()) }
-        }));
+        self.run(json!({}));
+    }
+
+    pub fn skip(self) {
+        self.run(json!({ "skip": true, "by_hand": true }));
+    }
+
+    /// Says the open part in the user's words.
+    pub fn submit_typed(self) {
+        self.run(json!({ "line": self.typed.get().trim() }));
     }
 
     pub fn toggle_auto(self) {
@@ -110,28 +125,6 @@ impl Play {
         }
     }
 
-    pub fn skip(self) {
-        self.steps.update(|steps| _ = steps.drain(..steps.len().min(1)));
-        self.run(Box::pin(async { Ok(()) }));
-    }
-
-    /// Records the typed line. A member's goes through a turn first, so that its hooks run as they would with a model.
-    pub fn submit_typed(self) {
-        let (Some(step), mut line) = (self.steps.get().first().cloned(), self.typed.get().trim().to_owned()) else {
-            return;
-        };
-        self.run(Box::pin(async move {
-            let mut turn_id = String::new();
-            if step.kind == StepKind::Speaker {
-                (turn_id, line) = typed_turn(&step, &line).await.map_err(|failure| failure.text())?;
-            }
-            self.record(&step, line, turn_id).await?;
-            self.typed.set(String::new());
-            focus(".chat-pane > .composer textarea");
-            Ok(())
-        }));
-    }
-
     pub fn reset(self) {
         spawn(async move {
             let text = tr("The chat is cleared. The cast and its settings stay.", "聊天记录会被清空，成员和设置保留。");
@@ -139,23 +132,19 @@ impl Play {
                 && (!untrack(|| self.scene.is_stored())
                     || report(api::delete(&(untrack(|| self.scene.path()) + "/messages")).await).is_some())
             {
-                self.added.set(Vec::new());
-                self.cues.set(Vec::new());
-                self.steps.set(Vec::new());
-                self.upcoming.set(None);
                 self.turns_left.set(0);
                 self.failure.set(String::new());
-                self.history.reload();
+                self.history.show_latest();
+                self.history.load.reload();
             }
         });
     }
 
-    /// Does one thing, and then plays on for as long as nothing is needed from the user.
-    fn run(self, first: futures::future::LocalBoxFuture<'static, Outcome>) {
+    fn run(self, request: Value) {
         self.busy.set(true);
         self.failure.set(String::new());
         spawn(async move {
-            if let Err(cause) = async { first.await.and(Ok(self))?.play_on().await }.await {
+            if let Err(cause) = self.play_on(request).await {
                 self.failure.set(cause);
                 self.turns_left.set(0);
             }
@@ -163,15 +152,23 @@ impl Play {
         });
     }
 
-    async fn play_on(self) -> Outcome {
+    /// Makes one request, and during auto-play one more for each turn, until something is needed from the user.
+    async fn play_on(self, mut request: Value) -> Outcome {
         loop {
-            while let Some(step) = self.steps.get_untracked().first() {
-                if untrack(|| self.voice.model()).is_none() {
-                    focus(".line .composer textarea");
-                    return Ok(());
-                }
-                let spoken = self.voice.speak(step.request.clone()).await;
-                self.record(step, spoken.reply?, spoken.turn_id).await?;
+            let is_typed = request["line"].is_string();
+            self.ask(request).await?;
+            request = json!({});
+            let is_waiting = untrack(|| self.history.load.get()).is_some_and(|page| !page.waiting.is_empty());
+            if is_waiting && self.by_hand.get_untracked() {
+                focus(".line .composer textarea");
+                return Ok(());
+            }
+            if is_waiting {
+                // The part before these was skipped.
+                self.ask(request.clone()).await?;
+            }
+            if is_typed {
+                focus(".chat-pane > .composer textarea");
             }
             self.turns_left.update(|left| *left = left.saturating_sub(1));
             if self.turns_left.get_untracked() > 0 {
@@ -181,76 +178,74 @@ impl Play {
             if self.turns_left.get_untracked() == 0 {
                 return Ok(());
             }
-            self.advance().await?;
         }
     }
 
-    async fn advance(self) -> Outcome {
-        let answer = match self.upcoming.get_untracked() {
-            Some(answer) => answer,
-            None => self.post(json!({}), String::new()).await?,
-        };
-        self.cue(answer);
-        Ok(())
+    /// Has the server play, and returns once the stored chat is in view again.
+    async fn ask(self, mut request: Value) -> Outcome {
+        self.scene.flush().await.map_err(|failure| failure.text())?;
+        self.history.show_latest();
+        self.shown_line.set(String::new());
+        (request["user_id"], request["channel"], request["compare"]) = (chat::USER.into(), "web".into(), true.into());
+        request["by_hand"] = (request["by_hand"] == true || self.by_hand.get_untracked()).into();
+        let path = untrack(|| self.scene.path()) + "/play";
+        let hear = |data: &str| self.hear(api::parse(data).ok()?, &request);
+        let outcome = self.voice.stream(&path, request.clone(), &hear).await.outcome;
+        self.history.load.fetch().await;
+        self.heard.set(Vec::new());
+        self.spoken.set(None);
+        outcome
     }
 
-    fn cue(self, answer: Arc<GroupAnswer>) {
-        let id = chat::new_id();
-        if answer.steps.iter().all(|step| step.kind == StepKind::Narrator) {
-            self.turns_left.set(0);
+    fn hear(self, event: PlayEvent, request: &Value) -> Option<Outcome> {
+        if event.part.is_some() {
+            self.voice.text.set(String::new());
+            self.spoken.set(event.part);
         }
-        if let Some(Blocked { reply, .. }) = &answer.effects.blocked {
-            self.failure.set(trf!("A hook blocked this message. {reply}", "这条消息被钩子拦截了。{reply}"));
+        if let Some(more) = event.text {
+            self.voice.text.update(|text| *text += &more);
         }
-        self.upcoming.set(None);
-        self.steps.set(answer.steps.clone());
-        self.shown_cue.set(id.clone());
-        self.cues.update(|cues| cues.push(Cue { id, answer, turn_id: String::new() }));
+        if let Some(line) = event.line {
+            if self.heard.with_untracked(Vec::is_empty) {
+                self.clear_what_was_sent(request);
+            }
+            self.heard.update(|heard| heard.push(line));
+            self.spoken.set(None);
+        }
+        if let Some(error) = event.error {
+            return Some(Err(capital(&Failure { status: 200, error }.text())));
+        }
+        let answer = event.done?;
+        if self.heard.with_untracked(Vec::is_empty) {
+            self.clear_what_was_sent(request);
+        }
+        Some(verdict(&answer, request))
     }
 
-    /// Records the line of the first open step.
-    async fn record(self, step: &Step, line: String, turn_id: String) -> Outcome {
-        let cue = self.cues.with_untracked(|cues| cues.last().map(|cue| cue.id.clone()).unwrap_or_default());
-        if step.kind == StepKind::Narrator {
-            self.post(json!({ "message": line, "narrator": true }), cue).await?;
-        } else {
-            self.upcoming.set(Some(self.post(json!({ "message": line, "speaker_id": step.speaker_id }), cue).await?));
-            self.cues.update(|cues| _ = cues.last_mut().map(|cue| cue.turn_id = turn_id));
+    /// A box keeps its text until the server has it, and whatever was typed after it meanwhile.
+    fn clear_what_was_sent(self, request: &Value) {
+        for (key, text) in [("message", self.message), ("line", self.typed)] {
+            if let Some(sent) = request[key].as_str() {
+                text.update(|text| *text = text.trim_start().strip_prefix(sent).unwrap_or(text).trim_start().into());
+            }
         }
-        self.steps.update(|steps| {
-            steps.drain(..steps.len().min(1));
-            steps.iter_mut().for_each(|later| overhear(later, &step.name, &line));
-        });
-        Ok(())
-    }
-
-    async fn post(self, mut body: Value, cue: String) -> Result<Arc<GroupAnswer>, String> {
-        (body["user_id"], body["channel"], body["compare"]) = (chat::USER.into(), "web".into(), true.into());
-        let posted = async {
-            self.scene.flush().await?;
-            api::post(&(untrack(|| self.scene.path()) + "/messages"), &body).await
-        };
-        let answer: GroupAnswer = api::read(&posted.await.map_err(|failure| failure.text())?);
-        self.added.update(|added| added.extend(answer.line.clone().map(|line| (line, cue))));
-        Ok(Arc::new(answer))
     }
 }
 
-/// A cue's steps are all written at once, so each must be told of the lines said since, ahead of its closing task.
-fn overhear(step: &mut Step, name: &str, line: &str) {
-    if let Some(Value::String(text)) = step.request.pointer_mut("/messages/1/content") {
-        let task = text.rfind("\n\n").map_or(0, |at| at + 2);
-        text.insert_str(task, &format!("{name}: {line}\n\n"));
+/// Says why a play that did not fail has all the same brought no line.
+fn verdict(answer: &PlayAnswer, request: &Value) -> Outcome {
+    if let Some(Blocked { reply, .. }) = &answer.blocked {
+        return Err(trf!("A hook blocked this message. {reply}", "这条消息被钩子拦截了。{reply}"));
     }
-}
-
-/// Runs a speaker's step as a turn with this reply. Answers the turn's id, and the reply as the hooks left it.
-async fn typed_turn(step: &Step, reply: &str) -> Result<(String, String), Failure> {
-    let start = api::post("/api/turns", &step.request["cuecard"]).await?;
-    let turn_id = words(&start["turn_id"]);
-    let reply = match start["effects"]["blocked"]["reply"].as_str() {
-        Some(instead) => instead.into(),
-        None => words(&api::post(&format!("/api/turns/{turn_id}/finish"), &json!({ "reply": reply })).await?["reply"]),
-    };
-    Ok((turn_id, reply))
+    let asked_for_speaker = request["skip"].is_null() && request["line"].is_null();
+    let has_speaker =
+        !answer.waiting.is_empty() || answer.lines.iter().any(|line| line.narrator || !line.speaker_id.is_empty());
+    if asked_for_speaker && !has_speaker {
+        return Err(tr(
+            "Nobody speaks: every member is muted or waits to be named.",
+            "没有人发言：所有成员都已静音，或只在被点名时发言。",
+        )
+        .into());
+    }
+    Ok(())
 }

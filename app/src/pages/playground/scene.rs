@@ -76,6 +76,13 @@ impl Scene {
         self.cast.with(|cast| cast.iter().find(|member| member.0 == id).map_or(id, |member| &member.1).to_owned())
     }
 
+    /// The `model_id` of a member's profile. Reactive.
+    pub fn model_id(self, id: &str) -> String {
+        let list = self.characters.get().unwrap_or_default();
+        let profile = items(&list["characters"]).iter().find(|known| known["id"] == id);
+        profile.map(|profile| words(&profile["model_id"])).unwrap_or_default()
+    }
+
     /// Returns once the server has the scene as it is shown.
     pub async fn flush(self) -> Result<(), Failure> {
         let form = self.form;

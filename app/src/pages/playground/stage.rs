@@ -4,20 +4,22 @@ use super::play::Play;
 use crate::{
     chat::{self, Composer, Speaker, bubble, said},
     form::alert,
+    load::keyed,
     prelude::*,
 };
-use cuecard::api::StepKind;
+use cuecard::{api::StepKind, model::GroupLine};
 
 pub fn pane(play: Play) -> AnyView {
     let names = Memo::new(move |_| play.scene.cast.get().into_iter().map(|(_, name)| name).collect::<Vec<_>>());
     let held = Signal::derive(move || play.busy.get() || names.with(Vec::is_empty));
-    let typing = move || play.voice.model().is_none() && play.steps.with(|steps| !steps.is_empty());
-    let fresh = move || play.lines.with(Vec::is_empty) && play.steps.with(Vec::is_empty);
+    let typing = move || play.by_hand.get() && play.part.with(Option::is_some);
     let lines = (
-        when(move || play.history.failure().is_some(), move || play.history.view(|_| ().into_any())),
-        when(fresh, move || dynamic(move || opening(play, names.get()))),
-        chat::lines(move || play.lines.with(Vec::len), move |at| line(play, at)),
-        dynamic(move || open_step(play)),
+        when(move || play.scene.is_stored() && play.lines.with(Vec::is_empty), move || play.history.load.placeholder()),
+        when(move || play.is_fresh(), move || dynamic(move || opening(play, names.get()))),
+        play.history.earlier_button(),
+        keyed(move || play.lines.read().iter().map(|said| line(play, said)).collect()),
+        play.history.latest_button(),
+        dynamic(move || open_part(play)),
         dynamic(move || alert(play.failure.get())),
     );
     let playing = move || play.turns_left.get() > 0;
@@ -33,7 +35,7 @@ pub fn pane(play: Play) -> AnyView {
                 <span class="grow" />
                 <Button class="ghost small" icon=icons::REFRESH label=tr("Reset", "重置") disabled=play.busy on_click=move || play.reset() />
             </header>
-            {chat::no_model_notice(play.voice)}
+            {chat::no_model_notice(play.by_hand)}
             {chat::transcript(lines.into_any())}
             <Composer label=tr("Say something, or @ a name", "说点什么，或者 @ 某位角色") action=tr("Send", "发送") text=play.message
                 busy=held names on_send=Callback::new(move |()| play.send()) />
@@ -66,35 +68,35 @@ fn opening(play: Play, names: Vec<String>) -> AnyView {
     view! { <Empty icon=icons::CHAT title=tr("The scene is set", "场景已就绪") text>{offers}</Empty> }.into_any()
 }
 
-fn line(play: Play, at: usize) -> AnyView {
-    let shown = Memo::new(move |_| {
-        let line = play.lines.with(|lines| lines.get(at).cloned().unwrap_or_default());
-        let cue =
-            play.added.with(|added| added.iter().find(|(added, _)| added.id == line.id).map(|(_, cue)| cue.clone()));
-        (play.scene.name(&line.speaker_id), line, cue.filter(|cue| !cue.is_empty()))
-    });
-    dynamic(move || {
-        let (name, line, cue) = shown.get();
-        let speaker = match (line.narrator, line.speaker_id.as_str()) {
-            (true, _) => Speaker::Narrator,
-            (_, "") => Speaker::User,
-            (_, id) => Speaker::Character(id, &name),
+fn line(play: Play, line: &GroupLine) -> Row {
+    let name = match line.speaker_id.as_str() {
+        "" => chat::user_label(&line.user_name, &line.user_id, ""),
+        id => play.scene.name(id),
+    };
+    let (key, explained) = (format!("{} {name}", line.id), line.why.is_some());
+    let GroupLine { id, speaker_id, user_id, narrator, content, .. } = line.clone();
+    Row::new(key, move || {
+        let speaker = match speaker_id.as_str() {
+            _ if narrator => Speaker::Narrator,
+            "" if user_id == chat::USER => Speaker::User(tr("You", "你")),
+            "" => Speaker::Participant(&name),
+            id => Speaker::Character(id, &name),
         };
-        let why = cue.map(|cue| chat::reveal_button(tr("Why?", "为什么？"), play.shown_cue, cue));
-        bubble(speaker, said(&line.content), why.into_any())
+        let why = explained.then(|| chat::reveal_button(tr("Why?", "为什么？").into(), play.shown_line, id.clone()));
+        bubble(speaker, said(&content), why.into_any())
     })
 }
 
 /// The bubble of whoever is up: the model's words as they come, or a box for the user's.
-fn open_step(play: Play) -> AnyView {
-    let Some(step) = play.steps.with(|steps| steps.first().cloned()) else { return ().into_any() };
-    let name = untrack(|| play.scene.name(&step.speaker_id));
-    let (speaker, label) = match step.kind {
+fn open_part(play: Play) -> AnyView {
+    let Some(part) = play.part.get() else { return ().into_any() };
+    let name = untrack(|| play.scene.name(&part.speaker_id));
+    let (speaker, label) = match part.kind {
         StepKind::Narrator => (Speaker::Narrator, tr("Type the narration", "输入旁白").into()),
-        _ => (Speaker::Character(&step.speaker_id, &name), trf!("Type {name}'s line", "输入{name}的台词")),
+        _ => (Speaker::Character(&part.speaker_id, &name), trf!("Type {name}'s line", "输入{name}的台词")),
     };
     let skip = view! { <Button class="ghost small" label=tr("Skip", "跳过") disabled=play.busy on_click=move || play.skip() /> };
-    if play.voice.model().is_none() {
+    if play.by_hand.get() {
         let typing = view! {
             <Composer label action=tr("Say it", "说出这句") text=play.typed busy=play.busy on_send=Callback::new(move |()| play.submit_typed()) />
         };

@@ -2,20 +2,19 @@
 
 use super::{direction::strategies, play::Play};
 use crate::{
-    chat::{self, avatar, hook_run, hue},
+    chat::{self, avatar, hook_run, hue, part},
     prelude::*,
 };
 use cuecard::{
-    api::GroupAnswer,
+    model::Why,
     world::{Candidate, Cause, Decision, Strategy},
 };
 
 const TIERS: [Cause; 5] = [Cause::Mention, Cause::Plot, Cause::Relation, Cause::Keyword, Cause::Rotation];
 
 pub fn pane(play: Play) -> AnyView {
-    let cue =
-        Memo::new(move |_| play.cues.with(|cues| cues.iter().find(|cue| cue.id == *play.shown_cue.read()).cloned()));
-    let answer = Memo::new(move |_| cue.get().map(|cue| cue.answer));
+    let cue = Memo::new(move |_| play.cue());
+    let answer = Memo::new(move |_| cue.get().map(|cue| cue.why));
     let turn = chat::load_turn(Signal::derive(move || cue.get().map(|cue| cue.turn_id).unwrap_or_default()));
     let (inspecting, strategy) = (RwSignal::new(false), play.scene.form.text("/config/speaker_strategy"));
     let strategy = Memo::new(move |_| strategy.get());
@@ -39,8 +38,9 @@ pub fn pane(play: Play) -> AnyView {
         let runs: Vec<AnyView> =
             answer.logs.iter().chain(turn.iter().flat_map(|turn| &turn.logs)).map(hook_run).collect();
         let none = runs.is_empty().then(|| note("help", tr("No hook fired.", "没有钩子触发。")));
+        let changes = turn.as_ref().map(|turn| chat::consequences(&turn.effects.changes, &[]));
         let inspect = turn.map(|_| view! { <Button class="small" label=tr("See the whole turn", "查看本轮详情") on_click=move || inspecting.set(true) /> });
-        Some(part(tr("Hooks that fired", "触发的钩子"), (runs, none, inspect).into_any()))
+        Some(part(tr("Hooks that fired", "触发的钩子"), (runs, none, changes, inspect).into_any()))
     };
     let body = view! {
         <div class="stack why">
@@ -52,10 +52,6 @@ pub fn pane(play: Play) -> AnyView {
         </div>
     };
     chat::side_pane(tr("Why", "为什么"), body.into_any())
-}
-
-fn part(title: &'static str, body: AnyView) -> AnyView {
-    view! { <div class="part" role="group" aria-label=title><h3>{title}</h3>{body}</div> }.into_any()
 }
 
 fn cause_label(cause: Cause) -> &'static str {
@@ -169,7 +165,7 @@ fn shares(play: Play) -> AnyView {
         .into_any()
 }
 
-fn alternatives(play: Play, answer: &GroupAnswer) -> AnyView {
+fn alternatives(play: Play, answer: &Why) -> AnyView {
     let row = |(strategy, item): (Strategy, Item)| {
         let other = answer
             .alternatives

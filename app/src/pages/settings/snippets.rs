@@ -3,6 +3,16 @@
 use crate::prelude::*;
 use cuecard::api::CharacterList;
 
+/// SillyTavern pastes its macros in unescaped and drops the whole object if the YAML is then bad, so the names are block
+/// scalars. It has no macro for a chat's id, so the first request makes one and keeps it in a variable of the chat.
+const SILLYTAVERN_BODY: &str = r#"cuecard:
+  character_id: |-
+    {{char}}
+  user_id: |-
+    {{user}}
+  conversation_id: "{{if !.cid}}{{.cid = {{isodate}}-{{roll::1d999999999}}}}{{/if}}{{.cid}}"
+  generation_type: "{{lastGenerationType}}""#;
+
 pub fn chooser(token: RwSignal<String>) -> AnyView {
     let (client, chosen) = (RwSignal::new("openai".to_owned()), RwSignal::new(String::new()));
     let characters = load::<CharacterList>(|| "/api/characters".into());
@@ -55,29 +65,51 @@ fn steps(client: &str, origin: &str, key: &str, character: &str) -> Vec<(&'stati
             ),
             (
                 tr("Chat through the gateway", "通过网关对话"),
-                curl("/v1/chat/completions", json!({ "model": character, "user": "alex", "messages": [{ "role": "user", "content": hello }] })),
+                curl(
+                    "/v1/chat/completions",
+                    json!({ "model": character, "user": "alex", "messages": [{ "role": "user", "content": hello }] }),
+                ),
             ),
         ],
         "sillytavern" => vec![
-            (tr("API Connections → Chat Completion → Custom (OpenAI-compatible) → Custom Endpoint", "API 连接 → 聊天补全 → 自定义（兼容 OpenAI）→ 自定义端点"), base),
             (
-                tr("Custom API Key. For the model, choose yours and not a character: SillyTavern sends the card itself.", "自定义 API 密钥。模型请选你的模型而不是角色：角色卡由 SillyTavern 自己发送。"),
+                tr(
+                    "API Connections → Chat Completion → Custom (OpenAI-compatible) → Custom Endpoint",
+                    "API 连接 → 聊天补全 → 自定义（兼容 OpenAI）→ 自定义端点",
+                ),
+                base,
+            ),
+            (
+                tr(
+                    "Custom API Key. For the model, choose yours and not a character: SillyTavern sends the card itself.",
+                    "自定义 API 密钥。模型请选你的模型而不是角色：角色卡由 SillyTavern 自己发送。",
+                ),
                 key.into(),
             ),
             (
-                tr("Additional Parameters → Include Body Parameters. An older version needs fixed names in place of the macros.", "附加参数 → 包含主体参数。旧版本不展开宏，请改填固定的名字。"),
-                "cuecard:\n  character_id: \"{{char}}\"\n  user_id: \"{{user}}\"\n  generation_type: \"{{lastGenerationType}}\"".into(),
+                tr(
+                    "Additional Parameters → Include Body Parameters. An older version needs fixed names in place of the macros.",
+                    "附加参数 → 包含主体参数。旧版本不展开宏，请改填固定的名字。",
+                ),
+                SILLYTAVERN_BODY.into(),
             ),
         ],
         "openwebui" => {
             let headers = json!({
                 "X-Cuecard-User": "{{USER_ID}}",
+                "X-Cuecard-User-Name": "{{USER_NAME}}",
                 "X-Cuecard-Conversation": "{{CHAT_ID}}",
                 "X-Cuecard-Message": "{{USER_MESSAGE_ID}}",
                 "X-Cuecard-Task": "{{TASK}}",
             });
             vec![
-                (tr("Admin Settings → Connections → OpenAI → URL. Your characters appear as models.", "管理员设置 → 外部连接 → OpenAI → URL。你的角色会出现在模型列表里。"), base),
+                (
+                    tr(
+                        "Admin Settings → Connections → OpenAI → URL. Your characters appear as models.",
+                        "管理员设置 → 外部连接 → OpenAI → URL。你的角色会出现在模型列表里。",
+                    ),
+                    base,
+                ),
                 (tr("Key", "密钥"), key.into()),
                 (tr("Headers (version 0.10 or later)", "请求头（需要 0.10 或更新的版本）"), format!("{headers:#}")),
             ]
@@ -98,7 +130,10 @@ answer = client.chat.completions.create(
 )
 print(answer.choices[0].message.content)"#
             );
-            vec![(tr("With the openai package. Name a character as the model.", "使用 openai 库。把角色 ID 填作模型名。"), code)]
+            vec![(
+                tr("With the openai package. Name a character as the model.", "使用 openai 库。把角色 ID 填作模型名。"),
+                code,
+            )]
         }
     }
 }
