@@ -1,7 +1,8 @@
-// The Activity page: why a hook did or did not fire, long histories, and webhook deliveries.
+// The Activity page: turns, why a hook did or did not fire, long histories, and webhook deliveries.
 import { draft } from '../support/client.js';
+import { Gateway } from '../support/gateway.js';
 import { answers } from '../support/peer.js';
-import { FAILS, inDays, inTurn, range } from '../support/shorthand.js';
+import { FAILS, inDays, inTurn, OVER, range, READY } from '../support/shorthand.js';
 import { auditLooks, button, expect, link, open, pick, test } from './support.js';
 
 test('an event opens to every hook that listened, each with its reason', async ({ app, page }) => {
@@ -33,6 +34,42 @@ test('an event that no hook listened for appears by itself, and offers to make o
   await page.getByRole('link', { name: 'shop.purchase' }).click();
   await link(page, 'Make one').click();
   await expect(page.locator('.sentence.lead')).toContainText('When “shop.purchase” happens');
+});
+
+test('a turn is one row, which opens to its checkpoints and on to each of them', async ({ app, page }) => {
+  await app.hook({ name: 'Wind up', event: OVER });
+  await app.turn({ message: 'Where is the ferry?' }, 'It sank.');
+  await open(page, '/activity');
+  await expect(page.locator('.happening')).toHaveText([/A turn“Where is the ferry\?”.*1 hook ran/]);
+  await page.locator('.happening').click();
+  const drawer = page.getByRole('dialog');
+  await expect(drawer).toContainText(/Where is the ferry\?.*It sank\..*Finished/);
+  await auditLooks(page);
+  await drawer.getByRole('link', { name: 'Wind up' }).click();
+  await expect(drawer.getByRole('article', { name: 'Wind up' })).toContainText('Fired');
+  await link(drawer, 'See the whole turn').click();
+  await expect(drawer).toContainText('Finished');
+});
+
+test('a failed turn is listed with its cause, and its events open', async ({ app, page, model }) => {
+  await app.hook({ name: 'Get ready', event: READY });
+  model.script = answers(500, { error: { message: 'out of memory' } });
+  await expect(new Gateway(app).ask('Hello?')).rejects.toThrow();
+  await open(page, '/activity');
+  await page.getByRole('link', { name: /^A turn.*out of memory.*Failed/ }).click();
+  const drawer = page.getByRole('dialog');
+  await expect(drawer.getByRole('alert')).toContainText('out of memory');
+  await drawer.getByRole('link', { name: 'Get ready' }).click();
+  await expect(drawer).toContainText('Its turn failed, so nothing here took effect');
+});
+
+test('a once-hook that an open turn holds does not claim to have fired', async ({ app, page }) => {
+  await app.hook({ name: 'Greet', event: READY, trigger_mode: 'once_per_user' });
+  await app.begin();
+  await open(page, `/activity?event=${(await app.emit(READY, { conversation_id: 'deck' })).event.id}`);
+  const trace = page.getByRole('article', { name: 'Greet' });
+  await expect(trace).toContainText(/Did not fire.*turn/);
+  await expect(trace).not.toContainText('already fired');
 });
 
 test('events are paged and filtered', async ({ app, page }) => {
@@ -77,14 +114,30 @@ test('among many listeners, one is found by name', async ({ app, page }) => {
 });
 
 test('a failed delivery shows its cause, and is sent again', async ({ app, page, receiver }) => {
-  receiver.script = answers(410);
+  receiver.script = answers(404);
   await app.hook({ actions: [{ type: 'webhook', url: receiver.url }] });
   await app.emit();
   await open(page, '/activity?view=webhooks');
-  await expect(page.getByRole('article')).toContainText(/410.*Failed/);
+  await expect(page.getByRole('article')).toContainText(/404/);
   await auditLooks(page);
   receiver.script = answers(200);
   await button(page, 'Resend').click();
   await expect(page.getByRole('article').first()).toContainText('Delivered');
   expect(receiver.requests).toHaveLength(2);
+});
+
+test('a receiver that answers 410 is shown as paused, and gets what waited once it is resumed', async ({ app, page, receiver }) => {
+  receiver.script = answers(410);
+  await app.hook({ actions: [{ type: 'webhook', url: receiver.url }] });
+  await app.emit();
+  await open(page, '/activity?view=webhooks');
+  const paused = page.getByRole('group', { name: 'Paused receiver' });
+  await expect(paused).toContainText(receiver.url);
+  await app.emit();
+  await expect(page.getByRole('article').first()).toContainText(/0 attempts.*Paused/);
+  await auditLooks(page);
+  receiver.script = answers(200);
+  await button(paused, 'Resume').click();
+  await expect(page.getByRole('article').first()).toContainText('Delivered');
+  await expect(paused).toBeHidden();
 });

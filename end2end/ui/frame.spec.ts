@@ -1,4 +1,5 @@
 // What surrounds every page: signing in, language, theme, toasts and the live connection.
+import { about } from '../support/client.js';
 import { atOnce } from '../support/shorthand.js';
 import { auditLooks, button, expect, link, loadDemo, MARKUP, open, prefer, ready, test, toasts } from './support.js';
 
@@ -97,6 +98,8 @@ test('a lost connection shows, and heals by itself', async ({ app, page, tolerat
 
 const PAGES = {
   overview: ['/'],
+  conversations: ['/conversations', about('/conversations', { character_id: 'wren' })],
+  models: ['/models', '/models?tab=usage'],
   hooks: ['/hooks', '/hooks?view=pipeline', '/hooks?view=recipes'],
   builder: ['/hooks/new', '/hooks/demo-late-night', '/hooks/new?recipe=good-morning'],
   activity: ['/activity', '/activity?view=runs', '/activity?view=webhooks'],

@@ -2,6 +2,7 @@
 import type { Page } from '@playwright/test';
 import { says } from '../support/model.js';
 import { answers } from '../support/peer.js';
+import { inTurn } from '../support/shorthand.js';
 import { bubbles, chat, composer, holdReply, say } from './chat.js';
 import { auditLooks, button, expect, loadDemo, MARKUP, open, pick, prefer, ready, test } from './support.js';
 
@@ -63,6 +64,8 @@ test('with no model, a scene is played through every tier and a narration', asyn
   await page.reload();
   await ready(page);
   await expect(bubbles(page)).toHaveCount(12);
+  await button(page, 'Why?').nth(1).click();
+  await expect(why(page).locator('[aria-current] strong')).toHaveText('Plot');
   await button(chat(page), 'Reset').click();
   await button(page.getByRole('dialog'), 'Reset').click();
   await expect(chat(page)).toContainText('The scene is set');
@@ -93,6 +96,27 @@ test('a message that a hook blocks gets no speaker, and the page says so', async
   await expect(chat(page).getByRole('alert')).toHaveText('A hook blocked this message. Not now.');
   await expect(part(page, 'Hooks that fired')).toContainText('Quiet hours');
   await expect(page.locator('.from-character')).toHaveCount(0);
+});
+
+test('hooks on the pick of a speaker run only for picks that are played', async ({ app, page, model }) => {
+  await loadDemo(app);
+  const hook_id = await app.hook({ event: 'group.speaker.selected' });
+  await open(page, '/playground');
+  await say(composer(page), 'Hello?');
+  await expect(bubbles(page)).toHaveText(['Hello?', 'Hello there.']);
+  await button(page, 'Step').click();
+  await expect(button(page, 'Why?')).toHaveCount(2);
+  expect([(await app.get(`/api/hooks/logs?hook_id=${hook_id}`)).logs.length, model.sent.length]).toEqual([2, 2]);
+});
+
+test('a long scene can be read back to its first line', async ({ app, page }) => {
+  await loadDemo(app);
+  await inTurn(210, (n) => app.post('/api/groups/demo-scene/play', { message: `Line ${n}.`, max_replies: 0 }));
+  await open(page, '/playground');
+  for (const first of ['Line 10.', 'Line 0.']) {
+    await button(page, 'Earlier lines').click();
+    await expect(bubbles(page).first()).toHaveText(first);
+  }
 });
 
 test('auto-play goes on until it is paused', async ({ page, model }) => {

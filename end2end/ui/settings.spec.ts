@@ -1,43 +1,10 @@
-// Settings: the model and its test, keys, the snippets to paste, and time.
+// Settings: keys, the snippets to paste, and time.
 import type { Page } from '@playwright/test';
-import { answers } from '../support/peer.js';
+import { about } from '../support/client.js';
 import { run } from '../support/server.js';
-import { auditLooks, button, expect, loadDemo, MARKUP, open, pick, prefer, ready, test, toasts } from './support.js';
+import { auditLooks, button, expect, loadDemo, MARKUP, open, pick, prefer, test, toasts } from './support.js';
 
 const section = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
-
-test('the model is saved and tested, a refusal names its cause, and the key is never shown again', async ({ app, page, model }) => {
-  await app.put('/api/settings', { llm_url: '', llm_key: null });
-  await open(page, '/settings');
-  await page.getByLabel('Base URL').fill(`${model.url}/v1`);
-  await page.getByLabel('Model name').fill('tiny');
-  await page.getByLabel('API key').fill('sk-very-secret');
-  await button(page, 'Save and test').click();
-  await expect(section(page, 'Model').getByRole('status')).toContainText('“Hello there.”');
-  expect([model.last.model, model.requests.at(-1)?.headers.authorization]).toEqual(['tiny', 'Bearer sk-very-secret']);
-
-  await page.reload();
-  await ready(page);
-  expect(await page.content()).not.toContain('sk-very-secret');
-  model.script = answers(401, { error: { message: 'Incorrect API key' } });
-  await button(page, 'Test the connection').click();
-  await expect(page.getByRole('alert')).toContainText('Incorrect API key');
-  await auditLooks(page);
-  await button(page, 'Remove the key').click();
-  await expect(button(page, 'Remove the key')).toBeHidden();
-  expect(await app.get('/api/settings')).toMatchObject({ has_llm_key: false });
-});
-
-test('a refused address stays in its box, with the reason', async ({ page, tolerated }) => {
-  tolerated.push(/400/);
-  await open(page, '/settings');
-  await page.getByLabel('Base URL').fill('not an address');
-  await page.getByLabel('API key').fill('sk-typed');
-  await button(page, 'Save and test').click();
-  await expect(page.getByRole('alert')).toContainText('http');
-  await expect(page.getByLabel('Base URL')).toHaveValue('not an address');
-  await expect(page.getByLabel('API key')).toHaveValue('sk-typed');
-});
 
 test('a new key is shown once, goes into snippets that run as pasted, and stops when revoked', async ({ app, page, model }) => {
   await loadDemo(app);
@@ -68,13 +35,46 @@ test('a new key is shown once, goes into snippets that run as pasted, and stops 
   expect(await app.as(token).status('GET', '/v1/models')).toBe(401);
 });
 
+test("a key's history and limits are edited, and bind at once", async ({ app, page }) => {
+  await loadDemo(app);
+  const bot = await app.key({ name: 'QQ' });
+  const mayRead = async (character_id: string) => (await bot.status('GET', about('/api/messages', { character_id }))) === 200;
+  expect(await mayRead('wren')).toBe(false);
+  await open(page, '/settings');
+  await button(page, 'Edit QQ').click();
+  const dialog = page.getByRole('dialog');
+  await dialog.getByRole('switch', { name: 'Cuecard keeps the history' }).click();
+  await expect(dialog.getByRole('switch', { name: 'May read chats' })).toBeChecked();
+  await dialog.getByRole('switch', { name: 'State follows the visible chat' }).click();
+  await button(dialog, '+ Wren').click();
+  await auditLooks(page);
+
+  // Closing the dialog by a slip loses nothing.
+  await page.keyboard.press('Escape');
+  await button(page, 'Edit QQ').click();
+  await button(dialog, 'Save').click();
+  await expect(page.locator('.keys li')).toContainText('only wren · reads chats · history is kept for it');
+  expect((await app.get('/api/keys')).keys).toMatchObject([{ name: 'QQ', keep_history: true, follow_chat: false }]);
+  expect([await mayRead('wren'), await mayRead('otto')]).toEqual([true, false]);
+});
+
+test("the snippets give SillyTavern block scalars and a chat id, and Open WebUI the user's name", async ({ page }) => {
+  await open(page, '/settings');
+  const last = section(page, 'Connect a bot').locator('pre').last();
+  await button(page, 'SillyTavern').click();
+  await expect(last).toHaveText(/user_id: \|-\n {4}\{\{user}}\n {2}conversation_id: ".*\{\{\.cid}}"/);
+  await button(page, 'Open WebUI').click();
+  await expect(last).toContainText('"X-Cuecard-User-Name": "{{USER_NAME}}"');
+});
+
 test('the time zone is found by its Chinese name, and saved with the retention', async ({ app, page }) => {
   await prefer(page, { lang: 'zh' });
   await open(page, '/settings');
   await pick(page, '时区', '北京');
   await page.getByLabel('记录保留天数').fill('7');
+  await page.getByLabel('聊天保留天数').fill('90');
   await button(page, '保存').click();
   await expect(toasts(page)).toHaveText('已保存');
-  expect((await app.get('/api/settings')).settings).toMatchObject({ timezone: 'Asia/Shanghai', retention_days: 7 });
+  expect((await app.get('/api/settings')).settings).toMatchObject({ timezone: 'Asia/Shanghai', retention_days: 7, transcript_days: 90 });
   await auditLooks(page);
 });

@@ -46,8 +46,45 @@ test('regenerating applies nothing twice, and the chat outlasts a reload', async
   await page.reload();
   await ready(page);
   await expect(bubbles(page)).toHaveText([/soaked/, `Thanks ${MARKUP}`, MARKUP]);
+  await expect(chat(page).locator('.alternates')).toHaveText('2/2');
   await link(chat(page), 'State').click();
   await expect(page.getByRole('spinbutton', { name: 'affection' })).toHaveValue('57');
+});
+
+test('each user has a chat of their own, which is all that the model is sent', async ({ app, page, model }) => {
+  const chatAs = page.getByRole('textbox', { name: 'Chat as' });
+  await open(page, '/characters/wren?tab=chat');
+  await chatAs.fill('alice');
+  await say(composer(page), 'Thanks, says Alice.');
+  await expect(button(page, 'Regenerate')).toBeVisible();
+
+  await chatAs.fill('bob');
+  await expect(bubbles(page)).toHaveText([/soaked/]);
+  await expect(button(page, 'Regenerate')).toBeHidden();
+  await say(composer(page), 'Evening.');
+  await expect(button(page, 'Regenerate')).toBeVisible();
+  expect(model.prompt).not.toContain('Alice');
+  expect((await app.state({ ...GUEST, user_id: 'bob' })).affection).toBe(55);
+
+  await chatAs.fill('alice');
+  await expect(bubbles(page)).toHaveText([/soaked/, 'Thanks, says Alice.', 'Hello there.']);
+  await say(composer(page), 'Me again.');
+  await expect(bubbles(page)).toHaveText([/soaked/, /Alice/, 'Hello there.', 'Me again.', 'Hello there.']);
+  expect(model.prompt).toMatch(/Thanks, says Alice.*Hello there.*Me again/);
+  expect(await page.evaluate(() => localStorage.length + sessionStorage.length)).toBe(0);
+});
+
+test("an erased user's chat is gone, and is not sent to the model again", async ({ page, model }) => {
+  await open(page, '/characters/wren?tab=chat');
+  await say(composer(page), 'My secret.');
+  await expect(button(page, 'Regenerate')).toBeVisible();
+  await link(chat(page), 'State').click();
+  await button(page, 'Erase this user').click();
+  await button(page.getByRole('dialog'), 'Erase').click();
+  await link(page, 'Chat').click();
+  await say(composer(page), 'Who am I?');
+  await expect(bubbles(page)).toHaveText([/soaked/, 'Who am I?', 'Hello there.']);
+  expect(model.prompt).not.toContain('My secret');
 });
 
 test('a reply that fails or is stopped changes nothing, and the message can be tried again', async ({ app, page, model, tolerated }) => {
