@@ -3,11 +3,11 @@
 use crate::client::{Client, request};
 use crate::report::{Report, count, median};
 use crate::rules::EVENTS;
-use crate::server::{Server, USERS, ids};
+use crate::server::{Server, Setup, USERS, ids};
 use serde_json::json;
 use std::{sync::Arc, time::Instant};
 
-const CONNECTIONS: usize = 64;
+pub const CONNECTIONS: usize = 64;
 const FIRING: &str = "shop.gift";
 
 /// Requests, each with a piece of text that its answer must hold.
@@ -45,7 +45,7 @@ async fn send(server: &Server, script: &Script, total: usize) -> f64 {
 pub async fn throughput(report: &mut Report) {
     const ROUNDS: usize = 5;
     const FIRINGS: usize = 20_000;
-    let server = Server::start(FIRING, &[]).await;
+    let server = Server::start(Setup::firing_on(FIRING)).await;
     let (health, quiet, firing) =
         (Arc::new(vec![(request("/healthz", None), "")]), events(|_| false), events(|_| true));
     // The three take turns, so that a slow spell of the machine falls on all of them.
@@ -61,7 +61,7 @@ pub async fn throughput(report: &mut Report) {
     let [health, quiet, firing] = rates.map(median);
     report.note("`/healthz`", format!("{} a second", count(health as usize)));
     for (label, rate, target) in
-        [("Events that fire nothing", quiet, 30.0), ("Events that fire three hooks", firing, 8.0)]
+        [("Events that fire nothing", quiet, 35.0), ("Events that fire three hooks", firing, 12.0)]
     {
         let share = 100.0 * rate / health;
         let result = format!("{} a second, {share:.1}% of `/healthz`", count(rate as usize));
@@ -70,7 +70,7 @@ pub async fn throughput(report: &mut Report) {
 }
 
 pub async fn memory(report: &mut Report) {
-    let server = Server::start(FIRING, &[]).await;
+    let server = Server::start(Setup::firing_on(FIRING)).await;
     report.note("Resident memory with 10,000 hooks, at the start", format!("{:.0} MB", server.resident_mb()));
     let script = events(|index| (index + index / USERS).is_multiple_of(10));
     let (mut resident, mut database) = (Vec::new(), Vec::new());

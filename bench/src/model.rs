@@ -11,7 +11,7 @@ use tempfile::TempDir;
 pub const NAME: &str = "scripted";
 /// The last word of each reply.
 pub const LAST_WORD: &str = "tomorrow.";
-const REPLY: &str = "It was a quiet day, and the sea was kind. Come and see me again tomorrow.";
+pub const REPLY: &str = "It was a quiet day, and the sea was kind. Come and see me again tomorrow.";
 
 fn free_port() -> (TcpListener, u16) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

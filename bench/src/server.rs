@@ -1,4 +1,4 @@
-//! The real server, on SQLite in a temporary folder, holding 10,000 hooks.
+//! The real server, holding 10,000 hooks. Unless it is told otherwise, it runs on SQLite in a temporary folder.
 
 use crate::client::{Client, TOKEN};
 use crate::rules::{self, GLOBAL_HOOKS};
@@ -20,7 +20,41 @@ impl Drop for Running {
     }
 }
 
+/// How a server is started.
+#[derive(Clone)]
+pub struct Setup {
+    pub binary: String,
+    /// The event on which three hooks always fire.
+    pub firing_event: &'static str,
+    pub variables: Vec<(&'static str, String)>,
+}
+
+impl Setup {
+    pub fn firing_on(firing_event: &'static str) -> Self {
+        let binary = std::env::var("CUECARD_BIN").expect("CUECARD_BIN names the server");
+        Self { binary, firing_event, variables: Vec::new() }
+    }
+
+    pub fn with(mut self, variable: &'static str, value: String) -> Self {
+        self.variables.push((variable, value));
+        self
+    }
+
+    fn command(&self, folder: &TempDir, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.binary);
+        command.args(arguments).current_dir(folder).env_clear().envs(self.variables.iter().cloned());
+        command.envs([("CUECARD_ADDR", "127.0.0.1:0"), ("CUECARD_ADMIN_TOKEN", TOKEN), ("CUECARD_LOG", "warn")]);
+        command
+    }
+
+    fn run(&self, folder: &TempDir, arguments: &[&str]) {
+        let output = self.command(folder, arguments).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
 pub struct Server {
+    setup: Setup,
     process: Running,
     folder: TempDir,
     pub port: u16,
@@ -52,22 +86,23 @@ fn bundle(event: &str) -> Value {
 }
 
 impl Server {
-    pub async fn start(firing_event: &str, variables: &[(&str, &str)]) -> Self {
+    pub async fn start(setup: Setup) -> Self {
         let folder = TempDir::new().unwrap();
-        let cuecard = |arguments: &[&str]| {
-            let mut command = Command::new(std::env::var("CUECARD_BIN").expect("CUECARD_BIN names the server"));
-            command.args(arguments).current_dir(&folder).env_clear().envs(variables.iter().copied());
-            command.envs([("CUECARD_ADDR", "127.0.0.1:0"), ("CUECARD_ADMIN_TOKEN", TOKEN), ("CUECARD_LOG", "warn")]);
-            command
-        };
-        std::fs::write(folder.path().join("bundle.json"), bundle(firing_event).to_string()).unwrap();
-        let import = cuecard(&["import", "bundle.json"]).output().unwrap();
-        assert!(import.status.success(), "{}", String::from_utf8_lossy(&import.stderr));
+        std::fs::write(folder.path().join("bundle.json"), bundle(setup.firing_event).to_string()).unwrap();
+        setup.run(&folder, &["import", "bundle.json"]);
+        Self::serve(setup, folder).await
+    }
 
-        let mut process = Running(cuecard(&["serve"]).stdout(Stdio::piped()).spawn().unwrap());
+    /// A second server on the same PostgreSQL.
+    pub async fn another_node(&self) -> Self {
+        Self::serve(self.setup.clone(), TempDir::new().unwrap()).await
+    }
+
+    async fn serve(setup: Setup, folder: TempDir) -> Self {
+        let mut process = Running(setup.command(&folder, &["serve"]).stdout(Stdio::piped()).spawn().unwrap());
         let mut lines = BufReader::new(process.0.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
         let listening = lines.find(|line| line.contains("listening on")).expect("the server did not start");
-        let server = Self { port: listening.rsplit(':').next().unwrap().parse().unwrap(), process, folder };
+        let server = Self { port: listening.rsplit(':').next().unwrap().parse().unwrap(), setup, process, folder };
         let stats = Client::connect(server.port).await.json("/api/hooks/stats", None).await;
         assert_eq!(stats["enabled_hooks"], HOOKS);
         server
@@ -89,6 +124,15 @@ impl Server {
     pub fn resident_mb(&self) -> f64 {
         let ps = Command::new("ps").args(["-o", "rss=", "-p", &self.process.0.id().to_string()]).output().unwrap();
         String::from_utf8_lossy(&ps.stdout).trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+    }
+
+    /// The size of a backup, which has the indices and no write-ahead log.
+    pub fn backup_bytes(&self) -> usize {
+        let file = self.folder.path().join("backup.db");
+        self.setup.run(&self.folder, &["backup", file.to_str().unwrap()]);
+        let bytes = file.metadata().unwrap().len();
+        std::fs::remove_file(file).unwrap();
+        bytes as usize
     }
 
     /// The database with its write-ahead log.

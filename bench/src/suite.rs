@@ -10,6 +10,7 @@ mod peers;
 mod report;
 mod rules;
 mod server;
+mod turns;
 mod world;
 
 use report::Report;
@@ -27,6 +28,8 @@ async fn main() {
             "http" => load::throughput(&mut report).await,
             "memory" => load::memory(&mut report).await,
             "turn" => latency::turn(&mut report).await,
+            "sqlite" => turns::on_sqlite(&mut report).await,
+            "postgres" => turns::on_postgres(&mut report).await,
             "gateway" => latency::gateway(&mut report).await,
             _ => panic!("there is no part named {part}"),
         }
