@@ -11,6 +11,8 @@ const chromium =
     .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
     .find((path) => existsSync(path));
 
+const browser = { launchOptions: { executablePath: chromium }, locale: 'en-US', timezoneId: 'UTC' };
+
 export default defineConfig<Options>({
   forbidOnly: true,
   fullyParallel: true,
@@ -23,11 +25,7 @@ export default defineConfig<Options>({
     { name: 'api', testDir: 'api' },
     { name: 'postgres', testMatch: /end2end\/(api|cluster)\/.*\.spec\.ts$/, use: { database: 'postgres' } },
     { name: 'reliability', testDir: 'reliability', timeout: 240_000 },
-    {
-      name: 'ui',
-      testDir: 'ui',
-      workers: 1,
-      use: { launchOptions: { executablePath: chromium }, locale: 'en-US', timezoneId: 'UTC' },
-    },
+    { name: 'clients', testDir: 'clients', timeout: 600_000, use: browser },
+    { name: 'ui', testDir: 'ui', workers: 1, use: browser },
   ],
 });

@@ -1,7 +1,8 @@
 // What each action does, and how a run is judged.
 import { about, draft } from '../support/client.js';
 import { expect, test } from '../support/fixtures.js';
-import { add, contents, count, FAILS, inject, inTurn, raise, say, statuses } from '../support/shorthand.js';
+import { add, atOnce, contents, count, FAILS, inject, inTurn, raise, say, statuses } from '../support/shorthand.js';
+import { everythingStored } from '../support/stored.js';
 import type { Fields } from '../support/wire.js';
 
 test('injections are ordered by priority; a key replaces, and empty text removes', async ({ app }) => {
@@ -184,4 +185,22 @@ test('block and reply_replace work on a raw event', async ({ app }) => {
   const { effects } = await app.emit('ping', { payload: { reply: '3 dollars or 5 dollars' } });
   expect(effects.reply).toBe('3 shells or 5 shells');
   expect((await app.emit('rude')).effects.blocked).toEqual({ reply: 'No, lin.' });
+});
+
+test('a template that makes its library panic fails its own action, and no write beside it', async ({ app }) => {
+  await app.hook({ event: 'broken', actions: [say('{% for n in [1] %}{{ loop.cycle() }}{% endfor %}'), count('after')] });
+  await app.hook({ actions: [count('good')] });
+  const answers = await atOnce(60, (n) => app.emit(n % 6 ? 'ping' : 'broken'));
+  expect(answers.map(statuses).flat()).toEqual(answers.map((_, n) => (n % 6 ? 'success' : 'partial')));
+  expect((await app.state()).vars).toEqual({ good: 50, after: 10 });
+});
+
+test('world_book_add stores its entry, and writes none of the others again', async ({ app }) => {
+  await app.create('world-books', { id: 'bay', name: 'Bay', entries: [{ content: 'An old tale.', always_on: true }] });
+  await app.hook({ actions: [{ type: 'world_book_add', book_id: 'bay', content: 'Tale {{ message }}', always_on: true }] });
+  const oldRows = async () => (await everythingStored(app)).match(/.*An old tale.*/g);
+  const before = await oldRows();
+  await atOnce(10, (n) => app.emit('ping', { user_id: `user ${n}`, payload: { message: n } }));
+  await app.restart();
+  expect([(await app.get('/api/world-books/bay')).world_book.entries.length, await oldRows()]).toEqual([11, before]);
 });

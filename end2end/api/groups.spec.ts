@@ -1,19 +1,12 @@
 // Stored group chats.
 import type { Client } from '../support/client.js';
 import { expect, test } from '../support/fixtures.js';
+import { gather, LINES } from '../support/groups.js';
 import { says } from '../support/model.js';
 import { add, atOnce, contents, inTurn, READY, say } from '../support/shorthand.js';
 import type { Fields } from '../support/wire.js';
 
-const LINES = '/api/groups/g/messages';
 const IN_A_RING = { speaker_strategy: 'round_robin' };
-
-async function gather(app: Client, group: Fields = {}): Promise<Fields> {
-  for (const name of ['Wren', 'Otto', 'Iris']) {
-    await app.create('characters', { id: name.toLowerCase(), name, personality: `${name} hums.` });
-  }
-  return (await app.create('groups', { id: 'g', name: 'Teahouse', character_ids: ['wren', 'otto', 'iris'], ...group })).group;
-}
 
 const next = async (app: Client, message: string, from: Fields = { user_id: 'lin' }): Promise<string> =>
   (await app.post(LINES, { message, ...from })).decision.speaker_id;
@@ -110,4 +103,16 @@ test("a line under the narrator's id takes no turn, and picks nobody a second ti
   await next(app, "Let's go to the pier.");
   const answer = await app.post(LINES, { message: 'They arrive.', speaker_id: 'voice' });
   expect(answer).toMatchObject({ turn_count: 1, logs: [], steps: [{ kind: 'speaker' }] });
+});
+
+test("one cast plays in many chats, and a step's turn records no line of its own", async ({ app, model }) => {
+  await gather(app, { config: { ...IN_A_RING, auto_narrate: false } });
+  await app.post(LINES, { message: 'Up here.', user_id: 'bo', conversation_id: 'attic' });
+  const [step] = (await app.post(LINES, { message: 'Down here.', user_id: 'lin' })).steps;
+  await app.post('/v1/chat/completions', { ...step.request, stream: false });
+  await app.post(LINES, { message: 'Hello there.', speaker_id: step.speaker_id });
+  expect(model.prompt).not.toContain('Up here.');
+  expect(contents((await app.get(LINES)).messages)).toEqual(['Down here.', 'Hello there.']);
+  expect(contents((await app.get(`${LINES}?conversation_id=attic`)).messages)).toEqual(['Up here.']);
+  expect(await app.transcript({ group_id: 'g', conversation_id: 'g' })).toEqual(['Down here.', 'Hello there.']);
 });

@@ -1,7 +1,7 @@
 // What goes into a turn's prompt: the profile, memories, lore, the reaction plan and injections.
 import { about, type Client } from '../support/client.js';
 import { expect, test } from '../support/fixtures.js';
-import { atOnce, inDays, inject, OVER, READY, say } from '../support/shorthand.js';
+import { atOnce, inDays, inject, OVER, range, READY, say } from '../support/shorthand.js';
 import type { Fields } from '../support/wire.js';
 
 const prompt = async (app: Client, fields: Fields = {}): Promise<string> => (await app.begin(fields)).prompt_text;
@@ -129,4 +129,23 @@ test('an injection that comes after the model call waits for the next turn, and 
   await app.turn({ message_id: 1 }, 'Sorry.');
   const late = async (message_id: number) => (await app.turn({ message_id })).prompt_text.includes('[#late]');
   expect([await late(2), await late(2), await late(3)]).toEqual([true, true, false]);
+});
+
+test('a session injection that was edited out of its hook stays out', async ({ app }) => {
+  const lasting = (text: string) => inject(`[#${text}]`, { scope: 'session', key: text });
+  await app.hook({ id: 'h', actions: [lasting('removed'), lasting('kept')] });
+  await app.emit();
+  expect(await marks(app)).toEqual(['removed', 'kept']);
+  await app.put('/api/hooks/h', { actions: [lasting('kept')] });
+  expect(await marks(app)).not.toContain('removed');
+  await app.emit();
+  await app.restart();
+  expect(await marks(app)).toEqual(['kept']);
+});
+
+test('each of thousands of regex keys finds its entry', async ({ app }) => {
+  const entries = range(2500).map((n) => ({ content: `[#dock${n}]`, keywords: [`/dock ?${n}\\b/i`] }));
+  await app.create('world-books', { id: 'docks', name: 'Docks', entries });
+  await app.create('characters', { id: 'mira', name: 'Mira', world_book_ids: ['docks'] });
+  expect((await marks(app, { message: 'From Dock 7 to dock2499' })).sort()).toEqual(['dock2499', 'dock7']);
 });

@@ -124,3 +124,15 @@ test("anyone's line ends a silence, also for a hook that is about one user", asy
   await app.restartAt(inMinutes(22));
   await vars(app).toEqual({ nudges: 1 });
 });
+
+test('a nudge that still waits when the user speaks is dropped, and a reminder is not', async ({ app }) => {
+  await app.hook({ event: 'conversation.idle', idle_s: 600, actions: [say('Still there, {{ user_id }}?'), count('nudges')] });
+  await app.hook({ actions: [wait(60), say('Tea time'), count('reminders')] });
+  await app.emit();
+  await app.turn({ user_id: 'bo', conversation_id: 'attic' });
+  await app.restartAt(inMinutes(11));
+  await vars(app).toEqual({ nudges: 1, reminders: 1 });
+  await vars(app, { user_id: 'bo' }).toEqual({ nudges: 1 });
+  await app.turn();
+  expect(contents((await app.get('/api/outbox')).messages).sort()).toEqual(['Still there, bo?', 'Tea time']);
+});

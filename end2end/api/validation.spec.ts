@@ -41,6 +41,7 @@ const WARNED: [Fields, string, string][] = [
   [{ conditions: { affection_gte: 90, affection_lte: 60 } }, '/conditions/affection_lte', 'affection'],
   [{ event: 'reply.before_sned' }, '/event', 'reply.before_send'],
   [{ scope: 'character' }, '/character_id', 'character_id'],
+  [{ event: 'timer.cron', cron: '0 8 * * * *' }, '/cron', 'seconds'],
   [{ actions: [FAILS] }, '/actions/0/workflow_id', 'missing'],
   [{ actions: [say('{{ oops')] }, '/actions/0/content', 'template'],
   [{ actions: [say('{{ message | shout }}')] }, '/actions/0/content', 'shout'],

@@ -3,7 +3,8 @@ import { Webhook } from 'standardwebhooks';
 import { type Client, WHO } from '../support/client.js';
 import { expect, test } from '../support/fixtures.js';
 import { answers, type Received } from '../support/peer.js';
-import { add, inMinutes, statuses } from '../support/shorthand.js';
+import { add, atOnce, inDays, inMinutes, statuses } from '../support/shorthand.js';
+import { everythingStored } from '../support/stored.js';
 
 const SECRET = `whsec_${Buffer.from('a secret for these tests').toString('base64')}`;
 
@@ -85,4 +86,76 @@ test('a secret is never shown again, yet survives an edit, a copy and a move', a
   await moved.post('/api/import', (await app.cli('export')).stdout);
   await moved.emit();
   await expect.poll(() => receiver.requests.map(verify)).toHaveLength(4);
+});
+
+test('a 410 pauses its URL alone, visibly, until the owner resumes it', async ({ app, receiver }) => {
+  const [gone, there] = [`${receiver.url}/gone`, `${receiver.url}/there`];
+  receiver.script = (response, request) => answers(request.path === '/gone' ? 410 : 200)(response, request);
+  await app.hook({ actions: [webhook(gone), webhook(there)] });
+  await app.emit();
+  await expect.poll(() => app.get('/api/deliveries')).toMatchObject({ paused: [{ url: gone }], deliveries: [{ status: 'delivered' }, {}] });
+  await app.restart();
+  await app.emit();
+  await deliveries(app).toMatchObject([{ url: there, status: 'delivered' }, { url: gone, status: 'pending', paused: true }, {}, {}]);
+  expect(receiver.requests.filter(({ path }) => path === '/gone')).toHaveLength(1);
+
+  receiver.script = answers(200);
+  await app.post('/api/deliveries/resume', { url: gone });
+  await deliveries(app).toMatchObject([{}, { url: gone, status: 'delivered' }, {}, {}]);
+  expect(await app.get('/api/deliveries')).toMatchObject({ paused: [] });
+});
+
+test('a retry waits as long as Retry-After asks, in seconds or as a date', async ({ app, receiver }) => {
+  const due = inMinutes(40);
+  const asks: Record<string, string> = { '/seconds': '2400', '/date': new Date(due).toUTCString() };
+  receiver.script = (response, request) => answers(429, {}, { 'retry-after': asks[request.path] })(response, request);
+  await app.hook({ actions: Object.keys(asks).map((path) => webhook(receiver.url + path)) });
+  await app.emit();
+  await deliveries(app).toMatchObject([{ error: expect.stringContaining('429') }, { error: expect.stringContaining('429') }]);
+  for (const { next_attempt_at } of (await app.get('/api/deliveries')).deliveries) {
+    expect.soft(Math.round((Date.parse(next_attempt_at) - Date.parse(due)) / 300_000), next_attempt_at).toBe(0);
+  }
+});
+
+test('a secret in bare base64 is signed both as text and as the bytes that it spells', async ({ app, receiver }) => {
+  const secret = SECRET.slice('whsec_'.length);
+  await app.hook({ actions: [webhook(receiver.url, { secret })] });
+  await app.emit();
+  await deliveries(app).toMatchObject([{ status: 'delivered' }]);
+  const [{ body, headers }] = receiver.requests;
+  for (const reader of [new Webhook(secret), new Webhook(secret, { format: 'raw' })]) expect.soft(reader.verify(body, headers)).toHaveProperty('event');
+});
+
+test('a secret that was replaced, or whose hook was deleted, leaves the database', async ({ app, receiver }) => {
+  const signing = (secret: string) => ({ actions: [webhook(receiver.url, { secret })] });
+  await app.hook({ id: 'edited', ...signing('secret-replaced') });
+  await app.hook({ id: 'deleted', ...signing('secret-deleted') });
+  await app.put('/api/hooks/edited', signing('secret-current'));
+  await app.delete('/api/hooks/deleted');
+  await app.restartAt(inDays(2));
+  await expect.poll(async () => (await everythingStored(app)).match(/secret-[a-z]{7,}/g)).toEqual(['secret-current']);
+});
+
+test('a receiver that hangs, with a hundred webhooks waiting, holds up no other', async ({ app, receiver, spare }) => {
+  spare.script = () => undefined;
+  await app.hook({ actions: [webhook(spare.url)] });
+  await app.hook({ event: 'later', actions: [webhook(receiver.url)] });
+  await atOnce(100, () => app.emit());
+  await app.emit('later');
+  await expect.poll(() => receiver.requests.length).toBe(1);
+  expect((await app.get('/api/deliveries?limit=200')).deliveries.filter(({ error }) => error), 'none had timed out').toEqual([]);
+});
+
+test('idle timers do not push deliveries out of retention', async ({ app, receiver }) => {
+  await app.put('/api/settings', { retention_rows: 100 });
+  await app.hook({ actions: [webhook(receiver.url)] });
+  await app.emit();
+  await deliveries(app).toMatchObject([{ status: 'delivered' }]);
+  await app.hook({ event: 'conversation.idle', idle_s: 60, actions: [add('trust', 1)] });
+  await atOnce(150, (n) => app.emit('unheard', { conversation_id: `room ${n}`, user_id: 'bo' }));
+  await app.restartAt(inMinutes(2));
+  await expect.poll(async () => (await app.state({ user_id: 'bo' })).trust).toBe(100);
+  await app.restart();
+  await expect.poll(async () => (await app.get('/api/hooks/events?event_type=ping')).events).toEqual([]);
+  await deliveries(app).toMatchObject([{ status: 'delivered' }]);
 });

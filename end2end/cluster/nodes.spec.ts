@@ -1,7 +1,10 @@
 // Two servers on one PostgreSQL.
+import { Chat, traceTurns } from '../support/chat.js';
 import { draft } from '../support/client.js';
 import { expect, test as base } from '../support/fixtures.js';
+import { gather, LINES } from '../support/groups.js';
 import { seeded, underLoad } from '../support/load.js';
+import { numbered } from '../support/model.js';
 import type { Server } from '../support/server.js';
 import { add, atOnce, contents, count, fired, inTurn, range, READY, say, sleep, wait } from '../support/shorthand.js';
 import { listen } from '../support/socket.js';
@@ -85,4 +88,36 @@ test('killing either node, again and again, loses nothing', async ({ nodes }) =>
     (attempt) => nodes[attempt % 2],
     () => inTurn(8, (n) => sleep(100 + random() * 400).then(() => nodes[n % 2].restart())),
   );
+});
+
+test('state follows a chat whose requests go to either node', async ({ nodes, spare }) => {
+  spare.script = numbered();
+  await nodes[0].put('/api/settings', { llm_url: `${spare.url}/v1`, llm_model: 'scripted' });
+  await traceTurns(nodes[0]);
+  await expect.poll(async () => (await nodes[1].get('/api/hooks')).total).toBe(1);
+  const [chat, random] = [new Chat(nodes[0]), seeded(11)];
+  const pick = (length: number) => Math.floor(random() * length);
+  await chat.send('First');
+  const forks = [chat.exchanges];
+  for (const n of range(30)) {
+    chat.client = nodes[pick(2)];
+    const action = ['send', 'swipe', 'delete', 'return'][chat.exchanges.length > 1 ? pick(4) : 0];
+    if (action === 'delete') chat.delete(1 + pick(chat.exchanges.length - 1));
+    if (action === 'return') chat.exchanges = forks[pick(forks.length)];
+    await (action === 'swipe' ? chat.swipe() : chat.send(`Message ${n}`));
+    forks.push(chat.exchanges);
+    await chat.expectFollowed(nodes[n % 2]);
+  }
+});
+
+test('a retry that reaches the other node is recorded once, and an erasure reaches both', async ({ nodes }) => {
+  await gather(nodes[0]);
+  await nodes[0].hook({ actions: [{ type: 'world_book_add', content: 'Overheard: {{ message }}', always_on: true }] });
+  await atOnce(6, (n) => nodes[n % 2].with({ 'Idempotency-Key': 'k' }).post(LINES, { message: 'Tea?', user_id: 'lin' }));
+  expect(contents((await nodes[1].get(LINES)).messages)).toEqual(['Tea?']);
+
+  await nodes[0].emit('ping', { user_id: 'leaving', payload: { message: 'a secret' } });
+  expect((await nodes[1].turn()).prompt_text).toContain('a secret');
+  await nodes[0].delete('/api/users/leaving');
+  expect((await nodes[1].turn()).prompt_text).not.toContain('a secret');
 });

@@ -1,38 +1,11 @@
 // PostgreSQL going away, played by a relay between the server and its database.
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { draft, WHO } from '../support/client.js';
-import { expect, test as base } from '../support/fixtures.js';
+import { expect } from '../support/fixtures.js';
 import { underLoad } from '../support/load.js';
 import { sql } from '../support/postgres.js';
 import { count, fired, inTurn, sleep, wait } from '../support/shorthand.js';
 import { listen } from '../support/socket.js';
-
-type Relay = { direct: string; url: string; cut: () => void; mend: () => void };
-
-const test = base.extend<{ relay: Relay }>({
-  relay: async ({ install }, use) => {
-    const direct = (await install()).env.CUECARD_DATABASE_URL ?? '';
-    const { hostname, port } = new URL(direct);
-    const sockets: Socket[] = [];
-    let up = true;
-    const relay = createServer({ noDelay: true }, (near) => {
-      if (!up) return void near.destroy();
-      const far = connect({ port: Number(port), host: hostname, noDelay: true });
-      for (const [from, to] of [[near, far], [far, near]]) sockets.push(from.on('error', () => to.destroy()).pipe(to));
-    });
-    await once(relay.listen(0, '127.0.0.1'), 'listening');
-    const cut = () => {
-      up = false;
-      for (const socket of sockets.splice(0)) socket.destroy();
-    };
-    const url = Object.assign(new URL(direct), { port: (relay.address() as AddressInfo).port }).href;
-    await use({ direct, url, cut, mend: () => (up = true) });
-    cut();
-    relay.close();
-  },
-  app: async ({ install, relay }, use) => use(await (await install({ CUECARD_DATABASE_URL: relay.url })).start()),
-});
+import { test } from './support.js';
 
 test('an outage gives 503, and afterwards the server catches up by itself', async ({ app, install, relay }) => {
   const other = await (await install({ CUECARD_DATABASE_URL: relay.direct })).start();
@@ -54,7 +27,7 @@ test('an outage gives 503, and afterwards the server catches up by itself', asyn
 test('connections cut under load lose nothing and repeat nothing', async ({ app, relay }) => {
   await underLoad(
     () => app,
-    () => inTurn(5, () => sleep(500).then(relay.cut).then(() => sleep(100)).then(relay.mend)),
+    () => inTurn(5, () => sleep(500).then(() => relay.cut()).then(() => sleep(100)).then(() => relay.mend())),
   );
 });
 

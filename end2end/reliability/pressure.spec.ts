@@ -1,8 +1,12 @@
 // Too much at once, and clients that misbehave.
 import { once } from 'node:events';
+import type { ServerResponse } from 'node:http';
 import { connect, type Socket } from 'node:net';
 import { type Client, draft, WHO } from '../support/client.js';
 import { expect, test } from '../support/fixtures.js';
+import { Gateway } from '../support/gateway.js';
+import { chunk, completion, END, stream } from '../support/model.js';
+import { answers } from '../support/peer.js';
 import { atOnce, count, inTurn, range, say } from '../support/shorthand.js';
 import { listen } from '../support/socket.js';
 import { lock } from '../support/sqlite.js';
@@ -70,4 +74,48 @@ test('the hundred-thousandth hook is the last', async ({ app }) => {
   expect((await app.post('/api/import', hooks)).imported.hooks).toBe(100_000);
   expect((await app.post('/api/hooks', draft(), 400)).error).toMatch(/100,?000/);
   expect((await app.emit()).hooks_triggered).toBe(1);
+});
+
+test('seven hundred streams are open at once under the usual limit of 1,024 files', async ({ install, spare }) => {
+  const app = await install({ CUECARD_LLM_URL: `${spare.url}/v1`, CUECARD_LLM_MODEL: 'scripted' });
+  app.launcher = ['sh', '-c', 'ulimit -Sn 1024; exec "$@"', 'sh'];
+  await app.start();
+  const open: ServerResponse[] = [];
+  spare.script = (response) => {
+    stream(response).write(chunk({ content: 'All ' }));
+    if (open.push(response) === 700) for (const waiting of open) waiting.end(chunk({ content: 'here.' }) + END);
+  };
+  const replies = await atOnce(700, (n) => new Gateway(app, { 'X-Cuecard-User': `user ${n}` }).hear('Roll call'));
+  expect(new Set(replies)).toEqual(new Set(['All here.']));
+});
+
+test('large bodies of tiny values, all at once, are served or refused within a cap on memory', async ({ install, spare }) => {
+  const app = await install({ CUECARD_LLM_URL: `${spare.url}/v1`, CUECARD_LLM_MODEL: 'scripted' });
+  app.launcher = ['sh', '-c', 'ulimit -d 1048576; exec "$@"', 'sh'];
+  await app.start();
+  spare.script = answers(200, completion({ content: 'Got it.' }));
+  const filled = (value: string) => Array<string>(Math.floor(8_000_000 / (value.length + 1))).fill(value).join();
+  const hi = '{"role":"user","content":"Hi"}';
+  const bodies = [
+    `{"messages":[${hi}],"extra":[${filled('{"":0}')}]}`,
+    `{"messages":[${filled(hi)}]}`,
+    `{"messages":[{"role":"user","content":[${filled('{"":0}')}]}]}`,
+    `{"messages":[${hi}],"cuecard":{"knowledge":[${filled('[0]')}]}}`,
+  ];
+  const statuses = await atOnce(12, (n) => app.status('POST', '/v1/chat/completions', bodies[n % bodies.length]));
+  expect(statuses.filter((status) => ![200, 400, 413, 503].includes(status))).toEqual([]);
+  expect(await new Gateway(app).ask('Still there?')).toBe('Got it.');
+});
+
+test('writes go on while a schedule fires in thousands of conversations', async ({ app }) => {
+  const ROOMS = 3000;
+  await app.restartAt('2031-03-01T12:00:00Z');
+  await atOnce(10, (worker) => inTurn(ROOMS / 10, (n) => app.emit('unheard', { conversation_id: `room ${worker} ${n}` })));
+  await app.hook({ event: 'timer.cron', cron: '0 8 * * *', actions: [count('mornings')] });
+  await app.hook({ actions: [count('pings')] });
+  await app.kill('SIGTERM');
+  await app.restartAt('2031-03-02T07:59:58Z');
+  const seen = new Set<unknown>();
+  while (!seen.has(ROOMS)) seen.add((await app.emit('ping', { conversation_id: 'room 0 0' })).state.vars.mornings ?? 0);
+  expect(seen.size, 'counts that an event saw on the way').toBeGreaterThan(3);
 });

@@ -94,6 +94,11 @@ export class Client {
     return (await this.get(about('/api/memories', who))).memories.map((memory) => memory.content);
   }
 
+  /** The text of the latest lines of a transcript, oldest first. */
+  async transcript(who: Record<string, string> = {}): Promise<string[]> {
+    return (await this.get(about('/api/messages', who))).messages.map((message) => message.content);
+  }
+
   begin(fields: Fields = {}): Promise<Answer> {
     return this.post('/api/turns', { ...WHO, message: 'Hello.', ...fields });
   }

@@ -3,7 +3,9 @@
 // The library keeps two files named after the process's id, which a killed process leaves behind. The `faketime`
 // command refuses to start when the system gives it such an id again.
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
+
+type Env = Record<string, string | undefined>;
 
 const leftovers = (pid: number | string): string[] => [`/dev/shm/faketime_shm_${pid}`, `/dev/shm/sem.faketime_sem_${pid}`];
 
@@ -14,6 +16,17 @@ export function clockAt(moment: string): Record<string, string> {
   const LD_PRELOAD = execFileSync('sh', ['-c', locate], { encoding: 'utf8' }).trim();
   const seconds = Math.round((Date.parse(moment) - Date.now()) / 1000);
   return { LD_PRELOAD, FAKETIME: `${seconds < 0 ? '' : '+'}${seconds}`, FAKETIME_DONT_FAKE_MONOTONIC: '1' };
+}
+
+/** The variables that start a process whose clock can be put forward while it runs, and the function that does so. */
+export function movableClock(file: string): { env: Env; setAhead: (minutes: number) => void } {
+  const setAhead = (minutes: number) => {
+    writeFileSync(`${file}.next`, `+${minutes}m`);
+    renameSync(`${file}.next`, file);
+  };
+  setAhead(0);
+  const env = { ...clockAt(new Date().toISOString()), FAKETIME: undefined, FAKETIME_TIMESTAMP_FILE: file, FAKETIME_NO_CACHE: '1' };
+  return { env, setAhead };
 }
 
 /** Removes what the library kept for a process that has ended. */

@@ -23,6 +23,8 @@ interface Fixtures {
   app: Server;
   /** A scripted model that `app` is set to use. */
   model: Model;
+  /** A second scripted model, which `app` does not know yet. */
+  spare: Model;
   /** A webhook receiver, which `app` may reach. */
   receiver: Peer;
 }
@@ -62,6 +64,13 @@ export const test = base.extend<Options & Fixtures>({
   },
 
   // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's dependencies from this pattern.
+  spare: async ({}, use) => {
+    const spare = await new Model().start();
+    await use(spare);
+    spare.stop();
+  },
+
+  // eslint-disable-next-line no-empty-pattern -- As above.
   receiver: async ({}, use) => {
     const receiver = await new Peer().start();
     await use(receiver);

@@ -3,7 +3,7 @@ import OpenAI from 'openai';
 import { type Client, type HeaderFields, WHO } from './client.js';
 import type { Fields } from './wire.js';
 
-type Message = OpenAI.ChatCompletionMessageParam;
+export type Message = OpenAI.ChatCompletionMessageParam;
 
 export const IDENTITY = {
   'X-Cuecard-Character': WHO.character_id,

@@ -27,14 +27,25 @@ export class Model extends Peer {
 
 /** A script that replies with these pieces of text: joined, or one a chunk when asked for a stream. */
 export function says(...pieces: string[]): Script {
+  return ends('stop', ...pieces);
+}
+
+/** A script that answers `Reply 1.`, `Reply 2.` and so on, so that no two replies are alike. */
+export function numbered(): Script {
+  let replies = 0;
+  return (response, request) => says('Reply ', `${request.body ? ++replies : 0}.`)(response, request);
+}
+
+/** Like `says`, with this finish reason. */
+export function ends(reason: string, ...pieces: string[]): Script {
   return (response, request) => {
     if (request.path.endsWith('/models')) {
       return answers(200, { object: 'list', data: [{ id: HEAD.model, object: 'model' }] })(response, request);
     }
     if (!(JSON.parse(request.body) as ChatRequest).stream) {
-      return answers(200, completion({ content: pieces.join('') }))(response, request);
+      return answers(200, completion({ content: pieces.join('') }, reason))(response, request);
     }
-    stream(response).end(pieces.map((content) => chunk({ content })).join('') + END);
+    stream(response).end(pieces.map((content) => chunk({ content })).join('') + chunk({}, reason) + DONE);
   };
 }
 

@@ -42,3 +42,10 @@ export class Peer {
     this.http.closeAllConnections();
   }
 }
+
+/** A port for a program that cannot be told to take any. */
+export async function freePort(): Promise<number> {
+  const peer = await new Peer().start();
+  peer.stop();
+  return Number(new URL(peer.url).port);
+}

@@ -26,7 +26,11 @@ export type Change = { field: string; old: unknown; new: unknown; hook_id: strin
 export type Effects = { prompt: Injection[]; messages: string[]; changes: Change[]; blocked: unknown; reply?: string };
 export type Note = Fields & { id: string; content: string };
 export type WorldBook = Stored & { entries: Note[] };
-export type Delivery = { id: string; url: string; status: string; attempts: number; error: string };
+export type Delivery = Record<'id' | 'url' | 'status' | 'error' | 'next_attempt_at', string> & { attempts: number };
+
+export type TurnSummary = Record<'turn_id' | 'parent_id' | 'status' | 'error' | 'error_zh', string> & Fields;
+export type Activity = { rows: { events: Event[]; turn: TurnSummary | null }[]; next_cursor: number | null };
+export type Usage = { key: string } & Record<'calls' | 'prompt_tokens' | 'completion_tokens' | 'cost', number>;
 
 export type Decision = Record<'speaker_id' | 'reason' | 'narrate_trigger' | 'cause', string> & {
   confidence: number;
@@ -37,14 +41,14 @@ export type Decision = Record<'speaker_id' | 'reason' | 'narrate_trigger' | 'cau
 };
 
 /** Every envelope in one, since a key means the same thing on whichever route it appears. */
-export type Answer = Record<'hook' | 'character' | 'workflow' | 'group' | 'key', Stored> &
-  Record<'hooks' | 'characters' | 'workflows' | 'groups' | 'keys' | 'revisions', Stored[]> &
+export type Answer = Record<'hook' | 'character' | 'workflow' | 'group' | 'key' | 'model', Stored> &
+  Record<'hooks' | 'characters' | 'workflows' | 'groups' | 'keys' | 'models' | 'revisions', Stored[]> &
   Record<'error' | 'token' | 'turn_id' | 'prompt_text' | 'reply' | 'status', string> &
   Record<'total' | 'hooks_triggered' | 'removed' | 'turn_count', number> &
   Record<'problems' | 'warnings', Problem[]> &
-  Record<'memories' | 'messages', Note[]> &
+  Record<'memories' | 'messages' | 'lines' | 'history', Note[]> &
   Record<'imported' | 'settings', Fields> &
-  Record<'items' | 'conversations', Fields[]> & {
+  Record<'items' | 'conversations' | 'chats' | 'waiting', Fields[]> & {
     next_cursor: number | null;
     event: Event;
     events: Event[];
@@ -58,6 +62,7 @@ export type Answer = Record<'hook' | 'character' | 'workflow' | 'group' | 'key',
     world_book: WorldBook;
     world_books: WorldBook[];
     deliveries: Delivery[];
+    rows: Usage[];
     decision: Decision;
     steps: { kind: string; speaker_id: string; prompt: string; request: Fields }[];
   };
