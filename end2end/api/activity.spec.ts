@@ -48,12 +48,13 @@ test('a once-hook that an open turn holds says so, and not that it has fired', a
 
 test("a turn's words are stored once, and each of its events still shows them", async ({ app }) => {
   await app.hook({ event: OVER, actions: [count('turns')] });
-  const { turn_id } = await app.turn({ message: 'A singular question' }, 'A singular answer');
+  const [reply, message] = ['answer', 'question'].map((what) => `A singular ${what}, ${'and so on, '.repeat(10)}`.trim());
+  const { turn_id } = await app.turn({ message }, reply);
   await app.restart();
   expect((await everythingStored(app)).match(/A singular \w+/g)?.sort()).toEqual(['A singular answer', 'A singular question']);
   const { events } = await app.get(`/api/hooks/events?turn_id=${turn_id}`);
-  expect(new Set(events.map(({ payload }) => payload.message))).toEqual(new Set(['A singular question']));
-  expect((await app.get(`/api/hooks/events/${events[0].id}`)).event.payload.reply).toBe('A singular answer');
+  expect(new Set(events.map(({ payload }) => payload.message))).toEqual(new Set([message]));
+  expect((await app.get(`/api/hooks/events/${events[0].id}`)).event.payload.reply).toBe(reply);
 });
 
 test('retention counts a turn as one row', async ({ app }) => {

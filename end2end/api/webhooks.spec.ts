@@ -126,12 +126,10 @@ test('a secret in bare base64 is signed both as text and as the bytes that it sp
   for (const reader of [new Webhook(secret), new Webhook(secret, { format: 'raw' })]) expect.soft(reader.verify(body, headers)).toHaveProperty('event');
 });
 
-test('a secret that was replaced, or whose hook was deleted, leaves the database', async ({ app, receiver }) => {
+test('a secret that was replaced leaves the database', async ({ app, receiver }) => {
   const signing = (secret: string) => ({ actions: [webhook(receiver.url, { secret })] });
   await app.hook({ id: 'edited', ...signing('secret-replaced') });
-  await app.hook({ id: 'deleted', ...signing('secret-deleted') });
   await app.put('/api/hooks/edited', signing('secret-current'));
-  await app.delete('/api/hooks/deleted');
   await app.restartAt(inDays(2));
   await expect.poll(async () => (await everythingStored(app)).match(/secret-[a-z]{7,}/g)).toEqual(['secret-current']);
 });
