@@ -26,6 +26,7 @@ pub enum Stage {
     Tool,
     Group,
     Timer,
+    Outage,
 }
 
 impl Stage {
@@ -40,6 +41,7 @@ impl Stage {
             Self::Tool => t("Tools", "工具"),
             Self::Group => t("Group chat", "群聊"),
             Self::Timer => t("Timers", "定时"),
+            Self::Outage => t("Outages", "故障"),
         }
     }
 }
@@ -60,12 +62,14 @@ impl EventInfo {
 
 pub const IDLE: &str = "conversation.idle";
 pub const CRON: &str = "timer.cron";
+/// No wildcard hears it, so that a hook on `model.*` or `*` does not count a failed turn.
+pub const MODEL_FAILED: &str = "model.failed";
 pub(crate) const STATE_CHANGED: &str = "state.changed";
 pub(crate) const RELATIONSHIP_CHANGED: &str = "relationship.changed";
 
 use Stage::*;
 
-/// The 26 checkpoints of a turn in their order, then the group and timer events.
+/// The 26 checkpoints of a turn in their order, then the group, timer and outage events.
 #[rustfmt::skip]
 pub const EVENTS: &[EventInfo] = &[
     event("conversation.before_receive", Receive, t("a message arrives", "收到消息"),
@@ -132,6 +136,8 @@ pub const EVENTS: &[EventInfo] = &[
         t("Once for each silence of the length you set. A message waits in the outbox.", "每次沉默达到设定时长时触发一次。消息会进入发件箱。")).common(),
     event(CRON, Timer, t("a scheduled time comes", "到了设定的时间"),
         t("Once for each recently active conversation. A message waits in the outbox.", "对每个近期活跃的会话触发一次。消息会进入发件箱。")).common(),
+    event(MODEL_FAILED, Outage, t("the model and its fallbacks have failed", "模型及其备用模型都失败了"),
+        t("Good for alerting yourself. payload.error says why. Wildcards do not hear it.", "适合给自己发警报。payload.error 说明原因。通配符不会匹配它。")),
 ];
 
 /// The entry for an event's name or alias.
@@ -147,7 +153,7 @@ pub fn canonical_event(name: &str) -> &str {
 /// Whether `*`, `prefix.*`, a name or an alias matches this canonical event name.
 pub fn pattern_matches(pattern: &str, event: &str) -> bool {
     match pattern.strip_suffix('*') {
-        Some(prefix) if prefix.is_empty() || prefix.ends_with('.') => event.starts_with(prefix),
+        Some(prefix) if prefix.is_empty() || prefix.ends_with('.') => event.starts_with(prefix) && event != MODEL_FAILED,
         _ => canonical_event(pattern) == event,
     }
 }

@@ -223,7 +223,8 @@ impl Rules {
     fn buckets_for<'a>(&'a self, event: &str) -> impl Iterator<Item = &'a Bucket> {
         let [exact, wildcards] = &self.buckets;
         let ends = [0].into_iter().chain(memchr::memchr_iter(b'.', event.as_bytes()).map(|dot| dot + 1));
-        let prefixes = ends.take_while(|_| !wildcards.is_empty()).filter_map(|end| wildcards.get(event.get(..end)?));
+        let has_wildcards = !wildcards.is_empty() && event != catalog::MODEL_FAILED;
+        let prefixes = ends.take_while(move |_| has_wildcards).filter_map(|end| wildcards.get(event.get(..end)?));
         exact.get(event).into_iter().chain(prefixes)
     }
 }

@@ -14,9 +14,57 @@ pub fn split(text: &str) -> (&str, &str) {
     text.split_at(text.len() - reply.len())
 }
 
+/// Drops the reasoning that a text opens with, from text that comes in pieces.
+#[derive(Default)]
+pub struct Filter {
+    held: String,
+    /// The tag that ends the reasoning being read.
+    closing: Option<&'static str>,
+    is_in_reply: bool,
+}
+
+impl Filter {
+    /// The part of the reply that is in this piece.
+    pub fn push(&mut self, piece: &str) -> String {
+        let mut shown = String::new();
+        for c in piece.chars() {
+            if self.is_in_reply {
+                shown.push(c);
+            } else if !(self.held.is_empty() && c.is_whitespace()) {
+                self.held.push(c);
+                self.look(&mut shown);
+            }
+        }
+        shown
+    }
+
+    fn look(&mut self, shown: &mut String) {
+        if let Some(closing) = self.closing {
+            if self.held.ends_with(closing) {
+                *self = Self::default();
+            }
+        } else if let Some((open, close)) = TAGS.iter().find(|(open, _)| open.starts_with(&self.held)) {
+            self.closing = (self.held == *open).then_some(close);
+        } else {
+            shown.push_str(&std::mem::take(&mut self.held));
+            self.is_in_reply = true;
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::split;
+    use super::{Filter, split};
+
+    #[test]
+    fn a_stream_loses_the_reasoning_that_it_opens_with() {
+        let streamed = |text: &str| {
+            let mut filter = Filter::default();
+            text.chars().map(|c| filter.push(&c.to_string())).collect::<String>()
+        };
+        assert_eq!(streamed("\n<thinking>嗯 < </thinking>\n\n好 <think>"), "好 <think>");
+        assert_eq!(streamed("<thing> two"), "<thing> two");
+    }
 
     #[test]
     fn reasoning_ends_at_its_last_closing_tag() {

@@ -27,7 +27,8 @@ pub fn history(lines: &[ChatMessage]) -> Digest {
 
 /// A reply as the user saw it.
 pub fn spoken(reply: &str) -> String {
-    if reply.contains('<') { reasoning::split(&cue::read(reply, "").0).1.into() } else { reply.into() }
+    let may_have_tags = reply.contains('<') || reply.contains('＜');
+    if may_have_tags { reasoning::split(&cue::read(reply, "").0).1.into() } else { reply.into() }
 }
 
 /// The name in front of a line, and the rest.
