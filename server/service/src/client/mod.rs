@@ -1,20 +1,22 @@
-//! Connections that the server opens itself: to the model, to webhook receivers and to PostgreSQL.
+//! The HTTP clients with which the server calls models and webhook receivers.
 
-pub mod guard;
-pub mod model;
+mod guard;
 
-use crate::prelude::*;
-use guard::Guard;
+pub use guard::{Forbidden, Guard};
+
+use cuecard::{Problem, say};
+use cuecard_store::causes;
 use reqwest::{Client, ClientBuilder, redirect::Policy};
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
 use std::sync::{LazyLock, OnceLock};
-use tokio_postgres::config::SslMode;
+use std::time::Duration;
 use url::{Host, Url};
 
 /// Trusts the system's authorities. A machine that has none can still use plain HTTP.
 static TLS: LazyLock<ClientConfig> = LazyLock::new(|| {
-    tls_builder().with_platform_verifier().map_or_else(|_| trust_nobody(), |tls| tls.with_no_client_auth())
+    let trusting = tls_builder().with_platform_verifier();
+    trusting.unwrap_or_else(|_| tls_builder().with_root_certificates(RootCertStore::empty())).with_no_client_auth()
 });
 
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but takes minutes less to compile than aws-lc")]
@@ -23,21 +25,19 @@ fn tls_builder() -> rustls::ConfigBuilder<ClientConfig, rustls::WantsVerifier> {
     ClientConfig::builder()
 }
 
-fn trust_nobody() -> ClientConfig {
-    tls_builder().with_root_certificates(RootCertStore::empty()).with_no_client_auth()
-}
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("no HTTP client could be made: {0}")]
+pub struct NoClient(String);
 
-pub fn database_tls(mode: SslMode) -> ClientConfig {
-    if mode == SslMode::Disable { trust_nobody() } else { TLS.clone() }
-}
+type Slot = OnceLock<Result<Client, NoClient>>;
 
-/// HTTP clients, each made when it is first needed. None follows a redirect.
+/// Each client is made when it is first needed. None follows a redirect, which would take a key to another host.
 #[derive(Default)]
 pub struct Clients {
     pub guard: Guard,
-    direct: OnceLock<reqwest::Result<Client>>,
-    proxied: OnceLock<reqwest::Result<Client>>,
-    guarded: OnceLock<reqwest::Result<Client>>,
+    direct: Slot,
+    proxied: Slot,
+    guarded: Slot,
 }
 
 impl Clients {
@@ -45,8 +45,9 @@ impl Clients {
         Self { guard, ..Self::default() }
     }
 
-    /// Honours `HTTPS_PROXY` and its like, except for a model on this machine.
-    fn for_model(&self, url: &Url) -> Result<&Client> {
+    /// For an address that the owner has set. It takes the HTTP or SOCKS proxy of `HTTPS_PROXY`, `HTTP_PROXY` or
+    /// `ALL_PROXY`, unless the host is this machine or is listed in `NO_PROXY`.
+    pub fn for_provider(&self, url: &Url) -> Result<&Client, NoClient> {
         let is_local = match url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => address.is_loopback(),
@@ -56,15 +57,12 @@ impl Clients {
     }
 
     /// Takes no proxy, which would resolve names behind the guard's back.
-    pub fn for_webhooks(&self) -> Result<&Client> {
+    pub fn for_webhooks(&self) -> Result<&Client, NoClient> {
         client(&self.guarded, |plain| plain.no_proxy().dns_resolver(self.guard.clone()))
     }
 }
 
-fn client(
-    slot: &OnceLock<reqwest::Result<Client>>,
-    adapt: impl FnOnce(ClientBuilder) -> ClientBuilder,
-) -> Result<&Client> {
+fn client(slot: &Slot, adapt: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<&Client, NoClient> {
     let build = || {
         let plain = Client::builder()
             .tls_backend_preconfigured(TLS.clone())
@@ -73,9 +71,20 @@ fn client(
             // Local model servers hang up on idle connections after five seconds.
             .pool_idle_timeout(Duration::from_secs(4))
             .redirect(Policy::none());
-        adapt(plain).build()
+        adapt(plain).build().map_err(|error| NoClient(causes(&error)))
     };
-    slot.get_or_init(build).as_ref().map_err(Failure::internal)
+    slot.get_or_init(build).as_ref().map_err(Clone::clone)
+}
+
+/// Reads a provider's address. The problem's path is empty.
+pub fn base_url(text: &str) -> Result<Url, Problem> {
+    Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+        let message = say!(
+            "\"{text}\" is no web address; write it like http://localhost:11434/v1",
+            "“{text}”不是网址，请写成 http://localhost:11434/v1 这样的形式"
+        );
+        Problem::new("", "bad_url", message)
+    })
 }
 
 pub fn same_origin(one: &str, other: &str) -> bool {

@@ -1,0 +1,213 @@
+//! The two halves of a turn, around the call to its model.
+
+use super::incoming::Chat;
+use super::outlet::{Delivery, Outlet, Spoken, Update};
+use super::prompt;
+use super::verdict::{Verdict, saying};
+use crate::caller::Caller;
+use crate::error::{Error, Result};
+use crate::model_error::ModelError;
+use crate::models::{self, Call, Completion, Reply, Wish};
+use crate::service::Service;
+use crate::turns::{self, Closing, Progress};
+use crate::{events, idempotency, json};
+use cuecard::api::Who;
+use cuecard::engine::clock;
+use cuecard::model::{Author, Event};
+use cuecard::prompt::cue;
+use cuecard::turn::wording;
+use cuecard::{Problem, catalog, make, say};
+use cuecard_store::Commit;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio::sync::mpsc::{self, Receiver};
+
+/// Messages that take more than this, as with pictures, are left out of the timeline.
+const MAX_SENT_BYTES: usize = 1 << 20;
+/// How far a stream may run ahead of a slow client.
+const UPDATES_AHEAD: usize = 64;
+
+/// Runs the exchange as a task of its own, so that no commit is cut short. Dropping the receiver gives the turn up.
+pub fn start(service: &Service, caller: &Caller, mut chat: Chat) -> Receiver<Update> {
+    let (updates, receiver) = mpsc::channel(UPDATES_AHEAD);
+    let mut exchange = Exchange {
+        service: service.clone(),
+        caller: caller.clone(),
+        outlet: Outlet::new(service.clone(), updates, chat.streams()),
+        about: std::mem::take(&mut chat.about),
+        sent: None,
+        records: Commit::new(),
+        outage: None,
+    };
+    service.tasks.spawn(async move {
+        let ending = exchange.run_once(chat).await;
+        exchange.outlet.send(Update::End(exchange.outlet.head.clone(), Box::new(ending))).await;
+        if let Some(outage) = exchange.outage
+            && let Err(error) = events::raise(&exchange.service, outage).await
+        {
+            tracing::warn!(%error, "model.failed was not raised");
+        }
+    });
+    receiver
+}
+
+struct Exchange {
+    service: Service,
+    caller: Caller,
+    outlet: Outlet,
+    about: Who,
+    /// The messages as the model got them, for the admin's timeline.
+    sent: Option<String>,
+    /// The usage that has yet to be committed.
+    records: Commit,
+    /// The event to raise once the turn is over, if every model has failed.
+    outage: Option<Event>,
+}
+
+/// What a repeat of the request under the same `Idempotency-Key` gets.
+#[derive(Serialize, Deserialize)]
+struct KeptAnswer {
+    turn_id: String,
+    whole: Completion,
+}
+
+impl Exchange {
+    async fn run_once(&mut self, mut chat: Chat) -> Result<Delivery> {
+        let Some(once) = chat.once.take() else { return self.run(chat).await };
+        let (service, author) = (self.service.clone(), Author::of(&self.about.user_id, &self.about.conversation_id));
+        let mut fresh = None;
+        let running = Box::pin(async {
+            let delivery = fresh.insert(self.run(chat).await).as_ref().map_err(Error::clone)?;
+            let spoken = delivery.outcome.as_ref().map_err(Error::clone)?;
+            Ok(KeptAnswer { turn_id: spoken.turn_id.clone(), whole: delivery.whole.clone() })
+        });
+        let kept = idempotency::answer_once(&service, Some(&once), &author, running).await;
+        fresh.unwrap_or_else(|| {
+            let KeptAnswer { turn_id, whole } = kept?;
+            self.outlet.head.turn_id = turn_id;
+            Ok(Delivery { whole, rest_of_stream: None, outcome: Ok(Spoken::default()) })
+        })
+    }
+
+    /// Whatever comes of it, the turn is ended or left waiting for tools, and the usage is recorded.
+    async fn run(&mut self, chat: Chat) -> Result<Delivery> {
+        let ending = self.deliver(chat).await;
+        let failure = ending.as_ref().map_or_else(Some, |delivery| delivery.outcome.as_ref().err());
+        if let (Some(turn), Some(failure)) = (self.outlet.open_turn.take(), failure) {
+            // A turn that cannot be given up now expires by itself.
+            if turns::abandon(&self.service, &turn, failure.message(), self.closing(None)).await.is_ok() {
+                self.records.clear();
+            }
+        }
+        models::save_usage(&self.service, std::mem::take(&mut self.records)).await;
+        ending
+    }
+
+    async fn deliver(&mut self, mut chat: Chat) -> Result<Delivery> {
+        let progress = self.begin(&mut chat).await?;
+        if let Some(blocked) = progress.as_ref().filter(|progress| !progress.is_open) {
+            let envelope =
+                json!({"id": clock::new_id("chatcmpl"), "created": clock::now().timestamp(), "model": chat.model_name});
+            let whole =
+                saying(Completion { rest: json::object(envelope), ..Completion::default() }, &blocked.end.reply);
+            return Ok(Delivery { whole, rest_of_stream: None, outcome: Ok(spoken(blocked)) });
+        }
+        let channel = progress.map(|progress| progress.turn.channel).unwrap_or_default();
+        let service = self.service.clone();
+        let (whole, reply) = match self.call(&service, &chat).await {
+            Err(Error::Model(error)) if error.is_outage() => {
+                self.outage = Some(self.outage_event(&error, &channel));
+                return Err(Error::Model(error));
+            }
+            called => called?,
+        };
+        drop(chat);
+
+        let is_relayed = whole.is_none() && self.outlet.streams;
+        let (verdict, outcome) = match reply.check() {
+            Ok(()) => self.close(&reply, is_relayed).await.map(|(verdict, spoken)| (verdict, Ok(spoken)))?,
+            Err(flaw) if self.outlet.relay.holds_reply => (Verdict::Withheld, Err(Error::Model(flaw))),
+            Err(flaw) => (Verdict::Unchanged, Err(Error::Model(flaw))),
+        };
+        let whole = verdict.apply(whole.unwrap_or_else(|| reply.to_whole()));
+        let rest_of_stream = is_relayed.then(|| std::mem::take(&mut self.outlet.relay).end(&whole, &verdict));
+        Ok(Delivery { whole, rest_of_stream, outcome })
+    }
+
+    /// Begins the turn, or goes on with the one that waits for these tool results, and amends the request.
+    async fn begin(&mut self, chat: &mut Chat) -> Result<Option<Progress>> {
+        let Some(turn) = chat.turn.take() else { return Ok(None) };
+        let progress = match turns::begin(&self.service, &self.caller, turn).await {
+            Err(Error::NothingToContinue) => return Ok(None),
+            begun => begun?,
+        };
+        self.outlet.head.turn_id.clone_from(&progress.turn.id);
+        if progress.is_open {
+            self.outlet.open_turn = Some(progress.turn.clone());
+            self.outlet.relay.holds_reply = progress.holds_reply;
+            prompt::amend(&mut chat.request.messages, chat.asked.clone(), &progress);
+            let is_kept = self.caller.is_admin() && chat.request.messages_bytes() <= MAX_SENT_BYTES;
+            self.sent = is_kept.then(|| json::text(&chat.request.messages));
+        }
+        Ok(Some(progress))
+    }
+
+    /// Answers the completion, if it came whole, and the reply in it.
+    async fn call(&mut self, service: &Service, chat: &Chat) -> Result<(Option<Completion>, Reply)> {
+        let library = service.library();
+        let model_id = library.characters.get(&self.about.character_id).map_or("", |character| &character.model_id);
+        let route = models::route(&library, Wish { model_id, name: &chat.model_name })?;
+        drop(library);
+
+        let (mut call, client) = (Call::new(service, &chat.request, route), self.outlet.updates.clone());
+        let called = tokio::select! {
+            biased;
+            () = client.closed() => Err(Problem::new("", "client_gone", say!("the client went away", "客户端已断开")).into()),
+            called = call.run(&mut self.outlet) => called,
+        };
+        self.records = call.records(&self.about, &self.outlet.head.turn_id);
+        self.outlet.head.headers = call.headers;
+        Ok((called?, call.reply))
+    }
+
+    /// Commits the turn or, if the model asks for tools, leaves it open for their results.
+    async fn close(&mut self, reply: &Reply, is_relayed: bool) -> Result<(Verdict, Spoken)> {
+        let Some(turn) = &self.outlet.open_turn else {
+            return Ok((Verdict::Unchanged, Spoken { reply: wording::spoken(&reply.text), ..Spoken::default() }));
+        };
+        let closing = self.closing(is_relayed.then(|| self.outlet.relay.first_piece.clone()));
+        let progress = if reply.calls.is_empty() {
+            turns::finish(&self.service, turn, reply.text.clone(), closing).await?
+        } else {
+            turns::use_tools(&self.service, turn, reply.tool_steps(), closing).await?
+        };
+        self.outlet.open_turn = None;
+        self.records.clear();
+        let verdict = match &progress.end.reply {
+            _ if progress.is_open => Verdict::Unchanged,
+            text if !reply.calls.is_empty() => Verdict::Blocked(text.clone()),
+            text if *text == cue::read(&reply.text, "").0 => Verdict::Unchanged,
+            text => Verdict::Rewritten(text.clone()),
+        };
+        Ok((verdict, spoken(&progress)))
+    }
+
+    fn closing(&self, chunk: Option<String>) -> Closing {
+        Closing { chunk, sent: self.sent.clone(), also: self.records.clone(), ..Closing::default() }
+    }
+
+    fn outage_event(&self, error: &ModelError, channel: &str) -> Event {
+        let Problem { code, message, message_zh, .. } = error.problem();
+        let turn_id = &self.outlet.head.turn_id;
+        let payload =
+            json!({"channel": channel, "turn_id": turn_id, "code": code, "error": message, "error_zh": message_zh});
+        let Who { character_id, user_id, conversation_id, .. } = self.about.clone();
+        let (kind, source) = (catalog::MODEL_FAILED.into(), "ai_pipeline".into());
+        make!(Event { kind, source, character_id, user_id, conversation_id, payload: json::object(payload) })
+    }
+}
+
+fn spoken(progress: &Progress) -> Spoken {
+    let Progress { turn, end, .. } = progress;
+    Spoken { reply: wording::spoken(&end.reply), turn_id: turn.id.clone(), blocked: end.effects.blocked.clone() }
+}

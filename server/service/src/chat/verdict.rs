@@ -1,0 +1,57 @@
+//! What the turn makes of a model's answer, and how a whole answer shows it.
+
+use crate::models::{Choice, Completion, Content, Delta, Field};
+use cuecard::prompt::cue;
+
+pub enum Verdict {
+    Unchanged,
+    /// A hook has replaced the text.
+    Rewritten(String),
+    /// This reply goes out in place of the text and the tool calls.
+    Blocked(String),
+    /// The turn failed before the hooks that could have altered the reply had seen it, so none of it goes out.
+    Withheld,
+}
+
+impl Verdict {
+    /// Also takes the hidden tags out of every choice.
+    pub fn apply(&self, mut whole: Completion) -> Completion {
+        if let Self::Blocked(reply) = self {
+            return saying(whole, reply);
+        }
+        whole.choices_mut().iter_mut().for_each(hide_tags);
+        if let Some(message) = whole.choices_mut().first_mut().and_then(|choice| choice.message.get_mut()) {
+            self.strike_out(message);
+            if let Self::Rewritten(reply) = self {
+                message.content = Field::Given(Content::Text(reply.clone()));
+            }
+        }
+        whole
+    }
+
+    /// Takes out of a message, or a piece of one, what the model wrote and the client is not to get.
+    pub fn strike_out(&self, message: &mut Delta) {
+        if !matches!(self, Self::Unchanged) {
+            message.texts_mut().into_iter().for_each(String::clear);
+        }
+        if matches!(self, Self::Blocked(_) | Self::Withheld) {
+            (message.tool_calls, message.function_call) = (Field::Absent, Field::Absent);
+        }
+    }
+}
+
+/// For a choice that holds a whole message.
+pub fn hide_tags(choice: &mut Choice) {
+    for text in choice.message.get_mut().into_iter().flat_map(Delta::texts_mut) {
+        *text = cue::read(text, "").0;
+    }
+}
+
+/// The envelope with this reply as its only choice.
+pub fn saying(mut envelope: Completion, reply: &str) -> Completion {
+    let message = Field::Given(Delta { role: Field::Given("assistant".into()), ..Delta::saying(reply) });
+    let choice =
+        Choice { index: Field::Given(0), message, finish_reason: Field::Given("stop".into()), ..Choice::default() };
+    envelope.rest.insert("object".into(), "chat.completion".into());
+    Completion { choices: Field::Given(vec![choice]), ..envelope }
+}

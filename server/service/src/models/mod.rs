@@ -1,0 +1,24 @@
+//! The models that Cuecard calls: which ones there are, how a call goes, and what the calls cost.
+
+mod answer;
+mod call;
+mod choice;
+pub mod editing;
+mod passing;
+mod provider;
+mod questions;
+mod reply;
+mod request;
+mod stream;
+mod usage;
+
+pub use answer::{Choice, Completion, Content, Delta, Field};
+pub(crate) use call::{Call, Listener, Piece};
+pub use choice::{DEFAULT, helper_id, timeout};
+pub(crate) use choice::{Wish, route};
+pub use passing::{Embeddings, embed, listed_by_provider};
+pub use questions::{ask, test};
+pub(crate) use reply::{Reply, tool_step};
+pub(crate) use request::{Message, Request, Role};
+pub use usage::usage;
+pub(crate) use usage::{estimate_tokens, save as save_usage};
