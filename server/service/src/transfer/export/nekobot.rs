@@ -1,7 +1,15 @@
 //! NekoBot's three files.
 
-use crate::{json, prelude::*, store::Library};
-use cuecard::{catalog, engine::template::is_template};
+use crate::error::Result;
+use crate::json;
+use crate::library::Library;
+use crate::service::Service;
+use cuecard::api::{LogQuery, Page};
+use cuecard::model::{Action, Condition, Hook, TriggerMode};
+use cuecard::{catalog, engine::template::is_template, lenient, make};
+use cuecard_store::tables::{claims, logs};
+use serde::Serialize;
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 pub const FILES: [&str; 3] = ["hooks.json", "hooks_logs.json", "hooks_trigger_state.json"];
@@ -108,13 +116,12 @@ fn plainly(hook: &Hook) -> Value {
 }
 
 /// The contents of [`FILES`], and the names of the hooks that had to be disabled.
-pub fn files(tx: &Tx) -> Result<([String; 3], Vec<String>)> {
-    let (hooks, disabled) = hooks(&tx.library());
-    let logs = tx.logs(&LogQuery::default(), &make!(Page { limit: Some(LOGS) }))?.logs;
-    let logs = logs.iter().rev().filter(|log| !log.test).map(|log| only(LOG_FIELDS, log)).collect();
+pub async fn files(service: &Service) -> Result<([String; 3], Vec<String>)> {
+    let (hooks, disabled) = hooks(&*service.refresh().await?);
+    let latest = logs::list(&LogQuery::default(), &make!(Page { limit: Some(LOGS) }));
+    let (latest, spent) = service.store.read((latest, claims::conversation_marks())).await?;
+    let logs = latest.logs.iter().rev().filter(|log| !log.test).map(|log| only(LOG_FIELDS, log)).collect();
     let mut marks = BTreeMap::<_, Vec<_>>::new();
-    tx.conversation_marks()?
-        .into_iter()
-        .for_each(|(hook_id, conversation_id)| marks.entry(hook_id).or_default().push(conversation_id));
+    spent.into_iter().for_each(|(hook_id, conversation_id)| marks.entry(hook_id).or_default().push(conversation_id));
     Ok(([hooks, logs, json!(marks)].map(|content| format!("{content:#}\n")), disabled))
 }

@@ -1,9 +1,18 @@
 //! What a file holds, once each thing in it has been checked.
 
+use super::export_file::{ExportFile, Setup};
 use super::source::{Rest, Source, content_id, refusal};
-use crate::{app, export, prelude::*, store::Library, stored::Stored};
-use cuecard::Registry;
+use crate::editing::{Stored, check};
+use crate::error::Result;
+use crate::library::Library;
+use cuecard::api::{ImportItem, ImportOutcome, ImportReport};
+use cuecard::model::{Action, Character, Group, Hook, TriggerMode, Workflow, WorldBook};
+use cuecard::{Problem, Registry, lenient, make, say, text::clip, validate::MAX_HOOKS};
+use serde_json::Value;
 use std::collections::{HashMap, HashSet};
+
+/// Each refusal takes more memory than its cause can take bytes, and an export has no limit on those.
+const MAX_REFUSED: usize = 100_000;
 
 pub struct Bundle {
     pub(super) hooks: Vec<Item<Hook>>,
@@ -11,10 +20,12 @@ pub struct Bundle {
     pub(super) books: Vec<Item<WorldBook>>,
     pub(super) workflows: Vec<Item<Workflow>>,
     pub(super) groups: Vec<Item<Group>>,
+    pub(super) setup: Setup,
     pub(super) rest: Rest,
     pub report: ImportReport,
 }
 
+#[derive(Clone)]
 pub struct Item<T> {
     pub path: String,
     pub thing: T,
@@ -25,41 +36,65 @@ pub struct Item<T> {
 impl Source {
     /// Validates each thing. A workflow that a hook calls must be in the file or in the library.
     pub fn check(self, registry: &Registry, library: Option<&Library>) -> Result<Bundle> {
-        let Self { things, rest, mut report } = self;
-        let brought = things.iter().filter(|(kind, ..)| *kind == Workflow::KIND);
-        let brought: HashSet<String> =
-            brought.flat_map(|(.., json)| [&json["id"], &json["name"]]).filter_map(lenient::text).collect();
+        let Self { things, mut rest, mut report } = self;
+        let setup =
+            rest.export.as_mut().map(|export| export.check(&mut report.warnings)).transpose()?.unwrap_or_default();
+        let mut things = Things { listed: things, export: rest.export.as_mut() };
+        let brought = things.workflow_keys()?;
         let has_workflow =
             |key: &str| brought.contains(key) || library.is_some_and(|library| library.workflow(key).is_some());
-        let checker = Checker { things: &things, registry, has_workflow: &has_workflow };
-        let (hooks, characters, books) =
-            (checker.all::<Hook>(&mut report), checker.all(&mut report), checker.all(&mut report));
-        let (workflows, groups) = (checker.all(&mut report), checker.all(&mut report));
-        if hooks.len() > validate::MAX_HOOKS {
-            let most = validate::MAX_HOOKS;
-            return Err(
-                Problem::new("", "too_many_hooks", say!("the limit is {most} hooks", "钩子最多 {most} 个")).into()
-            );
-        }
+        let mut checker = Checker { things, registry, has_workflow: &has_workflow };
+        let hooks = checker.all::<Hook>(&mut report)?;
+        let (characters, books) = (checker.all(&mut report)?, checker.all(&mut report)?);
+        let (workflows, groups) = (checker.all(&mut report)?, checker.all(&mut report)?);
         // A Cuecard export's wildcards were written for Cuecard.
-        if !report.formats.iter().any(|format| format == export::FORMAT) {
+        if rest.export.is_none() {
             report.warnings.extend(hooks.iter().filter_map(wildcard_notice));
         }
-        Ok(Bundle { hooks, characters, books, workflows, groups, rest, report })
+        Ok(Bundle { hooks, characters, books, workflows, groups, setup, rest, report })
+    }
+}
+
+/// The things that users write, wherever a source holds them.
+struct Things<'a> {
+    listed: Vec<(&'static str, String, Value)>,
+    export: Option<&'a mut ExportFile>,
+}
+
+impl Things<'_> {
+    /// Each with its place in the file.
+    fn take(&mut self, kind: &'static str) -> Result<impl Iterator<Item = Result<(String, Value)>>> {
+        let listed =
+            self.listed.extract_if(.., move |(found, ..)| *found == kind).map(|(_, path, json)| Ok((path, json)));
+        let exported = self.export.as_mut().map(|export| export.items(&format!("{kind}s"))).transpose()?;
+        Ok(listed.chain(exported.into_iter().flatten()))
+    }
+
+    fn workflow_keys(&mut self) -> Result<HashSet<String>> {
+        let keys_of = |json: &Value| ["id", "name"].map(|key| lenient::text(&json[key])).into_iter().flatten();
+        let listed = self.listed.iter().filter(|(kind, ..)| *kind == Workflow::KIND);
+        let mut keys: HashSet<String> = listed.flat_map(|(.., json)| keys_of(json)).collect();
+        if let Some(export) = &mut self.export {
+            for item in export.items("workflows")? {
+                keys.extend(keys_of(&item?.1));
+            }
+        }
+        Ok(keys)
     }
 }
 
 struct Checker<'a> {
-    things: &'a [(&'static str, String, Value)],
+    things: Things<'a>,
     registry: &'a Registry,
     has_workflow: &'a dyn Fn(&str) -> bool,
 }
 
 impl Checker<'_> {
-    fn all<T: Stored>(&self, report: &mut ImportReport) -> Vec<Item<T>> {
+    fn all<T: Stored>(&mut self, report: &mut ImportReport) -> Result<Vec<Item<T>>> {
         let (mut items, mut places) = (Vec::new(), HashMap::new());
-        for (_, path, json) in self.things.iter().filter(|(kind, ..)| *kind == T::KIND) {
-            let mut checked = app::check(self.registry, self.has_workflow, T::read, json);
+        for (index, thing) in self.things.take(T::KIND)?.enumerate() {
+            let (path, json) = &thing?;
+            let mut checked = check(self.registry, self.has_workflow, T::read, json);
             let [id, name] = ["id", "name"].map(|key| lenient::text(&json[key]).unwrap_or_default());
             let mut row = make!(ImportItem { kind: T::KIND.into(), id, name, outcome: ImportOutcome::Refused });
             if let Some(mut thing) = checked.value {
@@ -75,7 +110,7 @@ impl Checker<'_> {
                         say!("{first} has the same id", "ID 与 {first} 重复"),
                     ));
                 } else {
-                    places.insert(id.clone(), path);
+                    places.insert(id.clone(), path.clone());
                     row.outcome = ImportOutcome::Created;
                     items.push(Item { path: path.clone(), thing, place: report.items.len() });
                 }
@@ -92,9 +127,28 @@ impl Checker<'_> {
                 )
             }));
             report.items.push(row);
+            within_limits(T::KIND, items.len(), index + 1 - items.len())?;
         }
-        items
+        Ok(items)
     }
+}
+
+fn within_limits(kind: &str, taken: usize, refused: usize) -> Result<(), Problem> {
+    if kind == Hook::KIND && taken > MAX_HOOKS {
+        return Err(Problem::new(
+            "",
+            "too_many_hooks",
+            say!("the limit is {MAX_HOOKS} hooks", "钩子最多 {MAX_HOOKS} 个"),
+        ));
+    }
+    if refused > MAX_REFUSED {
+        let message = say!(
+            "the file is over the limit of {MAX_REFUSED} items that cannot be imported",
+            "文件中无法导入的项目超过了 {MAX_REFUSED} 个的上限"
+        );
+        return Err(Problem::new(&format!("/{kind}s"), "too_many_refused", message));
+    }
+    Ok(())
 }
 
 fn wildcard_notice(Item { path, thing: hook, .. }: &Item<Hook>) -> Option<Problem> {

@@ -3,8 +3,8 @@
 pub(super) mod fields;
 
 use super::{container::foreign, lorebook};
-use crate::turn::card_text;
 use cuecard::model::{Character, Object, WorldBook};
+use cuecard::prompt::card_text;
 use cuecard::{Problem, lenient, make, say, text::clip};
 use fields::{Fields, id_for, is_blank};
 use serde_json::Value;

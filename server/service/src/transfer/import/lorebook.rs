@@ -1,8 +1,8 @@
 //! Reads SillyTavern's World Info and a card's `character_book`, which differ only in spelling.
 
 use super::card::fields::{Fields, id_for, is_blank};
-use crate::turn::{card_text, lore};
 use cuecard::model::{LoreEntry, Object, SecondaryLogic, WorldBook};
+use cuecard::prompt::{card_text, lore};
 use cuecard::text::{clip, spaced, unspaced};
 use cuecard::{Message, Problem, lenient, make, say};
 use serde_json::Value;
@@ -161,7 +161,8 @@ fn review(book: &WorldBook) -> Vec<(&'static str, Message)> {
         );
         found.push(("whole_words", message));
     }
-    let always = lore::select(&[book], &[], 0);
+    let books = [lore::Book::from(book.clone())];
+    let always = lore::select(&books, &[], 0);
     let is_crowded_out = |entry: &LoreEntry| {
         entry.always_on && entry.probability >= 1.0 && always.iter().all(|chosen| chosen.content != entry.content)
     };

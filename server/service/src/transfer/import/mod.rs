@@ -1,82 +1,116 @@
-//! Import: a file is told apart by its content ([`Source`]), checked ([`Bundle`]), and saved in one transaction.
+//! Import: a file is told apart by its content ([`Source`]), checked whole ([`Bundle`]), and only then saved.
 
 mod bundle;
 mod card;
 mod container;
-pub mod files;
+mod export_file;
+mod format1;
+mod history;
+mod lists;
 mod lorebook;
+mod rows;
+mod setup;
 mod source;
 
 pub use {bundle::Bundle, source::Source};
 
-use crate::store::{Filter, Store, tables::TABLES};
-use crate::{prelude::*, stored::Stored};
+use super::portable::canonical;
+use super::terms::Access;
+use crate::editing::{Edit, Stored, retry};
+use crate::error::Result;
+use crate::service::Service;
 use bundle::Item;
-use cuecard::engine::Claim;
+use cuecard::api::{ImportOutcome, ImportReport};
+use cuecard::model::Character;
+use cuecard::{Problem, say, validate};
+use cuecard_store::tables::participants;
+use cuecard_store::transfer::{HOOK_REVISIONS, JOBS, LISTS, LOGS, List, MARKS, has_history};
+use export_file::ExportFile;
 use std::collections::HashSet;
 
-/// Keys and settings come in only `with_access`, so that a dropped file cannot hand out access or redirect the model.
-pub async fn apply(store: &Store, bundle: Bundle, dry_run: bool, with_access: bool) -> Result<ImportReport> {
-    let save = move |tx: &Tx| save(tx, bundle, with_access);
-    let mut report = if dry_run { store.rehearse(save).await } else { store.write(save).await }?;
+/// What users write is saved in one transaction. An export's long lists are saved in batches around it.
+pub async fn import(service: &Service, mut bundle: Bundle, access: Access, dry_run: bool) -> Result<ImportReport> {
+    let mut export = bundle.rest.export.take();
+    if let Some(export) = &mut export {
+        save_list(service, export, &HOOK_REVISIONS, dry_run, &mut bundle.report).await?;
+    }
+    let mut report = retry(|| save_library(service, &bundle, access, dry_run)).await?;
     report.dry_run = dry_run;
+    let Some(mut export) = export else { return Ok(report) };
+
+    let secrets = std::mem::take(&mut bundle.setup.secrets);
+    drop(bundle);
+    for list in LISTS.iter().filter(|list| list.name != HOOK_REVISIONS.name) {
+        // A secret that only a waiting webhook uses may have been swept away as unused since it was saved.
+        if list.name == JOBS.name && !dry_run && !secrets.is_empty() {
+            retry(|| async {
+                let mut edit = Edit::begin(service).await?;
+                setup::save_secrets(&mut edit, &secrets);
+                edit.commit().await
+            })
+            .await?;
+        }
+        save_list(service, &mut export, list, dry_run, &mut report).await?;
+    }
+    service.queued.notify_waiters();
     Ok(report)
 }
 
-fn save(tx: &Tx, bundle: Bundle, with_access: bool) -> Result<ImportReport> {
-    let Bundle { hooks, mut characters, books, workflows, groups, mut rest, mut report } = bundle;
-    let mut clashes = 0;
-    for (table, dump) in TABLES.iter().filter_map(|table| Some((table, rest.tables.get(table.name)?))) {
-        clashes += tx.load(table, dump)?;
+async fn save_list(
+    service: &Service,
+    export: &mut ExportFile,
+    list: &List,
+    dry_run: bool,
+    report: &mut ImportReport,
+) -> Result<()> {
+    let tally = rows::import(&service.store, export, list, dry_run).await?;
+    report.warnings.extend(tally.warning(list));
+    if list.name == LOGS.name {
+        report.imported.logs += tally.items;
+    } else if list.name == MARKS.name {
+        report.imported.marks += tally.items;
     }
-    if clashes > 0 {
-        let message = say!(
-            "{clashes} rows differ from those stored here, which were kept",
-            "有 {clashes} 行数据与现有的不同，已保留现有的"
-        );
-        report.warnings.push(Problem::new("/tables", "kept_stored", message));
-    }
-    rest.secrets
-        .iter()
-        .filter(|secret| tx.library().secrets.get(&secret.reference).is_none())
-        .try_for_each(|secret| tx.put(secret))?;
-    if with_access {
-        rest.keys.iter().try_for_each(|key| tx.put(key))?;
-        rest.settings.iter().try_for_each(|settings| tx.put(settings).and_then(|()| tx.rezone()))?;
-    } else if !rest.keys.is_empty() || rest.settings.is_some() {
-        let message = say!(
-            "keys and settings were left out; only `cuecard import` takes them",
-            "密钥和设置未导入：只有 `cuecard import` 命令会导入它们"
-        );
-        report.warnings.push(Problem::new("", "left_out", message));
-    }
+    Ok(())
+}
+
+/// It leaves the bundle as it is, since another node's edit makes it start over.
+async fn save_library(service: &Service, bundle: &Bundle, access: Access, dry_run: bool) -> Result<ImportReport> {
+    let Bundle { hooks, characters, books, workflows, groups, setup, rest, report } = bundle;
+    let (mut report, mut derived, mut characters) = (report.clone(), rest.derived.clone(), characters.clone());
+    let is_in_use = !setup.settings.is_empty() && service.store.read(has_history()).await?;
+    let mut edit = Edit::begin(service).await?;
+    report.warnings.extend(setup::save(&mut edit, setup, access, is_in_use));
     report.imported.entries = books.iter().map(|item| item.thing.entries.len() as u64).sum();
-    report.imported.world_books = save_all(tx, books, &rest.derived, &mut report)?;
-    adopt_chats(tx, &mut characters, &mut rest.derived, &mut report)?;
-    report.imported.characters = save_all(tx, characters, &rest.derived, &mut report)?;
-    report.imported.workflows = save_all(tx, workflows, &rest.derived, &mut report)?;
-    report.imported.groups = save_all(tx, groups, &rest.derived, &mut report)?;
-    report.imported.hooks = save_all(tx, hooks, &rest.derived, &mut report)?;
-    save_logs(tx, &rest.logs, &mut report)?;
-    save_marks(tx, &rest.marks, &mut report)?;
+    report.imported.world_books = save_all(&mut edit, books, &derived, &mut report).await?;
+    adopt_chats(service, &edit, &mut characters, &mut derived, &mut report).await?;
+    report.imported.characters = save_all(&mut edit, &characters, &derived, &mut report).await?;
+    report.imported.workflows = save_all(&mut edit, workflows, &derived, &mut report).await?;
+    report.imported.groups = save_all(&mut edit, groups, &derived, &mut report).await?;
+    report.imported.hooks = save_all(&mut edit, hooks, &derived, &mut report).await?;
+    history::save_logs(&service.store, &mut edit, &rest.logs, &mut report).await?;
+    history::save_marks(&service.store, &mut edit, &rest.marks, &mut report).await?;
+    if !dry_run {
+        edit.commit().await?;
+    }
     Ok(report)
 }
 
 /// A card whose name bots already use as an id takes that id, so that state and hooks stay with the character.
-fn adopt_chats(
-    tx: &Tx,
+async fn adopt_chats(
+    service: &Service,
+    edit: &Edit<'_>,
     items: &mut [Item<Character>],
     derived: &mut HashSet<String>,
     report: &mut ImportReport,
 ) -> Result<()> {
     for Item { thing: card, place, .. } in items {
-        let is_new = derived.contains(&card.id) && tx.get::<Character>(&card.id).is_none();
-        let is_free = tx
-            .library()
+        let is_new = derived.contains(&card.id) && edit.library.characters.get(&card.id).is_none();
+        let is_free = edit
+            .library
             .character(&card.name)
             .is_none_or(|held| held.id == card.name && held.description == card.description);
-        let chats = Filter::new("character_id = ?", args![&card.name]);
-        if is_new && is_free && validate::stored_id(&card.name).is_ok() && tx.count("conversations", &chats)? > 0 {
+        let can_adopt = is_new && is_free && validate::stored_id(&card.name).is_ok();
+        if can_adopt && service.store.read(participants::count_of(&card.name)).await? > 0 {
             card.id.clone_from(&card.name);
             derived.insert(card.id.clone());
             report.items.get_mut(*place).into_iter().for_each(|item| item.id.clone_from(&card.id));
@@ -85,22 +119,22 @@ fn adopt_chats(
     Ok(())
 }
 
-fn save_all<T: Stored>(
-    tx: &Tx,
-    items: Vec<Item<T>>,
+async fn save_all<T: Stored>(
+    edit: &mut Edit<'_>,
+    items: &[Item<T>],
     derived: &HashSet<String>,
     report: &mut ImportReport,
 ) -> Result<u64> {
     let count = items.len() as u64;
-    for Item { path, mut thing, place } in items {
+    for Item { path, mut thing, place } in items.iter().cloned() {
         let (id, name) = thing.id_and_name();
-        let (old, mut warnings) = (T::held(&tx.library(), id), Vec::new());
+        let (old, mut warnings) = (T::held(&edit.library, id), Vec::new());
         // The same card again says nothing new, so what has been edited or added here since must not be lost to it.
         let own_name = derived.contains(id.as_str()).then(|| name.clone());
-        let thing = thing.settle(tx, old.as_ref(), &mut warnings)?;
+        let thing = thing.settle(edit, old.as_ref(), &mut warnings)?;
         report.warnings.extend(warnings.into_iter().map(|warning| warning.under(&path)));
         let outcome = match (old, own_name) {
-            (Some(old), _) if old == thing => ImportOutcome::Unchanged,
+            (Some(old), _) if old == thing || canonical(&old) == canonical(&thing) => ImportOutcome::Unchanged,
             (Some(_), Some(name)) => {
                 let message = say!(
                     "\"{name}\" was imported before and differs here, so it was kept; to take the file's, delete it first",
@@ -109,64 +143,10 @@ fn save_all<T: Stored>(
                 report.warnings.push(Problem::new(&path, "kept_stored", message));
                 ImportOutcome::Unchanged
             }
-            (Some(_), None) => thing.save(tx).map(|_| ImportOutcome::Updated)?,
-            (None, _) => thing.save(tx).map(|_| ImportOutcome::Created)?,
+            (Some(_), None) => thing.save(edit).await.map(|_| ImportOutcome::Updated)?,
+            (None, _) => thing.save(edit).await.map(|_| ImportOutcome::Created)?,
         };
         report.items.get_mut(place).into_iter().for_each(|item| item.outcome = outcome);
     }
     Ok(count)
-}
-
-fn save_logs(tx: &Tx, logs: &[ExecutionLog], report: &mut ImportReport) -> Result<()> {
-    if logs.is_empty() {
-        return Ok(());
-    }
-    let (library, mut held) = (
-        tx.library(),
-        tx.db.query("SELECT id FROM logs", &[])?.iter().map(|row| row.text(0).to_owned()).collect::<HashSet<_>>(),
-    );
-    let mut new: Vec<_> = logs.iter().filter(|log| held.insert(log.id.clone())).cloned().collect();
-    new.sort_by_key(|log| log.created_at);
-    for log in &mut new {
-        if log.hook_name.is_empty() {
-            log.hook_name = library.hook(&log.hook_id).map(|hook| hook.name.clone()).unwrap_or_default();
-        }
-        tx.add_log(log, log.created_at)?;
-    }
-    let days = library.settings.retention_days;
-    let old = logs.iter().filter(|log| (tx.now - log.created_at).num_days() >= days.into()).count();
-    if old > 0 {
-        let message = say!(
-            "{old} logs are older than the {days} days that history is kept; to keep them, raise that in Settings and import again",
-            "有 {old} 条日志早于 {days} 天的保留期；如需保留，请在“设置”中延长后重新导入"
-        );
-        report.warnings.push(Problem::new("", "old_logs", message));
-    }
-    report.imported.logs = logs.len() as u64;
-    Ok(())
-}
-
-fn save_marks(tx: &Tx, marks: &[(String, String)], report: &mut ImportReport) -> Result<()> {
-    let mut held: HashSet<_> =
-        if marks.is_empty() { Vec::new() } else { tx.conversation_marks()? }.into_iter().collect();
-    for (hook_id, conversation_id) in marks.iter().filter(|mark| held.insert((*mark).clone())).cloned() {
-        let claim = Claim {
-            hook_id,
-            slot: format!("{}{conversation_id}", Claim::CONVERSATION),
-            at: tx.now,
-            since: Time::UNIX_EPOCH,
-            expires: None,
-        };
-        tx.add_claims(&[claim], &make!(Who { conversation_id }), "", None)?;
-    }
-    let library = tx.library();
-    if let Some((id, _)) = marks.first().filter(|_| marks.iter().all(|(id, _)| library.hook(id).is_err())) {
-        let message = say!(
-            "this was read as NekoBot's once-marks, but no hook that it names, such as \"{id}\", is here yet",
-            "文件已按 NekoBot 的一次性标记读取，但其中提到的钩子（如“{id}”）都还不存在"
-        );
-        report.warnings.push(Problem::new("", "missing_hook", message));
-    }
-    report.imported.marks = marks.len() as u64;
-    Ok(())
 }

@@ -1,11 +1,22 @@
 //! Tells a file's format by its content, and takes out what it holds as it was written.
 
+use super::export_file::ExportFile;
 use super::{card, container};
-use crate::store::{Credential, Overrides, Secret, tables::Dump};
-use crate::{export, json, prelude::*, stored::Stored};
-use cuecard::text::stable_hash;
+use crate::editing::Stored;
+use crate::error::Result;
+use crate::json;
+use crate::transfer::export::nekobot;
+use crate::transfer::terms::{FORMAT, MAX_FILE_BYTES};
+use cuecard::api::ImportReport;
+use cuecard::model::{Character, ExecutionLog, Group, Hook, LoreEntry, Workflow, WorldBook};
+use cuecard::{Problem, lenient, say, text::stable_hash, validate};
+use serde::Serialize;
+use serde_json::{Value, json};
 use std::collections::{BTreeMap, HashSet};
+use std::io::{self, Read, Seek, SeekFrom};
 
+/// A file up to this size is read whole, even an export, which gives the best account of a slip in it.
+const SMALL_FILE_BYTES: u64 = 1 << 20;
 const KINDS: [&str; 5] = [Hook::KIND, Character::KIND, WorldBook::KIND, Workflow::KIND, Group::KIND];
 
 #[derive(Default)]
@@ -17,20 +28,14 @@ pub struct Source {
 }
 
 /// What a file holds beside the things that users write.
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Default)]
 pub struct Rest {
-    pub secrets: Vec<Secret>,
-    pub keys: Vec<Credential>,
-    pub settings: Option<Overrides>,
-    pub tables: BTreeMap<String, Dump>,
-    #[serde(skip)]
+    /// It holds its own things too, which are read from it one at a time.
+    pub export: Option<ExportFile>,
     pub logs: Vec<ExecutionLog>,
     /// A hook's id, and a conversation in which it has fired its once.
-    #[serde(skip)]
     pub marks: Vec<(String, String)>,
     /// The ids that were derived from a card or a lorebook.
-    #[serde(skip)]
     pub derived: HashSet<String>,
 }
 
@@ -60,17 +65,55 @@ fn is_log(value: &Value) -> bool {
 }
 
 impl Source {
-    pub fn read(bytes: &[u8], file_name: &str) -> Result<Self, Problem> {
+    pub fn read(bytes: &[u8], file_name: &str) -> Result<Self> {
         let mut source = Self::default();
         source.add(bytes, file_name).map(|()| source)
     }
 
-    pub fn add(&mut self, bytes: &[u8], file_name: &str) -> Result<(), Problem> {
-        if bytes.trim_ascii().is_empty() {
-            return Err(Problem::new("", "empty", say!("the file is empty", "文件是空的")));
+    /// An export may be of any size, and is never in memory whole.
+    pub fn add_file(&mut self, mut file: impl Read + Seek, file_name: &str) -> Result<()> {
+        let size = file.seek(SeekFrom::End(0)).map_err(unreadable)?;
+        if size > SMALL_FILE_BYTES {
+            file.rewind().map_err(unreadable)?;
+            if self.add_export(&mut file)? {
+                return Ok(());
+            }
         }
-        let value = json::parse(container::unwrap(bytes)?.as_deref().unwrap_or(bytes))?;
-        let is_ours = value["format"] == export::FORMAT || bare_kind(&value).is_some();
+        if size > MAX_FILE_BYTES {
+            let limit = MAX_FILE_BYTES >> 20;
+            let message = say!(
+                "the file is over the limit of {limit} MiB, which only a Cuecard export may pass",
+                "文件超过了 {limit} MiB 的上限，只有 Cuecard 导出文件不受此限"
+            );
+            return Err(Problem::new("", "too_large", message).into());
+        }
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map_err(unreadable)?;
+        self.add(&bytes, file_name)
+    }
+
+    /// Says whether the file was an export.
+    fn add_export(&mut self, file: impl Read) -> Result<bool> {
+        let Some(export) = ExportFile::read(file)? else { return Ok(false) };
+        self.rest.export = Some(export);
+        self.report.formats.push(FORMAT.into());
+        Ok(true)
+    }
+
+    fn add(&mut self, bytes: &[u8], file_name: &str) -> Result<()> {
+        if bytes.trim_ascii().is_empty() {
+            return Err(Problem::new("", "empty", say!("the file is empty", "文件是空的")).into());
+        }
+        // What a container unpacks to is held to the stricter limit, since a few bytes can unpack to any number of values.
+        let mut value = container::unwrap(bytes)?.map_or_else(|| json::parse_file(bytes), |card| json::parse(&card))?;
+        if value["format"] == FORMAT {
+            // With these two in front, a fault anywhere else is reported as a fault of an export.
+            let version = value["version"].take();
+            let mut fields = json::object(json!({"format": FORMAT, "version": version}));
+            fields.extend(json::object(value).into_iter().filter(|(key, _)| key != "version"));
+            return self.add_export(json::text(&fields).as_bytes()).map(drop);
+        }
+        let is_ours = bare_kind(&value).is_some();
         let format = match card::read(&value, file_name).filter(|_| !is_ours).transpose()? {
             Some(found) => {
                 let ids = found.characters.iter().map(|it| &it.id).chain(found.books.iter().map(|it| &it.id));
@@ -94,24 +137,9 @@ impl Source {
             || value["logs"].is_array();
         let is_marks = value.as_object().is_some_and(|marks| {
             marks.values().all(|ids| ids.as_array().is_some_and(|ids| ids.iter().all(|id| lenient::text(id).is_some())))
-                && (!marks.is_empty() || file_name.ends_with(export::nekobot::FILES[2]))
+                && (!marks.is_empty() || file_name.ends_with(nekobot::FILES[2]))
         });
-        if value["format"] == export::FORMAT {
-            let version = lenient::number(&value["version"]).unwrap_or(1.0);
-            if version > export::VERSION.into() {
-                let message = say!(
-                    "this export has format version {version}, from a newer Cuecard",
-                    "该导出文件的格式版本为 {version}，来自更新的 Cuecard"
-                );
-                return Err(Problem::new("/version", "newer_format", message));
-            }
-            self.add_envelope(&mut value);
-            let damaged = |cause| {
-                Problem::new("", "broken_file", say!("this export is damaged: {cause}", "导出文件已损坏：{cause}"))
-            };
-            self.rest = serde_json::from_value(value).map_err(damaged)?;
-            Ok(export::FORMAT)
-        } else if let Some(kind) = bare_kind(&value) {
+        if let Some(kind) = bare_kind(&value) {
             self.things.push((kind, String::new(), value));
             Ok("api_answer")
         } else if is_hook(&value) {
@@ -184,6 +212,10 @@ impl Source {
     }
 }
 
+fn unreadable(cause: io::Error) -> Problem {
+    Problem::new("", "unreadable", say!("the file cannot be read: {cause}", "无法读取文件：{cause}"))
+}
+
 /// The same for the same content, so that importing it again makes no copy.
 pub(super) fn content_id(prefix: &str, json: &Value) -> String {
     let mut sorted = json.clone();
@@ -198,30 +230,17 @@ pub(super) fn refusal(label: &str, Problem { path, message, message_zh, .. }: Pr
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::import::Bundle;
-    use cuecard::Registry;
+    use crate::transfer::{Bundle, tests::pointers};
+    use cuecard::{Registry, api::ImportOutcome};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     const FILES: [&str; 3] = [
-        include_str!("../../../end2end/fixtures/nekobot/hooks.json"),
-        include_str!("../../../end2end/fixtures/nekobot/hooks_logs.json"),
-        include_str!("../../../end2end/fixtures/nekobot/hooks_trigger_state.json"),
+        include_str!("../../../../../end2end/fixtures/nekobot/hooks.json"),
+        include_str!("../../../../../end2end/fixtures/nekobot/hooks_logs.json"),
+        include_str!("../../../../../end2end/fixtures/nekobot/hooks_trigger_state.json"),
     ];
     const ODD: [&str; 9] = ["null", "true", "-1", "1e308", "\"\"", "\"{{ 好\"", "[]", "[[7]]", "{\"a\": {}}"];
-
-    fn pointers(value: &Value, path: String) -> Vec<String> {
-        let inner: Vec<(String, &Value)> = match value {
-            Value::Array(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
-            Value::Object(fields) => fields.iter().map(|(key, item)| (key.clone(), item)).collect(),
-            _ => Vec::new(),
-        };
-        inner
-            .into_iter()
-            .flat_map(|(key, item)| pointers(item, format!("{path}/{key}")))
-            .chain([path.clone()])
-            .collect()
-    }
 
     /// Whatever is left out has to be reported.
     fn accounts_for_all(bytes: &[u8]) -> bool {

@@ -1,5 +1,5 @@
 use super::*;
-use cuecard::model::SecondaryLogic;
+use cuecard::{model::SecondaryLogic, prompt::lore};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 
@@ -150,7 +150,7 @@ fn a_book_reports_what_will_not_work() {
 fn a_character_kept_in_its_book_fits_the_budget() {
     let entries = ["甲", "乙", "丙"].map(|c| json!({"constant": true, "content": c.repeat(5000)}));
     let got = found(v2(json!({"name": "阿芜", "description": "", "character_book": {"entries": entries}})));
-    assert_eq!(crate::turn::lore::select(&[&got.books[0]], &["你好"], 0).len(), 3);
+    assert_eq!(lore::select(&[got.books[0].clone().into()], &["你好"], 0).len(), 3);
 }
 
 #[test]
