@@ -4,6 +4,7 @@
 use crate::prelude::*;
 use cuecard::model::Object;
 use gloo_net::http::Method;
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy)]
 pub struct Form {
@@ -12,6 +13,8 @@ pub struct Form {
     pub edits: RwSignal<Object>,
     pub failure: RwSignal<Option<Failure>>,
     pub busy: RwSignal<bool>,
+    /// What each field is called on screen, by its pointer.
+    labels: StoredValue<BTreeMap<String, String>>,
 }
 
 impl Form {
@@ -22,7 +25,13 @@ impl Form {
 
     fn boxed(stored: Box<dyn Fn() -> Value + Send + Sync>) -> Self {
         let saved = RwSignal::new(untrack(&stored));
-        let form = Self { saved, edits: RwSignal::default(), failure: RwSignal::new(None), busy: RwSignal::new(false) };
+        let form = Self {
+            saved,
+            edits: RwSignal::default(),
+            failure: RwSignal::new(None),
+            busy: RwSignal::new(false),
+            labels: StoredValue::default(),
+        };
         Effect::new(move || saved.set(stored()));
         router::guard(Signal::derive(move || form.unsaved()));
         form
@@ -92,8 +101,10 @@ impl Form {
     pub fn problems(self) -> AnyView {
         let text = move || {
             let failure = self.failure.get()?;
-            let place = failure.error.problems.first().map_or("", |problem| problem.path.trim_start_matches('/'));
-            Some(if place.is_empty() { failure.text() } else { format!("{place}: {}", failure.text()) })
+            let path = failure.error.problems.first().map_or("", |problem| &problem.path);
+            let label = self.labels.with_value(|labels| labels.get(path).cloned());
+            let (place, cause) = (label.unwrap_or_else(|| path.trim_start_matches('/').into()), failure.text());
+            Some(if place.is_empty() { cause } else { trf!("{place}: {cause}", "{place}：{cause}") })
         };
         dynamic(move || alert(text().unwrap_or_default()))
     }
@@ -136,16 +147,22 @@ impl Form {
         Bind::new(move || self.get(&path).as_f64(), move |n: Option<f64>| self.set(&place, n.map(plain).into()))
     }
 
+    /// Answers the label, and keeps it to name the field when a save is refused because of it.
+    pub fn label(self, path: &str, label: &str) -> String {
+        self.labels.update_value(|labels| _ = labels.insert(path.into(), label.into()));
+        label.into()
+    }
+
     pub fn line(self, path: &str, label: &str, help: &str) -> AnyView {
-        view! { <TextInput label help value=self.text(path) /> }.into_any()
+        view! { <TextInput label=self.label(path, label) help value=self.text(path) /> }.into_any()
     }
 
     pub fn area(self, path: &str, label: &str, help: &str) -> AnyView {
-        view! { <TextArea label help value=self.text(path) /> }.into_any()
+        view! { <TextArea label=self.label(path, label) help value=self.text(path) /> }.into_any()
     }
 
     pub fn amount(self, path: &str, label: &str, help: &str) -> AnyView {
-        view! { <NumberInput label help value=self.number(path) /> }.into_any()
+        view! { <NumberInput label=self.label(path, label) help value=self.number(path) /> }.into_any()
     }
 
     pub fn switch(self, path: &str, label: &str, help: &str) -> AnyView {
@@ -153,11 +170,11 @@ impl Form {
     }
 
     pub fn tags(self, path: &str, label: &str, help: &str) -> AnyView {
-        view! { <Tags label help value=self.list(path) /> }.into_any()
+        view! { <Tags label=self.label(path, label) help value=self.list(path) /> }.into_any()
     }
 
     pub fn select(self, path: &str, label: &str, help: &str, options: Vec<(String, String)>) -> AnyView {
-        view! { <Select label help options value=self.text(path) /> }.into_any()
+        view! { <Select label=self.label(path, label) help options value=self.text(path) /> }.into_any()
     }
 
     pub fn slider(self, path: &str, label: &str, max: f64, unset: f64) -> AnyView {

@@ -1,5 +1,7 @@
 // The builder's controls, its JSON view and its history.
 import type { Page } from '@playwright/test';
+import { Gateway } from '../support/gateway.js';
+import { answers } from '../support/peer.js';
 import { add, inject, say } from '../support/shorthand.js';
 import type { Fields } from '../support/wire.js';
 import { audit, auditLooks, button, expect, MARKUP, open, pick, prefer, save, test, toasts } from './support.js';
@@ -155,6 +157,19 @@ test('Enter that ends a composition adds no keyword', async ({ app, page }) => {
   await box.fill('下雨');
   await box.press('Enter');
   await expect(page.locator('.tag')).toHaveText(['rain', '下雨']);
+});
+
+test('a hook on a failed model is previewed with a sample cause, and hears a real one', async ({ app, page, model }) => {
+  await open(page, '/hooks/new');
+  await page.getByLabel('Name', { exact: true }).fill('Alarm');
+  await pick(page.locator('.step.when'), 'Event', 'fallbacks have failed');
+  await pick(page, 'Add an action', 'Write to the log');
+  await page.getByLabel('Text', { exact: true }).fill('Down: {{ payload.error }}');
+  await expect(page.locator('.preview')).toContainText('Down: the model did not answer');
+  await save(page);
+  model.script = answers(500, { error: { message: 'out of memory' } });
+  await expect(new Gateway(app).ask('Hello?')).rejects.toThrow();
+  await expect(toasts(page).filter({ hasText: 'Alarm' })).toContainText(/Down: .*out of memory/);
 });
 
 test('history shows each save, and restores one', async ({ app, page }) => {

@@ -46,7 +46,7 @@ test('a refused address stays in its box, with the reason', async ({ page, toler
   await field(page, 'Base URL').fill('not an address');
   await field(page, 'API key').fill('sk-typed');
   await button(page, 'Save and test').click();
-  await expect(page.getByRole('alert')).toContainText('http');
+  await expect(page.getByRole('alert')).toContainText(/^Base URL: .*http/);
   await expect(field(page, 'Base URL')).toHaveValue('not an address');
   await expect(field(page, 'API key')).toHaveValue('sk-typed');
 });
@@ -78,7 +78,7 @@ test('a second model gets a fallback, prices and duties, which are named before 
 
   await link(page, 'All models').click();
   await button(page, 'Delete cheap').click();
-  await expect(page.getByRole('dialog')).toContainText('Wren, Cuecard, as its helper model');
+  await expect(page.getByRole('dialog')).toContainText('Wren, Cuecard (as its helper model)');
   await button(page.getByRole('dialog'), 'Delete').click();
   await expect(page.getByRole('article')).toHaveCount(1);
 });

@@ -70,7 +70,7 @@ test('each user has a chat of their own, which is all that the model is sent', a
   await expect(bubbles(page)).toHaveText([/soaked/, 'Thanks, says Alice.', 'Hello there.']);
   await say(composer(page), 'Me again.');
   await expect(bubbles(page)).toHaveText([/soaked/, /Alice/, 'Hello there.', 'Me again.', 'Hello there.']);
-  expect(model.prompt).toMatch(/Thanks, says Alice.*Hello there.*Me again/);
+  expect(model.prompt).toMatch(/you are soaked.*Thanks, says Alice.*Hello there.*Me again/);
   expect(await page.evaluate(() => localStorage.length + sessionStorage.length)).toBe(0);
 });
 

@@ -6,7 +6,10 @@ use crate::{
     rule::Names,
     runs::{self, Line, Opens},
 };
-use cuecard::api::{Activity, PastEvent, TurnStatus, TurnSummary};
+use cuecard::{
+    api::{Activity, PastEvent, TurnStatus, TurnSummary},
+    catalog::MODEL_FAILED,
+};
 
 pub fn row(activity: &Activity, names: Names) -> Option<Row> {
     let Activity { events, turn, .. } = activity.clone();
@@ -61,7 +64,10 @@ fn turn_row(turn: &TurnSummary, first: &PastEvent, events: &[PastEvent], names: 
 
 fn event_row(past: &PastEvent, names: Names) -> AnyView {
     let (event, title) = (&past.event, runs::event_label(&past.event.kind));
-    let detail = quoted(past).unwrap_or_else(|| if title == event.kind { &event.source } else { &event.kind }.clone());
+    let outage = (event.kind == MODEL_FAILED).then(|| runs::turn_error(&event.text("error"), &event.text("error_zh")));
+    let detail = outage
+        .or_else(|| quoted(past))
+        .unwrap_or_else(|| if title == event.kind { &event.source } else { &event.kind }.clone());
     line(past, Opens::Event(event.id.clone()), title, detail).view(hooks_badge(past.hooks_triggered), names)
 }
 

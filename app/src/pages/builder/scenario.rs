@@ -154,6 +154,10 @@ impl Scenario {
             "turn_count": 1,
             "seed": 1,
         });
+        if pattern == catalog::MODEL_FAILED {
+            request["payload"] =
+                json!({ "channel": "web", "error": "the model did not answer", "error_zh": "模型没有回答" });
+        }
         // A conversation of each user's own, or trying another user would share the first one's mood.
         request["conversation_id"] =
             or("conversation_id", format!("try-{}", text(set.get("user_id").unwrap_or(&request["user_id"])))).into();

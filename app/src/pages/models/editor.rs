@@ -85,10 +85,10 @@ fn fields(models: Models, form: Form, id: String, key_notice: AnyView) -> AnyVie
     };
     view! {
         <div class="pair">
-            <TextInput label=tr("Base URL", "接口地址") kind="url" placeholder="http://localhost:11434/v1" value=form.text("/url") />
+            <TextInput label=form.label("/url", tr("Base URL", "接口地址")) kind="url" placeholder="http://localhost:11434/v1" value=form.text("/url") />
             {form.line("/model", tr("The provider's name for the model", "服务商那边的模型名"), "")}
         </div>
-        <TextInput label=tr("API key", "API 密钥") kind="password" value=form.text("/key") />
+        <TextInput label=form.label("/key", tr("API key", "API 密钥")) kind="password" value=form.text("/key") />
         {key_notice}
         <div class="trio">
             {dynamic(fallback)}

@@ -99,12 +99,12 @@ fn dependants(models: Models, id: &str, characters: &[Value]) -> Vec<String> {
     let mut users: Vec<String> =
         characters.iter().filter(speaks_with).map(|character| words(&character["name"])).collect();
     for other in models.ids.get().into_iter().filter(|other| models.find(other)["fallback_id"] == id) {
-        users.push(trf!("the model {other}, as its fallback", "模型 {other}（作为备用）"));
+        users.push(trf!("the model {other} (as its fallback)", "模型 {other}（作为备用）"));
     }
     let duties = [
         (id == DEFAULT_MODEL, tr("every character with no model of its own", "所有没有单独指定模型的角色")),
-        (id == models.setting("helper_model_id"), tr("Cuecard, as its helper model", "Cuecard（作为辅助模型）")),
-        (id == models.setting("embedding_model_id"), tr("Cuecard, for embeddings", "Cuecard（作为向量模型）")),
+        (id == models.setting("helper_model_id"), tr("Cuecard (as its helper model)", "Cuecard（作为辅助模型）")),
+        (id == models.setting("embedding_model_id"), tr("Cuecard (for embeddings)", "Cuecard（作为向量模型）")),
     ];
     users.extend(duties.into_iter().filter(|(holds, _)| *holds).map(|(_, duty)| duty.into()));
     users

@@ -97,6 +97,20 @@ impl Talk {
         self.busy.get() || self.open_turn.with(|turn| !turn.is_empty())
     }
 
+    /// The character's first message, which no turn made and so no transcript holds. Reactive.
+    fn greeting(self) -> String {
+        let greeting = self.subject.profile.with(|profile| words(&profile["first_message"]));
+        greeting.replace("{{char}}", &self.subject.name()).replace("{{user}}", &self.user.get())
+    }
+
+    /// What the model is sent beside the transcript, which the server puts after the system messages.
+    fn messages(self, message: &str) -> Vec<Value> {
+        let greeting = self.greeting();
+        let opening = trf!("You opened this chat by saying: {greeting}", "这段对话开始时，你说过：{greeting}");
+        let opening = (!greeting.is_empty()).then(|| json!({ "role": "system", "content": opening }));
+        opening.into_iter().chain([json!({ "role": "user", "content": message })]).collect()
+    }
+
     fn send(self) {
         let message = self.message.get().trim().into();
         self.message.set(String::new());
@@ -136,7 +150,7 @@ impl Talk {
         // Naming the character as the model makes the gateway supply its profile.
         let has_profile = !self.subject.profile.with(Value::is_null);
         let model = if has_profile { id } else { self.voice.model("").unwrap_or_default().model };
-        let messages = json!([{ "role": "user", "content": pending.message }]);
+        let messages = self.messages(&pending.message);
         self.work(Box::pin(async move {
             let spoken = self.voice.speak(json!({ "model": model, "messages": messages, "cuecard": turn })).await;
             self.shown_turn.set(spoken.turn_id);

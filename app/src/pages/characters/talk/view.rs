@@ -3,7 +3,7 @@
 use super::{Pending, Talk, conversation_of};
 use crate::{
     chat::{self, Composer, Speaker, Thread, USER, bubble, said},
-    form::{alert, words},
+    form::alert,
     pages::characters::state_href,
     prelude::*,
 };
@@ -13,9 +13,8 @@ impl Talk {
         bubble(Speaker::Character(&self.subject.id.get_value(), &self.subject.name()), body, aside)
     }
 
-    fn greeting(self) -> AnyView {
-        let greeting = self.subject.profile.with(|profile| words(&profile["first_message"]));
-        let greeting = greeting.replace("{{char}}", &self.subject.name()).replace("{{user}}", &self.user.get());
+    fn greeting_line(self) -> AnyView {
+        let greeting = self.greeting();
         let is_shown = !greeting.is_empty() && self.history.is_at_start();
         is_shown.then(|| self.character_says(said(&greeting), ().into_any())).into_any()
     }
@@ -63,7 +62,7 @@ impl Talk {
         };
         [
             self.history.earlier_button(),
-            dynamic(move || self.greeting()),
+            dynamic(move || self.greeting_line()),
             self.history.load.placeholder(),
             thread.view(self.exchanges),
             self.history.latest_button(),
@@ -110,8 +109,8 @@ impl Talk {
     fn turn_pane(self) -> AnyView {
         let idle = || {
             let text = tr(
-                "Send a message to see each checkpoint, the hooks that fired, the prompt and what changed.",
-                "发一条消息，就能看到每个检查点、触发的钩子、提示词和状态变化。",
+                "Send a message, or choose “Why” under a reply, to see each checkpoint, the hooks that fired, the prompt and what changed.",
+                "发一条消息，或点击回复下方的“为什么”，就能看到每个检查点、触发的钩子、提示词和状态变化。",
             );
             view! { <Empty icon=icons::ACTIVITY title=tr("Behind the reply", "回复的背后") text /> }.into_any()
         };
