@@ -14,41 +14,11 @@
 //! ```
 #![recursion_limit = "256"]
 
-#[macro_use]
-mod store;
-
-mod app;
 mod cli;
-mod export;
-mod failure;
-mod gateway;
-mod group;
+mod commands;
+mod config;
 mod http;
-mod import;
-mod json;
-mod metrics;
-mod outward;
-mod routes;
-mod runtime;
+mod output;
 mod serve;
-mod stored;
-mod token;
-mod turn;
-mod workers;
 
 pub use cli::run;
-
-/// What nearly every module needs.
-mod prelude {
-    pub(crate) use crate::{
-        app::App,
-        failure::{Failure, Result},
-        store::Tx,
-    };
-    pub(crate) use axum::http::StatusCode;
-    pub(crate) use chrono::TimeDelta;
-    pub(crate) use cuecard::{Problem, api::*, engine::clock, lenient, make, model::*, say, text::clip, validate};
-    pub(crate) use serde::{Deserialize, Serialize};
-    pub(crate) use serde_json::{Value, json};
-    pub(crate) use std::{sync::Arc, time::Duration};
-}

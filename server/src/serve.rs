@@ -1,48 +1,49 @@
 //! Starts the server, and stops it gracefully.
 
-use crate::cli::{Config, Outcome, given, print};
-use crate::{http, outward::Clients, prelude::*, token, workers};
+use crate::config::Config;
+use crate::http;
+use crate::output::{Outcome, print};
 use axum::serve::ListenerExt;
 use cuecard::Registry;
+use cuecard_service::{auth, timers, workers};
 use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
 
 /// How long requests under way get to finish after a signal.
 const GRACE: Duration = Duration::from_secs(15);
 
-pub async fn serve(config: Config, registry: Registry) -> Outcome {
+pub async fn serve(config: &Config, registry: Registry) -> Outcome {
     let signalled = signals()?;
+    // A stream takes two sockets, and the usual soft limit is 1,024 open files.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!("the limit on open files could not be raised: {error}");
+    }
     let listener = tokio::net::TcpListener::bind(config.addr.trim()).await;
     let listener = listener.map_err(|error| format!("cannot listen on {} (CUECARD_ADDR): {error}", config.addr))?;
-    let store = config.open().await?;
-    store.write(|tx| tx.rezone()).await?;
-    let admin_token = match given(&config.admin_token) {
-        Some(token) => token.into(),
-        None => config.make_data_folder().and_then(|()| token::admin(&config.data))?,
-    };
-    let clients = Clients::new(config.webhook_allow.unwrap_or_default());
-    let app = App::new(store, registry, admin_token, clients);
+    let service = config.open_to_serve(registry).await?;
+    timers::rezone(&service).await?;
 
     let mut address = listener.local_addr()?;
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
-    let link = http::sign_in::new_link(&app).await?;
-    let service = http::router(&app).into_make_service_with_connect_info::<SocketAddr>();
-    workers::start(&app);
-    _ = print(format!("Cuecard is listening on http://{address}\nSign in: http://{address}{link}"));
+    let link = auth::new_link(&service).await?;
+    let router = http::router(&service).into_make_service_with_connect_info::<SocketAddr>();
+    workers::start(&service);
+    _ = print(format!("Cuecard is listening on http://{address}\nSign in: http://{address}/sign-in/{link}"));
 
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-    let serving = axum::serve(listener, service).with_graceful_shutdown(app.stopping.clone().cancelled_owned());
+    let serving = axum::serve(listener, router).with_graceful_shutdown(service.stopping.clone().cancelled_owned());
     let serving = tokio::spawn(serving.into_future());
     signalled.await;
     tracing::info!("shutting down");
-    app.stopping.cancel();
+    service.stopping.cancel();
     let drained = async {
         _ = serving.await;
-        app.tasks.close();
-        app.tasks.wait().await;
-        // Writes are taken in order, so this one is the last.
-        _ = app.store.write(|_| Ok(())).await;
+        service.tasks.close();
+        service.tasks.wait().await;
+        // SQLite takes writes in order, so this empty one waits for those whose callers have gone.
+        _ = service.store.write(()).await;
     };
     tokio::select! {
         _ = tokio::time::timeout(GRACE, drained) => {}

@@ -153,7 +153,9 @@ pub fn canonical_event(name: &str) -> &str {
 /// Whether `*`, `prefix.*`, a name or an alias matches this canonical event name.
 pub fn pattern_matches(pattern: &str, event: &str) -> bool {
     match pattern.strip_suffix('*') {
-        Some(prefix) if prefix.is_empty() || prefix.ends_with('.') => event.starts_with(prefix) && event != MODEL_FAILED,
+        Some(prefix) if prefix.is_empty() || prefix.ends_with('.') => {
+            event.starts_with(prefix) && event != MODEL_FAILED
+        }
         _ => canonical_event(pattern) == event,
     }
 }

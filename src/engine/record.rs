@@ -2,7 +2,8 @@
 
 use crate::api::PastEvent;
 use crate::model::{Attribute, Event, Gate, Object, Stat, State};
-use crate::{catalog, lenient::json_number, text::Folded};
+use crate::text::{Folded, clip};
+use crate::{catalog, lenient::json_number};
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -48,7 +49,20 @@ pub struct Pretend {
     pub weekday: Option<chrono::Weekday>,
 }
 
+/// An event that holds more than this is kept with its long texts clipped.
+const MAX_KEPT_BYTES: usize = 32 * 1024;
+const CLIPPED_TO: usize = 4000;
+
 impl Record {
+    /// Clips the texts of an event that is too large to keep whole, once its hooks have heard it.
+    pub fn shorten(&mut self) {
+        let Event { payload, metadata, .. } = &mut self.event;
+        if payload.values().chain(metadata.values()).map(size).sum::<usize>() > MAX_KEPT_BYTES {
+            payload.values_mut().chain(metadata.values_mut()).for_each(shorten);
+            self.folded_message.take();
+        }
+    }
+
     pub(super) fn attribute(&self, attribute: Attribute) -> Cow<'_, str> {
         match attribute {
             Attribute::Conversation => self.event.conversation_id.as_str().into(),
@@ -81,6 +95,28 @@ impl Record {
             "channel": event.channel(),
             "event": event.kind,
         })
+    }
+}
+
+/// About as many bytes as the value takes as JSON.
+fn size(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len() + 3,
+        Value::Array(items) => items.iter().map(size).sum::<usize>() + 3,
+        Value::Object(fields) => fields.iter().map(|(key, value)| key.len() + size(value) + 3).sum::<usize>() + 3,
+        _ => 4,
+    }
+}
+
+fn shorten(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = clip(text, CLIPPED_TO),
+        Value::Array(items) => {
+            items.truncate(100);
+            items.iter_mut().for_each(shorten);
+        }
+        Value::Object(fields) => fields.values_mut().for_each(shorten),
+        _ => {}
     }
 }
 

@@ -13,7 +13,7 @@ pub struct Owners {
 }
 
 impl Owners {
-    const GLOBAL: &str = "global";
+    pub const GLOBAL: &str = "global";
 
     /// Where one id is empty the other stands in. The tags keep user 10001 and conversation 10001 apart.
     pub fn of(user_id: &str, conversation_id: &str) -> Self {
@@ -29,7 +29,12 @@ impl Owners {
     /// Keys that two events share whenever one could change what the other sees: state, marks or a turn's budget.
     pub fn contended(character_id: &str, user_id: &str, conversation_id: &str) -> [String; 2] {
         let Self { scene, bond } = Self::of(user_id, conversation_id);
-        [scene, format!("{character_id}\u{1F}{bond}")]
+        [scene, Self::key(character_id, &bond)]
+    }
+
+    /// The key that orders work on one slot. A conversation's marks are shared by its characters, and so is its key.
+    pub fn key(character_id: &str, owner: &str) -> String {
+        if owner.starts_with("scene/") { owner.into() } else { format!("{character_id}\u{1F}{owner}") }
     }
 
     pub fn all(&self) -> [&str; 3] {

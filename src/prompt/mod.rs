@@ -15,6 +15,8 @@ use crate::model::Injection;
 
 /// The key of the one part that is the same in every turn.
 pub const PROFILE: &str = "cuecard.profile";
+/// The key of the part that holds the entries of world books.
+pub const LORE: &str = "cuecard.lore";
 
 pub fn render<'a>(parts: impl IntoIterator<Item = &'a Injection>) -> String {
     parts.into_iter().map(|part| part.content.as_str()).collect::<Vec<_>>().join("\n\n")

@@ -1,7 +1,7 @@
 //! The parts of a prompt that the pipeline writes itself. Each method adds one, and answers what its checkpoint reports.
 
 use super::lore::{self, Book};
-use super::{PROFILE, bullets, card_text, plan};
+use super::{LORE, PROFILE, bullets, card_text, plan};
 use crate::api::{Attachment, TurnRequest};
 use crate::model::{Author, Character, Injection, Memory, State};
 use crate::text::{clip, language_of};
@@ -102,7 +102,7 @@ impl<'a> Parts<'a> {
         let mut entries = lore::select(books, &lines, self.seed);
         entries.retain(|entry| *with_card || !entry.from_card);
         let texts = entries.iter().map(|entry| self.fill(&entry.content)).filter(|text| !text.trim().is_empty());
-        self.add("cuecard.lore", 65, bullets(self.lang.pick("About this world:", "世界设定："), texts));
+        self.add(LORE, 65, bullets(self.lang.pick("About this world:", "世界设定："), texts));
         self.authors.extend(entries.iter().filter_map(|entry| entry.author.clone()));
         entries.iter().map(|entry| if entry.name.is_empty() { &entry.id } else { &entry.name }.clone()).collect()
     }

@@ -4,7 +4,7 @@ use super::{Step, Turn};
 use crate::api::ToolStep;
 use crate::engine::custom::Call;
 use crate::engine::injections::stack;
-use crate::engine::{Edit, Operation, Run, Write, clock};
+use crate::engine::{Edit, Operation, Record, Run, Write, clock};
 use crate::model::{Change, ChangeSource, Injection, Memory, PromptScope};
 use crate::prompt::parts::{Parts, Sources};
 use crate::prompt::{cue, reasoning, render};
@@ -37,7 +37,8 @@ impl Checkpoints<'_, '_> {
         }
         if self.run.work.reply_sent || self.run.work.blocked.is_some() {
             self.send_reply();
-            let last = self.run.records.last().map_or(&self.turn.event, |record| &record.event).clone();
+            let mut last = self.run.records.last().map_or(&self.turn.event, |record| &record.event).clone();
+            last.payload.extend(self.turn.event.payload.clone());
             self.run.raise_changes(&last)?;
         }
         Ok(reasoning)
@@ -164,7 +165,11 @@ impl Checkpoints<'_, '_> {
         if let Value::Object(more) = more {
             event.payload.extend(more);
         }
-        self.run.raise(event, None, None)
+        let known = self.run.records.len();
+        self.run.raise(event, None, None)?;
+        // Every checkpoint carries the message, so a very long one would otherwise be held many times.
+        self.run.records.iter_mut().skip(known).for_each(Record::shorten);
+        Ok(())
     }
 
     fn pass(&mut self, kinds: &[&str]) -> Raised {

@@ -107,7 +107,12 @@ impl Seen<'_> {
 
     /// Whether the history is enough to make the request the first of its chat.
     pub fn starts_a_chat(&self) -> bool {
-        self.start().is_some() && !self.generation_type.is_empty() && self.has_conversation_id
+        self.start().is_some() && self.names_its_chat()
+    }
+
+    /// Without a generation type and a conversation id, two chats that open with one greeting look the same.
+    fn names_its_chat(&self) -> bool {
+        !self.generation_type.is_empty() && self.has_conversation_id
     }
 
     /// The chat's start, if the history is just a greeting.
@@ -126,7 +131,7 @@ fn start_of(greeting: &[ChatMessage]) -> String {
 }
 
 /// Whether a node's `parent_id` names a turn.
-fn is_turn_id(parent_id: &str) -> bool {
+pub fn is_turn_id(parent_id: &str) -> bool {
     !parent_id.is_empty() && !parent_id.starts_with(START)
 }
 
@@ -276,7 +281,7 @@ impl<'a> Tree<'a> {
         let restored: Vec<&Node> = lineage.iter().copied().take_while(|node| node.fate == Fate::TakenBack).collect();
         // The fork is where the visible chat and the standing one part.
         let fork = restored.last().map_or(anchor, |oldest| &oldest.parent_id);
-        let fork_is_evidence = fork == anchor || is_turn_id(fork);
+        let fork_is_evidence = is_turn_id(fork) || !fork.is_empty() && seen.names_its_chat();
         let rival_roots: HashSet<&str> = restored.iter().map(|node| node.root.as_str()).collect();
 
         let mut beyond: HashSet<&str> = fork_is_evidence.then_some(fork).into_iter().collect();

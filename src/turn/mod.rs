@@ -18,7 +18,7 @@ use crate::api::{ToolStep, TurnEnd};
 use crate::engine::custom::{Answers, Call};
 use crate::engine::injections::Displaced;
 use crate::engine::{Claim, Mode, Outcome, Record, Run, Setup, Undo, Work, Write};
-use crate::model::{Author, Change, Event, Injection};
+use crate::model::{Author, Change, Event, Injection, State};
 use crate::prompt::parts::Sources;
 use crate::text::stable_hash;
 use checkpoints::Checkpoints;
@@ -77,6 +77,8 @@ pub enum Step<'a> {
 
 pub struct Advanced {
     pub turn: Turn,
+    /// Once the chat was rewound, and before the turn's own work.
+    pub state_before: State,
     /// As far as the turn has come.
     pub end: TurnEnd,
     /// Set if the step sent the reply, or a hook blocked the turn.
@@ -100,6 +102,7 @@ pub fn advance(mut turn: Turn, setup: Setup, rewind: &Rewind, step: Step) -> Res
         turn.number = numbering::lowest_free(&run.loaded.scene, open_numbers);
     }
     run.turn_count = turn.number;
+    let state_before = run.loaded.state.clone();
     run.resume(std::mem::take(&mut turn.work));
 
     let reasoning = Checkpoints { run: &mut run, turn: &mut turn }.take(step)?;
@@ -110,7 +113,7 @@ pub fn advance(mut turn: Turn, setup: Setup, rewind: &Rewind, step: Step) -> Res
     turn.records.append(&mut run.records);
     if !run.work.reply_sent {
         turn.work = run.work;
-        return Ok(Advanced { turn, end, finished: None });
+        return Ok(Advanced { turn, state_before, end, finished: None });
     }
 
     if !turn.is_continuation {
@@ -128,7 +131,7 @@ pub fn advance(mut turn: Turn, setup: Setup, rewind: &Rewind, step: Step) -> Res
         writes: outcome.work.writes.iter().filter(can_be_put_back).cloned().collect(),
         answers: turn.answers.clone(),
     };
-    Ok(Advanced { turn, end, finished: Some(Finished { outcome, effects, put_back }) })
+    Ok(Advanced { turn, state_before, end, finished: Some(Finished { outcome, effects, put_back }) })
 }
 
 /// Answers the ledger's rows, and the effects of the turns that were put back as they came out this time.

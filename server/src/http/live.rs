@@ -1,93 +1,83 @@
-//! `hook_notification` over Socket.IO. Each socket follows the stored logs at its own pace, so it hears the runs of
-//! every node, and a slow one holds up nobody.
+//! `hook_notification` and `chat_notification` over Socket.IO.
 
-use super::door;
-use crate::{prelude::*, store::POLL};
+use super::auth::token;
+use cuecard::{api::Role, lenient};
+use cuecard_service::live::Listener;
+use cuecard_service::{Error, POLL, Service, auth};
+use serde::Serialize;
+use serde_json::Value;
 use socketioxide::extract::{SocketRef, TryData};
 use socketioxide::handler::ConnectHandler;
 use socketioxide::{SendError, SocketError, SocketIo};
+use std::time::Duration;
+use tokio::time::{sleep, timeout};
 
-const BATCH: u32 = 100;
-/// A socket that falls further behind than this skips to the present.
-const MAX_BACKLOG: i64 = 10_000;
 /// Gathers the runs of a busy moment into one read.
 const BREATHER: Duration = Duration::from_millis(25);
 
+/// What a socket that has been let in follows, and with whose token.
 #[derive(Clone)]
-struct Follower {
-    app: App,
+struct Subscription {
+    service: Service,
     token: String,
-    /// The latest log that has been dealt with.
-    cursor: i64,
+    listener: Listener,
 }
 
-pub fn router(app: &App) -> axum::Router {
-    let (service, io) = SocketIo::builder().max_buffer_size(256).build_svc();
-    let app = app.clone();
-    let admit = move |socket: SocketRef, TryData::<Value>(auth): TryData<Value>| {
-        let app = app.clone();
+pub fn router(service: &Service) -> axum::Router {
+    let (sockets, io) = SocketIo::builder().max_buffer_size(256).build_svc();
+    let service = service.clone();
+    let admit = move |socket: SocketRef, TryData::<Value>(given): TryData<Value>| {
+        let service = service.clone();
         async move {
-            let given = auth.ok().and_then(|auth| lenient::text(&auth["token"])).filter(|token| !token.is_empty());
-            let token = given.map_or_else(|| door::token(&socket.req_parts().headers, true).map(Into::into), Ok)?;
-            app.authorise(&token, Role::Bot).await?;
-            let cursor = app.store.read(|tx| tx.head("logs")).await?;
-            socket.extensions.insert(Follower { app, token, cursor });
-            Ok::<_, Failure>(())
+            let token = match given.ok().and_then(|given| lenient::text(&given["token"])) {
+                Some(token) if !token.is_empty() => token,
+                _ => token(&socket.req_parts().headers, true)?.into_owned(),
+            };
+            auth::authorise(&service, &token, Role::Bot).await?;
+            let listener = Listener::start(&service).await?;
+            socket.extensions.insert(Subscription { service, token, listener });
+            Ok::<_, Error>(())
         }
     };
-    io.ns("/", follow.with(admit));
-    axum::Router::new().route_service("/socket.io/", service)
+    io.ns("/", serve.with(admit));
+    axum::Router::new().route_service("/socket.io/", sockets)
 }
 
-async fn follow(socket: SocketRef) {
-    let Some(mut follower) = socket.extensions.get::<Follower>() else { return };
-    let app = follower.app.clone();
-    let following = async {
-        while socket.connected() && app.identify(&follower.token).is_some() {
-            let logged = app.store.logged.notified();
-            // While the database is away, there is nothing to do but wait.
-            if !follower.catch_up(&socket).await.unwrap_or(false) {
-                _ = tokio::time::timeout(POLL, logged).await;
-                tokio::time::sleep(BREATHER).await;
-            }
-        }
-    };
+async fn serve(socket: SocketRef) {
+    let Some(subscription) = socket.extensions.get::<Subscription>() else { return };
+    let stopping = subscription.service.stopping.clone();
     // At a shutdown the connection just drops, which makes clients reconnect.
-    if app.stopping.run_until_cancelled(following).await.is_some() {
+    if stopping.run_until_cancelled(follow(&socket, subscription)).await.is_some() {
         _ = socket.disconnect();
     }
 }
 
-impl Follower {
-    /// Says whether there may be more.
-    async fn catch_up(&mut self, socket: &SocketRef) -> Result<bool> {
-        let cursor = self.cursor;
-        let read = move |tx: &Tx| {
-            let head = tx.head("logs")?;
-            let from = if head - cursor > MAX_BACKLOG { head - i64::from(BATCH) } else { cursor };
-            Ok((head, tx.runs_after(from, tx.now - TimeDelta::minutes(5), BATCH)?))
-        };
-        let (head, runs) = self.app.store.read(read).await?;
-        let is_full = runs.len() == BATCH as usize;
-        for (seq, log) in runs.into_iter().take_while(|_| self.app.identify(&self.token).is_some()) {
-            let note = make!(Notification {
-                hook_id: log.hook_id,
-                hook_name: log.hook_name,
-                event_type: log.event_type,
-                conversation_id: log.conversation_id,
-                status: log.status,
-                display_message: log.display_message,
-                event_id: log.event_id,
-                test: log.test,
-            });
-            if let Err(SendError::Socket(SocketError::InternalChannelFull)) = socket.emit("hook_notification", &note) {
-                return Ok(false);
-            }
-            self.cursor = seq;
+/// Ends when the socket closes or its token is no longer good. A change of the key's limits applies at once.
+async fn follow(socket: &SocketRef, Subscription { service, token, mut listener }: Subscription) {
+    let identify =
+        || auth::identify(&service, &token).filter(|caller| caller.role != Role::Metrics && socket.connected());
+    while let Some(caller) = identify() {
+        let logged = service.logged.notified();
+        // While the database is away, there is nothing to do but wait.
+        let news = listener.catch_up(&service, &caller).await.unwrap_or_default();
+        for run in news.runs.iter().take_while(|_| identify().is_some()) {
+            emit(socket, "hook_notification", run).await;
         }
-        if !is_full {
-            self.cursor = self.cursor.max(head);
+        for chat in news.chats.iter().take_while(|_| identify().is_some()) {
+            emit(socket, "chat_notification", chat).await;
         }
-        Ok(is_full)
+        if !news.may_be_more {
+            _ = timeout(POLL, logged).await;
+            sleep(BREATHER).await;
+        }
+    }
+}
+
+/// Waits while the client is too slow to take more.
+async fn emit(socket: &SocketRef, event: &str, data: &impl Serialize) {
+    while socket.connected()
+        && matches!(socket.emit(event, data), Err(SendError::Socket(SocketError::InternalChannelFull)))
+    {
+        sleep(POLL).await;
     }
 }

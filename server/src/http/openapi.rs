@@ -1,7 +1,8 @@
 //! The OpenAPI document, with what all routes share filled in, and a page for it that works offline.
 
-use crate::prelude::*;
 use axum::Router;
+use cuecard::model::{Scope, Status};
+use serde_json::{Value, json};
 use utoipa::OpenApi;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 

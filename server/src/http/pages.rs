@@ -1,18 +1,21 @@
 //! The admin: pages rendered on the server, and the embedded files that hydrate them.
 
-use super::door::header;
-use crate::prelude::*;
+use super::error::ApiError;
+use super::extract::header;
+use super::paths::is_api;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::HeaderMap;
 use axum::http::header::{
     CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, VARY, X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS,
 };
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{Html, IntoResponse, Response};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use cuecard_app::{PAGES, Visit};
+use cuecard_service::Error;
 use leptos::prelude::{LeptosOptions, provide_context};
+use std::sync::Arc;
 use tower::ServiceExt;
 
 const WASM: &str = "pkg/cuecard.wasm";
@@ -33,13 +36,14 @@ pub fn router(api: Router) -> Router {
 
 async fn answer(State(api): State<Router>, request: Request) -> Response {
     let path = request.uri().path();
-    if super::is_api(path) || !request.method().is_safe() {
-        return super::no_route(request.method(), path).into_response();
+    if is_api(path) || !request.method().is_safe() {
+        return ApiError::no_route(request.method(), path).into_response();
     }
     if path.starts_with("/pkg/") || path.starts_with("/favicon.") {
         // Leptos asks for either name, depending on how it was built.
         let name = path.trim_start_matches('/').replace("_bg.wasm", ".wasm");
-        return file(&name, request.headers()).unwrap_or_else(|| Failure::missing("File", "文件").into_response());
+        return file(&name, request.headers())
+            .unwrap_or_else(|| ApiError::from(Error::missing("File", "文件")).into_response());
     }
     let is_known = path.split('/').nth(1).is_some_and(|first| PAGES.contains(&first));
     let status = if is_known { StatusCode::OK } else { StatusCode::NOT_FOUND };

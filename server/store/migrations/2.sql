@@ -1,6 +1,9 @@
--- Conversations. What SQL cannot convert is left in `lines` and `records` for `upgrade.rs`, which then drops `lines`.
+-- Conversations. What SQL cannot convert is left in `lines` and `records` for `upgrade`, which then drops `lines`.
 -- `quotes` marks a row that holds words of people other than its own user, so that their erasure finds it.
 
+-- `upgrade_batch` numbers the next batch that `upgrade` commits, and is 0 once it has finished.
+INSERT INTO meta SELECT 'upgraded_from', value FROM meta WHERE key = 'schema_version';
+INSERT INTO meta VALUES ('upgrade_batch', 1);
 UPDATE meta SET value = 2 WHERE key = 'schema_version';
 INSERT INTO meta SELECT 'library_version', COALESCE(MAX(version), 0) FROM documents;
 
@@ -11,7 +14,7 @@ CREATE TABLE versions (key ROWKEY, version BIGINT NOT NULL, holder BIGINT NOT NU
 -- Who has talked with whom.
 ALTER TABLE conversations RENAME TO participants;
 ALTER TABLE participants ADD COLUMN user_name TEXT NOT NULL DEFAULT '';
-CREATE INDEX participants_by_conversation ON participants (conversation_id);
+CREATE INDEX participants_by_conversation ON participants (conversation_id, character_id, user_id);
 
 -- One row for each transcript. A group's has no character or user, and counts its cast's lines.
 CREATE TABLE conversations (
@@ -52,8 +55,8 @@ CREATE INDEX turns_by_chat ON turns (character_id, user_id, conversation_id, seq
 CREATE TABLE open_turns (
     id TEXT PRIMARY KEY, character_id TEXT NOT NULL, user_id TEXT NOT NULL, conversation_id TEXT NOT NULL,
     scene TEXT NOT NULL, root TEXT NOT NULL, request TEXT NOT NULL, number BIGINT NOT NULL,
-    awaits_tools BIGINT NOT NULL, quotes TEXT NOT NULL, expires BIGINT NOT NULL, message TEXT NOT NULL,
-    body TEXT NOT NULL
+    awaits_tools BIGINT NOT NULL, quotes TEXT NOT NULL, expires BIGINT NOT NULL, plan TEXT NOT NULL,
+    message TEXT NOT NULL, body TEXT NOT NULL
 );
 CREATE INDEX open_turns_by_scene ON open_turns (character_id, scene);
 
@@ -69,6 +72,9 @@ ALTER TABLE events ADD COLUMN origin TEXT NOT NULL DEFAULT 'event';
 ALTER TABLE events ADD COLUMN quotes TEXT NOT NULL DEFAULT '';
 CREATE INDEX events_by_turn ON events (turn_id) WHERE turn_id <> '';
 
+-- What a key that is limited to some channels may hear of.
+ALTER TABLE logs ADD COLUMN channel TEXT NOT NULL DEFAULT '';
+
 ALTER TABLE memories RENAME COLUMN holder TO turn_id;
 ALTER TABLE memories ADD COLUMN taken_back BIGINT NOT NULL DEFAULT 0;
 
@@ -80,6 +86,7 @@ CREATE INDEX claims_by_slot ON claims (slot, hook_id);
 ALTER TABLE jobs ADD COLUMN conversation_id TEXT NOT NULL DEFAULT '';
 ALTER TABLE jobs ADD COLUMN target TEXT NOT NULL DEFAULT '';
 CREATE INDEX jobs_by_holder ON jobs (holder) WHERE holder <> '';
+CREATE INDEX jobs_by_target ON jobs (target, due) WHERE status = 'pending' AND target <> '';
 
 -- Webhook URLs that have answered 410.
 CREATE TABLE paused_receivers (url TEXT PRIMARY KEY, at BIGINT NOT NULL);

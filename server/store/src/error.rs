@@ -17,7 +17,9 @@ pub enum Error {
     Refused(String),
     #[error("a stored row is damaged: {0}")]
     Damaged(String),
-    #[error("the database comes from a newer Cuecard (schema version {found}; this one knows {known}) and was left untouched")]
+    #[error(
+        "the database comes from a newer Cuecard (schema version {found}; this one knows {known}) and was left untouched"
+    )]
     Newer { found: i64, known: i64 },
 }
 

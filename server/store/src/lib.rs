@@ -9,16 +9,18 @@ mod query;
 mod column;
 mod digest;
 mod error;
-mod formats;
+pub mod formats;
 mod migrate;
 mod postgres;
 mod sqlite;
 pub mod tables;
+pub mod transfer;
+mod upgrade;
 
 pub use digest::digest;
 pub use error::{Error, Result, causes};
 pub use postgres::PostgresUrl;
-pub use query::{Commit, Query, Statement};
+pub use query::{Commit, Paged, Query, Statement};
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -68,7 +70,9 @@ impl Store {
             Location::File(path) => Backend::Sqlite(sqlite::Sqlite::open(path, counters.clone()).await?),
             Location::Postgres(url) => Backend::Postgres(postgres::Postgres::open(*url).await?),
         };
-        Ok(Self { backend, counters })
+        let store = Self { backend, counters };
+        upgrade::finish(&store).await?;
+        Ok(store)
     }
 
     /// `sqlite` or `postgres`.

@@ -4,7 +4,7 @@
 use crate::{Error, Result};
 use refinery::{Migration, Runner, Target};
 
-const MIGRATIONS: [&str; 2] = [include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
+pub const MIGRATIONS: [&str; 2] = [include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
 pub const CURRENT: i64 = MIGRATIONS.len() as i64;
 pub const READ_VERSION: &str = "SELECT value FROM meta WHERE key = 'schema_version'";
 

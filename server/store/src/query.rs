@@ -80,6 +80,19 @@ impl Statement {
         Select { statement: self, row: PhantomData }
     }
 
+    /// Each row as `convert` makes it.
+    pub(crate) fn each<R: Row, T: Send + 'static>(self, convert: fn(R) -> T) -> impl Query<Output = Vec<T>> {
+        self.rows().map(move |rows: Vec<R>| rows.into_iter().map(convert).collect())
+    }
+
+    /// [`Self::each`] for a conversion that can fail.
+    pub(crate) fn try_each<R: Row, T: Send + 'static>(
+        self,
+        convert: fn(R) -> Result<T>,
+    ) -> impl Query<Output = Vec<T>> {
+        self.rows().try_map(move |rows: Vec<R>| rows.into_iter().map(convert).collect())
+    }
+
     pub(crate) fn first<R: Row>(self) -> impl Query<Output = Option<R>> {
         self.rows().map(|rows: Vec<R>| rows.into_iter().next())
     }

@@ -8,7 +8,6 @@ use axum::body::Body;
 use axum::extract::{Extension, State};
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
-use cuecard::model::Object;
 use cuecard_service::chat::{self, Chat, Head, Update};
 use cuecard_service::{Caller, Error, Service, json};
 use futures::{StreamExt, stream};

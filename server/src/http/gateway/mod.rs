@@ -11,7 +11,7 @@ use axum::extract::{Extension, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
-use cuecard::{Problem, model::Object, say};
+use cuecard::{Problem, say};
 use cuecard_service::{Caller, Service};
 use std::time::Duration;
 use tower_http::cors::{AllowHeaders, Any, CorsLayer};

@@ -5,7 +5,6 @@ use crate::http::extract::{Json, Path};
 use crate::http::routing::{Routes, route_list};
 use axum::extract::{Extension, State};
 use axum::routing::get;
-use cuecard::model::Object;
 use cuecard_service::{Caller, Error, Service, chat, models};
 use serde_json::{Value, json};
 

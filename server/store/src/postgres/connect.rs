@@ -35,7 +35,8 @@ impl Connector {
             let config = &self.hosts[index];
             // As in libpq, the timeout is for each host and covers the handshake.
             let patience = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
-            outcome = tokio::time::timeout(patience, self.connect_to(config)).await.unwrap_or_else(|_| Err(timed_out()));
+            outcome =
+                tokio::time::timeout(patience, self.connect_to(config)).await.unwrap_or_else(|_| Err(timed_out()));
             if outcome.is_ok() {
                 self.preferred.store(index, Ordering::Relaxed);
                 break;

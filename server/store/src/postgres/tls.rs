@@ -24,7 +24,8 @@ pub fn config(tls: &Tls) -> Result<ClientConfig, String> {
     };
     let pinned = tls.root_certificates.as_deref().filter(|_| authorities.is_some()).map(certificates).transpose()?;
     let checks_name = tls.mode == SslMode::VerifyFull;
-    let verifier = Verifier { authorities, pinned: pinned.unwrap_or_default(), checks_name, provider: provider.clone() };
+    let verifier =
+        Verifier { authorities, pinned: pinned.unwrap_or_default(), checks_name, provider: provider.clone() };
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(text)?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
     match (&tls.certificate, &tls.key) {

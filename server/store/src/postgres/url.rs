@@ -41,7 +41,8 @@ impl FromStr for PostgresUrl {
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
         let (tls, options) = split_tls(query)?;
         let (scheme, rest) = address.split_once("://").ok_or("it must start with postgres://")?;
-        let (user, rest) = rest.rsplit_once('@').map_or((String::new(), rest), |(user, rest)| (format!("{user}@"), rest));
+        let (user, rest) =
+            rest.rsplit_once('@').map_or((String::new(), rest), |(user, rest)| (format!("{user}@"), rest));
         let (hosts, database) = rest.split_once('/').unwrap_or((rest, ""));
         let config = |host: &str| {
             let parsed = format!("{scheme}://{user}{host}/{database}?{options}").parse::<Config>();
@@ -83,7 +84,11 @@ fn ssl_mode(name: &str) -> Result<SslMode, String> {
         "require" => SslMode::Require,
         "verify-ca" => SslMode::VerifyCa,
         "verify-full" => SslMode::VerifyFull,
-        _ => return Err(format!("sslmode \"{name}\" is none of disable, allow, prefer, require, verify-ca and verify-full")),
+        _ => {
+            return Err(format!(
+                "sslmode \"{name}\" is none of disable, allow, prefer, require, verify-ca and verify-full"
+            ));
+        }
     })
 }
 

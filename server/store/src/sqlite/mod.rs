@@ -13,7 +13,8 @@ use std::{fs, time::Duration};
 use writer::Writer;
 
 const READERS: usize = 4;
-const DIALECT: Dialect = Dialect { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", row_key: "INTEGER PRIMARY KEY" };
+pub(crate) const DIALECT: Dialect =
+    Dialect { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", row_key: "INTEGER PRIMARY KEY" };
 const TUNING: &str = "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4000;
     PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432";
 
@@ -34,7 +35,11 @@ impl deadpool::managed::Manager for Opener {
         blocking(move || connect(&path)).await
     }
 
-    async fn recycle(&self, _: &mut Connection, _: &deadpool::managed::Metrics) -> deadpool::managed::RecycleResult<Error> {
+    async fn recycle(
+        &self,
+        _: &mut Connection,
+        _: &deadpool::managed::Metrics,
+    ) -> deadpool::managed::RecycleResult<Error> {
         Ok(())
     }
 }
@@ -113,6 +118,8 @@ fn connect(path: &Path) -> Result<Connection> {
 
 fn bring_up_to_date(db: &mut Connection, path: &Path) -> Result<()> {
     // The version is read before anything is set, so that a newer database stays untouched.
+    let is_old = stored_version(db)?.is_some_and(|found| found < migrate::CURRENT);
+    let _alone = is_old.then(|| lock(&path.with_extension("migration-lock"))).transpose()?;
     let found = stored_version(db)?;
     let runners = migrate::runners(found, &DIALECT)?;
     db.pragma_update(None, "journal_mode", "WAL")?;
@@ -130,6 +137,12 @@ fn bring_up_to_date(db: &mut Connection, path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Processes that start together take turns, so that none copies a database that another has begun to migrate.
+fn lock(path: &Path) -> Result<fs::File> {
+    let file = fs::File::create(path).and_then(|file| file.lock().map(|()| file));
+    file.map_err(|error| Error::Unavailable(format!("{}: {error}", path.display())))
+}
+
 fn stored_version(db: &Connection) -> Result<Option<i64>> {
     let meta = db.query_row("SELECT 1 FROM sqlite_master WHERE name = 'meta'", [], |_| Ok(())).optional()?;
     Ok(meta.map(|()| db.query_row(migrate::READ_VERSION, [], |row| row.get(0))).transpose()?)
@@ -137,7 +150,8 @@ fn stored_version(db: &Connection) -> Result<Option<i64>> {
 
 /// The copy gets its name only once it is whole.
 fn keep_a_copy(db: &Connection, target: &Path) -> Result<()> {
-    let failed = |error| Error::Unavailable(format!("no copy could be kept before migrating: {}: {error}", target.display()));
+    let failed =
+        |error| Error::Unavailable(format!("no copy could be kept before migrating: {}: {error}", target.display()));
     let unfinished = target.with_extension("unfinished");
     let mut options = fs::OpenOptions::new();
     #[cfg(unix)]
@@ -187,7 +201,9 @@ impl From<rusqlite::Error> for Error {
         match error.sqlite_error() {
             // Only a guard writes a null.
             Some(cause) if cause.extended_code == ffi::SQLITE_CONSTRAINT_NOTNULL => Self::Conflict,
-            Some(cause) if !matches!(cause.code, ErrorCode::ConstraintViolation | ErrorCode::TooBig | ErrorCode::Unknown) => {
+            Some(cause)
+                if !matches!(cause.code, ErrorCode::ConstraintViolation | ErrorCode::TooBig | ErrorCode::Unknown) =>
+            {
                 Self::unavailable(error)
             }
             _ => Self::Refused(error.to_string()),

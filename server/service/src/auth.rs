@@ -1,0 +1,99 @@
+//! Who a token belongs to, and the admin's sessions and sign-in links.
+
+use crate::caller::Caller;
+use crate::editing::{Edit, retry};
+use crate::error::{Error, Result};
+use crate::library::Session;
+use crate::service::Service;
+use crate::token;
+use chrono::TimeDelta;
+use cuecard::{Problem, api::Role, engine::clock, say};
+use cuecard_store::{digest, tables::records};
+use subtle::ConstantTimeEq;
+
+pub const SESSION_LIFE: TimeDelta = TimeDelta::days(30);
+const LINK_LIFE: TimeDelta = TimeDelta::days(1);
+
+/// The caller, if the token is the admin's or has this role.
+pub async fn authorise(service: &Service, token: &str, role: Role) -> Result<Caller> {
+    let mut caller = identify(service, token);
+    if caller.is_none() && !token.is_empty() {
+        // Another node may have made it a moment ago.
+        service.refresh().await?;
+        caller = identify(service, token);
+    }
+    let caller = caller.ok_or(Error::Unauthorized)?;
+    if caller.role == role || caller.is_admin() {
+        return Ok(caller);
+    }
+    let message = say!("this key's role may not do that", "该密钥的角色无权执行此操作");
+    Err(Error::Forbidden(Problem::new("", "forbidden", message)))
+}
+
+/// Goes by what this node holds in memory.
+pub fn identify(service: &Service, token: &str) -> Option<Caller> {
+    if is_admin_token(service, token) {
+        return Some(Caller::admin());
+    }
+    let library = service.library();
+    if let Some(credential) = library.keys.get(&digest(&[token])) {
+        return Some(Caller { role: credential.key.role, key: Some(credential.key.clone()) });
+    }
+    let session = library.sessions.get(&session_hash(service, token))?;
+    (session.expires > clock::now()).then(Caller::admin)
+}
+
+pub fn is_admin_token(service: &Service, token: &str) -> bool {
+    token.as_bytes().ct_eq(service.admin_token.as_bytes()).into()
+}
+
+/// It depends on the admin token, so that a new one ends the old one's sessions.
+fn session_hash(service: &Service, token: &str) -> String {
+    digest(&[token, &service.admin_token])
+}
+
+/// Answers the session's token.
+pub async fn open_session(service: &Service) -> Result<String> {
+    let (token, now) = (token::random("ccs_")?, clock::now());
+    let session = Session { hash: session_hash(service, &token), expires: now + SESSION_LIFE };
+    retry(|| async {
+        let mut edit = Edit::begin(service).await?;
+        for old in edit.library.sessions.all().iter().filter(|old| old.expires < now) {
+            edit.remove::<Session>(&old.hash);
+        }
+        edit.put(&session);
+        edit.commit().await
+    })
+    .await?;
+    Ok(token)
+}
+
+pub async fn close_session(service: &Service, token: &str) -> Result<()> {
+    let hash = session_hash(service, token);
+    retry(|| async {
+        let mut edit = Edit::begin(service).await?;
+        // Anybody may sign out, so a token that is no session must leave nothing behind.
+        if edit.library.sessions.get(&hash).is_none() {
+            return Ok(());
+        }
+        edit.remove::<Session>(&hash);
+        edit.commit().await
+    })
+    .await
+}
+
+/// The token of a link that signs in once.
+pub async fn new_link(service: &Service) -> Result<String> {
+    let token = token::random("")?;
+    service.write(records::set(&link_key(service, &token), clock::now() + LINK_LIFE, &true)).await?;
+    Ok(token)
+}
+
+/// Answers whether the link was still good.
+pub async fn spend_link(service: &Service, token: &str) -> Result<bool> {
+    Ok(service.write(records::take(&link_key(service, token), clock::now())).await? > 0)
+}
+
+fn link_key(service: &Service, token: &str) -> String {
+    format!("link:{}", session_hash(service, token))
+}

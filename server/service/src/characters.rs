@@ -1,0 +1,104 @@
+//! What is stored about a character and its users, read and set by hand: state, its ledger, memories and marks.
+
+use crate::caller::Caller;
+use crate::error::{Error, Result};
+use crate::service::Service;
+use crate::state::{self, Changes, Context, Decision, Operation};
+use cuecard::api::{ConversationList, ConversationQuery, Ledger, MarkQuery, MemoryList, Page, Who};
+use cuecard::engine::{LoadedState, Owners, clock, decide};
+use cuecard::model::{Event, Memory, State, StatePatch};
+use cuecard::{Problem, say, validate};
+use cuecard_store::Query;
+use cuecard_store::tables::{claims, ledger, memories, participants, states};
+use std::sync::Arc;
+
+fn check(who: &Who) -> Result<(), Problem> {
+    validate::ids(&[
+        ("/character_id", &who.character_id),
+        ("/user_id", &who.user_id),
+        ("/conversation_id", &who.conversation_id),
+    ])
+}
+
+pub async fn state(service: &Service, caller: &Caller, who: &Who) -> Result<State> {
+    caller.check_character(&who.character_id)?;
+    let slots = states::load(&who.character_id, &Owners::of(&who.user_id, &who.conversation_id));
+    let (slots, channels) =
+        service.store.load((slots, caller.has_channels().then(|| participants::channels(who)))).await?;
+    // A key that is limited to some channels may read the state of those who have talked on one of them.
+    let verdicts = channels.iter().flatten().map(|channel| caller.check_channel(channel));
+    verdicts.reduce(Result::or).unwrap_or(Ok(()))?;
+    let library = service.library();
+    Ok(LoadedState::open(slots, library.characters.get(&who.character_id).map(Arc::as_ref), clock::now()).state)
+}
+
+/// Sets the patch's values, and runs no hook.
+pub async fn set_state(service: &Service, who: Who, patch: StatePatch) -> Result<State> {
+    check(&who)?;
+    state::run(service, SetState { who, patch }, None).await
+}
+
+struct SetState {
+    who: Who,
+    patch: StatePatch,
+}
+
+impl Operation for SetState {
+    type Loaded = ();
+    type Answer = State;
+
+    fn who(&self) -> &Who {
+        &self.who
+    }
+
+    async fn load<Q: Query>(&self, service: &Service, common: Q) -> Result<(Q::Output, ())> {
+        Ok((service.store.load(common).await?, ()))
+    }
+
+    fn decide(&self, context: Context, (): &()) -> Decision<State> {
+        let lookup = context.lookup();
+        let outcome = decide::edit(context.setup(&lookup), &self.patch).map_err(Error::from)?;
+        let (state, mut changes) = (outcome.state.clone(), Changes::new(&context));
+        changes.conclude(outcome, &Event::default());
+        changes.statements.push(participants::introduce(&self.who));
+        Ok((state, changes))
+    }
+}
+
+pub async fn ledger(service: &Service, who: &Who, page: &Page) -> Result<Ledger> {
+    Ok(service.store.read(ledger::list(who, page)).await?)
+}
+
+pub async fn memories(service: &Service, who: &Who, page: &Page) -> Result<MemoryList> {
+    Ok(service.store.read(memories::list(who, page, clock::now())).await?)
+}
+
+pub async fn remember(service: &Service, who: &Who, mut memory: Memory) -> Result<Memory> {
+    check(who)?;
+    validate::stored_id(&memory.id)?;
+    if memory.content.trim().is_empty() {
+        return Err(Problem::new("/content", "required", say!("content is required", "请填写内容")).into());
+    }
+    let _alone = service.locks.lock(vec![format!("memory/{}", memory.id)]).await;
+    if memory.id.is_empty() {
+        memory.id = clock::new_id("mem");
+    } else if service.store.read(memories::exists(&memory.id)).await? {
+        return Err(Error::IdTaken(memory.id));
+    }
+    memory.created_at = clock::now();
+    service.write((participants::introduce(who), memories::add(who, "", &memory))).await?;
+    Ok(memory)
+}
+
+pub async fn forget(service: &Service, id: &str) -> Result<()> {
+    if service.write(memories::delete(id)).await? == 0 { Err(Error::NotFound("Memory", "记忆")) } else { Ok(()) }
+}
+
+pub async fn participants(service: &Service, query: &ConversationQuery) -> Result<ConversationList> {
+    Ok(service.store.read(participants::list(query)).await?)
+}
+
+/// Answers how many were reset.
+pub async fn reset_marks(service: &Service, query: &MarkQuery) -> Result<u64> {
+    service.write(claims::reset(query)).await
+}

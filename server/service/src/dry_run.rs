@@ -1,0 +1,81 @@
+//! A dry run: the same decision as for a posted event, of which only the history is committed.
+
+use crate::editing;
+use crate::error::{Error, Result};
+use crate::service::Service;
+use crate::state::{self, Context, Stored};
+use chrono::Datelike;
+use cuecard::api::{EventAnswer, EventRequest, TestRequest};
+use cuecard::engine::custom::Answers;
+use cuecard::engine::decide::{self, DryRun};
+use cuecard::engine::{Pretend, Record, Rule, Rules, Setup, clock};
+use cuecard::{Problem, make, say, validate};
+use cuecard_store::Commit;
+use cuecard_store::formats::Texts;
+use cuecard_store::tables::events::{self, Origin};
+use cuecard_store::tables::logs;
+use serde_json::Value;
+
+pub async fn test(service: &Service, request: TestRequest) -> Result<EventAnswer> {
+    let library = service.refresh().await?;
+    let drafts = request.hooks.as_deref().map(|hooks| drafts(service, hooks)).transpose()?;
+    if request.now.is_some_and(|now| !(1970..=9999).contains(&now.year())) {
+        let message = say!("the year must be from 1970 to 9999", "年份应在 1970 到 9999 之间");
+        return Err(Problem::new("/now", "out_of_range", message).into());
+    }
+    let minute =
+        request.time.as_deref().map(validate::minute_of_day).transpose().map_err(|problem| problem.under("/time"))?;
+    let weekday =
+        request.weekday.as_deref().map(validate::weekday).transpose().map_err(|problem| problem.under("/weekday"))?;
+    let named = if request.event_type.trim().is_empty() { &TestRequest::default() } else { &request };
+    let kind = named.event_type.clone();
+    let (event, context) = make!(EventRequest {
+        kind,
+        source: request.source,
+        conversation_id: request.conversation_id,
+        character_id: request.character_id,
+        user_id: request.user_id,
+        group_id: request.group_id,
+        payload: request.payload,
+        metadata: request.metadata,
+        context: request.context,
+    })
+    .into_event()?;
+
+    let (who, now) = (state::who(&event), request.now.unwrap_or_else(clock::now));
+    let stored = service.store.load(Stored::load(&who, true, now)).await?;
+    let time = (minute.is_some() || weekday.is_some()).then_some(Pretend { minute, weekday });
+    let dry = DryRun { state: request.state, turn_count: request.turn_count, time, force: request.force, used: None };
+    let (answer, mut outcome) = {
+        let seed = request.seed.unwrap_or_else(|| fastrand::u64(..));
+        let given = Context { who: &who, library: &library, stored: &stored, answers: &Answers::default(), now, seed };
+        let lookup = given.lookup();
+        let setup = Setup { rules: drafts.as_ref().unwrap_or(&library.rules), ..given.setup(&lookup) };
+        decide::dry_run(setup, &event, &context, &dry).map_err(|_| Error::internal("a dry run called an action"))?
+    };
+
+    // Drafts leave no record, since no stored hook could explain it.
+    if drafts.is_none() {
+        let at = clock::now();
+        outcome.records.iter_mut().for_each(Record::shorten);
+        let runs: Commit = outcome.work.logs.iter().map(|log| logs::add(log, &event.channel(), at)).collect();
+        service.write((events::add(&outcome.records, Origin::Event, &Texts::default(), &[], at), runs)).await?;
+        service.logged.notify_waiters();
+    }
+    Ok(answer)
+}
+
+fn drafts(service: &Service, hooks: &[Value]) -> Result<Rules> {
+    let mut rules = Rules::default();
+    for (index, json) in hooks.iter().enumerate() {
+        let mut checked = editing::hooks::checked(service, json);
+        checked.problems =
+            checked.problems.into_iter().map(|problem| problem.under(&format!("/hooks/{index}"))).collect();
+        let (mut hook, _) = checked.accept(false)?;
+        if hook.id.is_empty() {
+            hook.id = format!("draft_{index}");
+        }
+        rules.insert(Rule::new(hook, index as i64));
+    }
+    Ok(rules)
+}

@@ -1,0 +1,93 @@
+//! Creating, reading, changing and deleting anything that is [`Stored`].
+
+use super::edit::{Edit, retry};
+use super::stored::{Stored, check};
+use crate::error::{Error, Result};
+use crate::library::Library;
+use crate::service::Service;
+use cuecard::validate::{self, Checked};
+use cuecard::{Problem, api::SaveQuery, engine::clock};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub struct Saved<T> {
+    pub thing: T,
+    pub warnings: Vec<Problem>,
+}
+
+pub(super) fn read<T: Stored>(service: &Service, library: &Library, json: &Value) -> Checked<T> {
+    check(&service.registry, &|key| library.workflow(key).is_some(), T::read, json)
+}
+
+/// With the warnings that saving it now would give.
+pub(super) fn with_warnings<T: Stored>(service: &Service, thing: T) -> Saved<T> {
+    Saved { warnings: read::<T>(service, &service.library(), &json!(thing)).warnings, thing }
+}
+
+async fn save<T: Stored>(
+    service: &Service,
+    mut edit: Edit<'_>,
+    json: &Value,
+    old: Option<T>,
+    strict: bool,
+) -> Result<Saved<T>> {
+    let (mut thing, mut warnings) = read::<T>(service, &edit.library, json).accept(strict)?;
+    if old.is_none() {
+        let (id, _) = thing.id_and_name();
+        if id.is_empty() {
+            *id = clock::new_id(T::PREFIX);
+        } else if T::held(&edit.library, id).is_some() {
+            return Err(Error::taken(id));
+        }
+    }
+    let thing = thing.settle(&mut edit, old.as_ref(), &mut warnings)?;
+    if strict && !warnings.is_empty() {
+        return Err(Error::Invalid(warnings.into()));
+    }
+    let thing = thing.save(&mut edit).await?;
+    edit.commit().await.map(|()| Saved { thing, warnings })
+}
+
+pub async fn create<T: Stored>(service: &Service, json: &Value, strict: bool) -> Result<Saved<T>> {
+    retry(|| async { save(service, Edit::begin(service).await?, json, None, strict).await }).await
+}
+
+/// Saves what `change` makes of the stored thing, with no other save in between.
+pub async fn update<T: Stored>(
+    service: &Service,
+    id: &str,
+    strict: bool,
+    change: impl Fn(&T) -> Result<Value> + Sync,
+) -> Result<Saved<T>> {
+    retry(|| async {
+        let edit = Edit::begin(service).await?;
+        let old = T::find(&edit.library, id)?;
+        let json = change(&old)?;
+        save(service, edit, &json, Some(old), strict).await
+    })
+    .await
+}
+
+/// The change that a `PUT` asks for.
+pub fn edited(old: &impl Serialize, body: Value, query: &SaveQuery) -> Result<Value> {
+    let merged = if query.replace {
+        validate::merged(&json!({"id": json!(old)["id"]}), body)
+    } else {
+        validate::merged(old, body)
+    };
+    Ok(merged?)
+}
+
+pub async fn fetch<T: Stored>(service: &Service, id: &str) -> Result<Saved<T>> {
+    Ok(with_warnings(service, T::find(&*service.refresh().await?, id)?))
+}
+
+pub async fn delete<T: Stored>(service: &Service, id: &str) -> Result<()> {
+    retry(|| async {
+        let mut edit = Edit::begin(service).await?;
+        T::find(&edit.library, id)?;
+        T::delete(&mut edit, id);
+        edit.commit().await
+    })
+    .await
+}

@@ -1,0 +1,152 @@
+//! One change of the library, from its load to its commit.
+
+use super::kept_prompts;
+use crate::error::{Error, Result};
+use crate::library::{Draft, Library};
+use crate::schedule;
+use crate::service::{Place, Service};
+use cuecard::api::MarkQuery;
+use cuecard::engine::clock;
+use cuecard::model::{Hook, Time};
+use cuecard::transaction::KeyGuard;
+use cuecard::{Problem, make, say, validate::MAX_HOOKS};
+use cuecard_store::tables::revisions::Orphan;
+use cuecard_store::tables::{claims, revisions};
+use cuecard_store::{Commit, Statement};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+const TRIES: u32 = 30;
+
+/// It derefs to its [`Draft`]. Dropping it saves nothing.
+pub struct Edit<'a> {
+    pub now: Time,
+    service: &'a Service,
+    before: Arc<Library>,
+    draft: Draft,
+    statements: Commit,
+    edited_hooks: BTreeSet<String>,
+    /// Read when the first new hook is saved.
+    orphans: Option<HashMap<String, Orphan>>,
+    _place: Place<'a>,
+    _alone: KeyGuard<'a>,
+}
+
+/// Starts the work over while another node's edit gets in before its commit.
+pub async fn retry<T, F: Future<Output = Result<T>>>(work: impl Fn() -> F) -> Result<T> {
+    for tries in 1..=TRIES {
+        match work().await {
+            Err(error) if error.is_conflict() => {}
+            outcome => return outcome,
+        }
+        tokio::time::sleep(Duration::from_millis(fastrand::u64(..=u64::from(tries) * 5))).await;
+    }
+    Err(Error::Overloaded)
+}
+
+impl std::ops::Deref for Edit<'_> {
+    type Target = Draft;
+
+    fn deref(&self) -> &Draft {
+        &self.draft
+    }
+}
+
+impl std::ops::DerefMut for Edit<'_> {
+    fn deref_mut(&mut self) -> &mut Draft {
+        &mut self.draft
+    }
+}
+
+impl<'a> Edit<'a> {
+    /// Edits wait for each other, and for nothing else.
+    pub async fn begin(service: &'a Service) -> Result<Self> {
+        let place = service.admit()?;
+        let alone = service.locks.lock(vec!["library".into()]).await;
+        let before = service.refresh().await?;
+        Ok(Self {
+            now: clock::now(),
+            service,
+            draft: Draft::new(before.clone()),
+            before,
+            statements: Commit::new(),
+            edited_hooks: BTreeSet::new(),
+            orphans: None,
+            _place: place,
+            _alone: alone,
+        })
+    }
+
+    /// Adds a statement to the commit.
+    pub fn also(&mut self, statement: Statement) {
+        self.statements.push(statement);
+    }
+
+    /// Saves a hook as its next revision. A new one keeps the revision and the times that it came with, if any.
+    pub async fn save_hook(&mut self, mut hook: Hook) -> Result<Hook> {
+        let mut is_recorded = false;
+        match self.library.rules.get(&hook.id).cloned() {
+            Some(old) => hook = hook.succeeding(&old.hook, self.now),
+            None if self.library.rules.len() >= MAX_HOOKS => {
+                let message = say!("the limit is {MAX_HOOKS} hooks", "钩子最多 {MAX_HOOKS} 个");
+                return Err(Problem::new("", "too_many_hooks", message).into());
+            }
+            None => {
+                let times = [&mut hook.created_at, &mut hook.updated_at];
+                times.into_iter().filter(|time| **time == Time::UNIX_EPOCH).for_each(|time| *time = self.now);
+                match self.orphan(&hook.id).await? {
+                    // A whole export brings its hooks' revisions along.
+                    Some(latest) if latest.body == crate::json::text(&hook) => is_recorded = true,
+                    Some(latest) => hook.revision = (latest.revision as u32).saturating_add(1),
+                    None => hook.revision = hook.revision.clamp(1, 1 << 30),
+                }
+            }
+        }
+        if !is_recorded {
+            self.statements.extend(revisions::add(&hook, self.now));
+        }
+        self.set_hook(&hook.id, Some(&hook));
+        Ok(hook)
+    }
+
+    /// Drops the hook's marks, timers and injections too. Its logs and revisions stay.
+    pub fn delete_hook(&mut self, id: &str) {
+        self.also(revisions::end(id, self.now));
+        self.also(claims::reset(&make!(MarkQuery { hook_id: id.into() })));
+        self.set_hook(id, None);
+    }
+
+    fn set_hook(&mut self, id: &str, hook: Option<&Hook>) {
+        let old = self.library.rules.get(id).cloned();
+        self.draft.set_hook(id, hook);
+        let Library { rules, zone, .. } = &*self.draft.library;
+        self.statements.extend(schedule::reschedule(
+            id,
+            old.as_deref(),
+            rules.get(id).map(Arc::as_ref),
+            *zone,
+            self.now,
+        ));
+        self.edited_hooks.insert(id.into());
+    }
+
+    async fn orphan(&mut self, hook_id: &str) -> Result<Option<&Orphan>> {
+        if self.orphans.is_none() {
+            self.orphans = Some(self.service.store.read(revisions::orphans()).await?);
+        }
+        Ok(self.orphans.as_ref().and_then(|orphans| orphans.get(hook_id)))
+    }
+
+    /// Fails with a conflict if another node has edited the library since [`Self::begin`].
+    pub async fn commit(self) -> Result<()> {
+        let Self { service, before, draft, statements, edited_hooks, now, .. } = self;
+        let revised = kept_prompts::revisions(&before, &draft.library, &edited_hooks);
+        let moved =
+            if draft.library.zone == before.zone { Commit::new() } else { schedule::rezone(&draft.library, now) };
+        service.store.write((draft.into_commit(), statements, moved)).await?;
+        service.refresh().await?;
+        service.queued.notify_waiters();
+        kept_prompts::revise(service, &revised).await
+    }
+}

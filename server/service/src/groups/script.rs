@@ -1,0 +1,174 @@
+//! Writes the narrator's and a speaker's part, as a prompt and as messages for a model.
+
+use super::moment::Moment;
+use cuecard::api::{ChatMessage, Step, StepKind, TurnRequest};
+use cuecard::engine::clock;
+use cuecard::model::{GroupLine, Injection, PromptScope};
+use cuecard::prompt::{card_text, render};
+use cuecard::text::{clip, language_of};
+use cuecard::world::Decision;
+use cuecard::{Lang, make, say};
+use serde_json::json;
+
+const LINES_SHOWN: usize = 24;
+/// The lines before the latest in which a speaker's turn looks for lore keywords.
+const LINES_SCANNED: usize = 4;
+
+pub struct Script<'a> {
+    moment: &'a Moment<'a>,
+    lang: Lang,
+    setting: String,
+    transcript: String,
+}
+
+/// Who has a part, and for the narrator why.
+#[derive(Clone, Copy)]
+pub enum Casting<'a> {
+    Speaker(&'a str),
+    Narrator { trigger: &'a str },
+}
+
+/// The parts that a decision calls for, in order.
+pub fn castings(decision: &Decision) -> Vec<Casting<'_>> {
+    let before = decision.should_narrate_before.then_some(Casting::Narrator { trigger: "scene_change" });
+    let speaker = (!decision.speaker_id.is_empty()).then_some(Casting::Speaker(&decision.speaker_id));
+    // A change of scene is described once.
+    let trigger =
+        if before.is_some() && decision.narrate_trigger == "scene_change" { "" } else { &decision.narrate_trigger };
+    let after = decision.should_narrate_after.then_some(Casting::Narrator { trigger });
+    [before, speaker, after].into_iter().flatten().collect()
+}
+
+/// A part that is ready to be played.
+pub struct Written {
+    pub kind: StepKind,
+    pub speaker_id: String,
+    pub name: String,
+    /// The whole prompt, for a bot that calls its own model.
+    prompt: String,
+    pub messages: Vec<ChatMessage>,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(moment: &'a Moment<'a>) -> Self {
+        let group = &moment.group;
+        let cast = group.character_ids.iter().map(|id| moment.profile(id).name).collect::<Vec<_>>().join(", ");
+        let latest = moment.cue().map_or("", |line| &line.content);
+        let (lang, name) = (language_of(&(clip(latest, 500) + &cast)), &group.name);
+        let mut setting =
+            say!("This is the group chat \"{name}\". Present: {cast}.", "这是群聊“{name}”。在场的有：{cast}。")
+                .pick(lang);
+        if let Some(plot) =
+            group.active_plot_node.as_ref().filter(|plot| !(plot.title.is_empty() && plot.summary.is_empty()))
+        {
+            let (title, summary) = (&plot.title, &plot.summary);
+            setting += &say!("\nThe plot now: {title}. {summary}", "\n当前剧情：{title}。{summary}").pick(lang);
+        }
+        let said = |line: &GroupLine| {
+            let who = match line {
+                GroupLine { narrator: true, .. } => lang.pick("Narrator", "旁白").into(),
+                GroupLine { speaker_id, .. } if !speaker_id.is_empty() => moment.profile(speaker_id).name,
+                GroupLine { user_name, .. } if !user_name.is_empty() => user_name.clone(),
+                GroupLine { user_id, .. } if !user_id.is_empty() => user_id.clone(),
+                _ => lang.pick("User", "用户").into(),
+            };
+            format!("{who}: {}\n", clip(&line.content, 4000))
+        };
+        let transcript = moment.lines.iter().skip(moment.lines.len().saturating_sub(LINES_SHOWN)).map(said).collect();
+        Self { moment, lang, setting, transcript }
+    }
+
+    /// `directions` are what hooks have added to the part's prompt.
+    pub fn write(&self, casting: Casting, directions: &[Injection]) -> Written {
+        let (kind, id) = match casting {
+            Casting::Speaker(id) => (StepKind::Speaker, id),
+            Casting::Narrator { .. } => (StepKind::Narrator, self.moment.group.narrator_id.as_str()),
+        };
+        let name =
+            if id.is_empty() { self.lang.pick("Narrator", "旁白").into() } else { self.moment.profile(id).name };
+        let (task, is_turn) = (self.task(casting, &name), kind == StepKind::Speaker);
+        let character = self.moment.library.characters.get(id);
+        let profile =
+            character.map(|character| card_text::profile(character, &self.moment.chat.user_name)).unwrap_or_default();
+        let prompt = paragraphs(&[&profile, &self.setting, &self.transcript, &render(directions), &task]);
+
+        // A turn supplies the profile and the lasting injections itself.
+        let system = paragraphs(&[if is_turn { "" } else { &profile }, &self.setting]);
+        let passing = render(directions.iter().filter(|part| !is_turn || part.scope == PromptScope::Turn));
+        let user = paragraphs(&[&self.transcript, &passing, &task]);
+        let messages = [("system", system), ("user", user)]
+            .map(|(role, content)| make!(ChatMessage { role: role.into(), content }));
+        Written { kind, speaker_id: id.into(), name, prompt, messages: messages.into() }
+    }
+
+    fn task(&self, casting: Casting, name: &str) -> String {
+        let lang = self.lang;
+        let occasion = match casting {
+            Casting::Speaker(_) => {
+                let task = say!(
+                    "Write what {name} says next, in a few sentences. Speak for nobody else, and do not start with the name.",
+                    "写出{name}接下来说的话，几句即可。不要替别人说话，开头不要带名字。"
+                );
+                return task.pick(lang);
+            }
+            Casting::Narrator { trigger: "scene_change" } => {
+                lang.pick("The scene is changing: describe the new place.", "场景正在转换：描写新的地点。")
+            }
+            Casting::Narrator { trigger: "turning_point" } => {
+                lang.pick("The plot has reached a turning point: heighten it.", "剧情到了转折点：渲染这一刻。")
+            }
+            Casting::Narrator { trigger: "ending" } => {
+                lang.pick("The story is ending: bring it to a close.", "故事即将结束：为它收尾。")
+            }
+            Casting::Narrator { .. } => lang.pick("Describe the surroundings and the mood.", "描写此刻的环境与气氛。"),
+        };
+        let task = say!(
+            "You are the narrator. {occasion} Write two or three sentences in the third person, without dialogue.",
+            "你是旁白。{occasion}用第三人称写两三句，不要写对白。"
+        );
+        task.pick(lang)
+    }
+
+    /// The turn in which a member answers a line. Its `message_id` makes playing it again a regenerate.
+    pub fn turn(&self, speaker_id: &str, cue: Option<&GroupLine>) -> TurnRequest {
+        let Moment { chat, lines, .. } = self.moment;
+        let earlier = lines.iter().rev().skip(1).take(LINES_SCANNED).rev();
+        let history =
+            earlier.map(|line| make!(ChatMessage { role: "user".into(), content: clip(&line.content, 4000) }));
+        make!(TurnRequest {
+            character_id: speaker_id.into(),
+            user_id: chat.user_id.clone(),
+            user_name: chat.user_name.clone(),
+            conversation_id: chat.conversation_id().into(),
+            group_id: chat.group.id.clone(),
+            channel: chat.channel.clone(),
+            message: cue.map(|line| line.content.clone()).unwrap_or_default(),
+            message_id: lines.last().map_or_else(|| clock::new_id("line"), |line| line.id.clone()),
+            history: Some(history.collect()),
+            keep_history: Some(false),
+        })
+    }
+
+    /// The part with a body for the gateway. The group's route records its line, so its turn records none.
+    pub fn step(&self, Written { kind, speaker_id, name, prompt, messages }: Written) -> Step {
+        let turn = if kind == StepKind::Speaker {
+            let mut turn = self.turn(&speaker_id, self.moment.cue());
+            turn.transcript = Some(false);
+            json!(turn)
+        } else {
+            json!({"generation_type": "quiet"})
+        };
+        let model = self.moment.library.characters.get(&speaker_id).map_or("", |character| &character.id);
+        make!(Step {
+            kind,
+            request: json!({"model": model, "messages": messages, "cuecard": turn}),
+            speaker_id,
+            name,
+            prompt
+        })
+    }
+}
+
+fn paragraphs(texts: &[&str]) -> String {
+    texts.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
+}

@@ -1,0 +1,9 @@
+//! Past events and runs, and the figures drawn from them.
+
+mod events;
+mod figures;
+mod summaries;
+
+pub use events::{activity, event, events, logs};
+pub use figures::{overview, stats};
+pub(crate) use summaries::{open_summary, summaries};

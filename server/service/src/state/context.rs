@@ -1,0 +1,94 @@
+//! What every decision about a character's state is given.
+
+use crate::library::Library;
+use cuecard::api::Who;
+use cuecard::engine::custom::Answers;
+use cuecard::engine::{Claim, Host, Owners, Setup, Slots, Spent};
+use cuecard::model::{Author, Time, Workflow};
+use cuecard_store::Query;
+use cuecard_store::tables::claims::{self, Tally};
+use cuecard_store::tables::states;
+use std::sync::Arc;
+
+/// The state and the allowances of one character, user and conversation.
+pub(crate) struct Stored {
+    pub slots: Slots,
+    claims: Vec<Tally>,
+}
+
+impl Stored {
+    /// Claims are read only `with_claims`, since most libraries have no hook that makes any.
+    pub fn load(who: &Who, with_claims: bool, now: Time) -> impl Query<Output = Self> + use<> {
+        let slots = states::load(&who.character_id, &Owners::of(&who.user_id, &who.conversation_id));
+        let claims = with_claims.then(|| claims::load(who, now));
+        (slots, claims).map(|(slots, claims)| Self { slots, claims: claims.unwrap_or_default() })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub who: &'a Who,
+    pub library: &'a Arc<Library>,
+    pub stored: &'a Stored,
+    pub answers: &'a Answers,
+    pub now: Time,
+    pub seed: u64,
+}
+
+/// What the engine looks up as it goes.
+pub(crate) struct Lookup<'a> {
+    library: &'a Library,
+    claims: &'a [Tally],
+    /// The roots of the turns whose claims do not count, since they are being taken back or run again.
+    pub released: Vec<&'a str>,
+    /// The claims of the turns that are being put back.
+    pub restored: Vec<&'a Claim>,
+}
+
+impl<'a> Context<'a> {
+    pub fn lookup(&self) -> Lookup<'a> {
+        Lookup { library: self.library, claims: &self.stored.claims, released: Vec::new(), restored: Vec::new() }
+    }
+
+    /// Whose chats the stored injections came from.
+    pub fn prompt_authors(&self) -> impl Iterator<Item = Author> {
+        let kept = self.stored.slots.iter().flatten().flat_map(|slot| &slot.prompts);
+        kept.filter_map(|kept| kept.author.clone())
+    }
+
+    pub fn setup(&self, host: &'a Lookup) -> Setup<'a> {
+        Setup {
+            rules: &self.library.rules,
+            character: self.library.characters.get(&self.who.character_id).map(Arc::as_ref),
+            host,
+            slots: &self.stored.slots,
+            answers: self.answers,
+            now: self.now,
+            zone: self.library.zone,
+            seed: self.seed,
+        }
+    }
+}
+
+impl Host for Lookup<'_> {
+    fn workflow(&self, key: &str) -> Option<Arc<Workflow>> {
+        self.library.workflow(key).cloned()
+    }
+
+    fn claims(&self, claim: &Claim) -> Spent {
+        let is_alike =
+            |made: &Claim| made.hook_id == claim.hook_id && made.slot == claim.slot && made.at >= claim.since;
+        let mut spent =
+            Spent { committed: self.restored.iter().filter(|made| is_alike(made)).count() as u64, reserved: 0 };
+        let counted = self.claims.iter().filter(|tally| tally.counts_against(claim));
+        for tally in counted.filter(|tally| !self.released.contains(&tally.holder.as_str())) {
+            let total = if tally.reserved_by.is_empty() { &mut spent.committed } else { &mut spent.reserved };
+            *total += tally.number as u64;
+        }
+        spent
+    }
+
+    fn has_jobs(&self) -> bool {
+        true
+    }
+}

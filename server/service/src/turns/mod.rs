@@ -1,0 +1,151 @@
+//! Turns. A turn is stored between its steps, so any node can take the next, and changes nothing until its last step
+//! commits. `cuecard::turn` decides each step; this module loads for it and stores what comes of it.
+
+mod begin;
+mod ending;
+mod kept_history;
+mod later_steps;
+mod placing;
+mod rewinding;
+mod sources;
+mod step;
+mod timeline;
+
+pub use begin::begin;
+pub use later_steps::{abandon, expire, find, finish, keep_alive, use_tools};
+pub use timeline::timeline;
+
+use crate::idempotency::Idempotency;
+use cuecard::api::{ChatMessage, ToolStep, TurnEnd, TurnRequest, TurnStart, Who};
+use cuecard::model::{Injection, Why};
+use cuecard::{make, prompt::render};
+use cuecard_store::Commit;
+use cuecard_store::tables::conversations::TranscriptId;
+use cuecard_store::tables::open_turns::Head;
+use serde::{Deserialize, Serialize};
+
+/// How long an open turn lives after its last sign of life.
+const OPEN_LIFE: chrono::TimeDelta = chrono::TimeDelta::minutes(10);
+
+#[derive(Default)]
+pub struct NewTurn {
+    /// Its message is what hooks hear, and its history the lines before that as the client sent them.
+    pub request: TurnRequest,
+    /// The assistant's lines after the message.
+    pub trailing: Vec<String>,
+    /// Whether Cuecard supplies the card. If not, the client has it, and its lore too.
+    pub with_card: bool,
+    /// Every tool step since the message.
+    pub tools: Vec<ToolStep>,
+    /// The latest results. If an open turn waits for them, it goes on.
+    pub results: Vec<ToolStep>,
+    /// Set for a part of a group's play, whose cue is already in the transcript.
+    pub part: Option<Why>,
+    pub once: Option<Idempotency>,
+}
+
+impl NewTurn {
+    /// A request of a bot that calls its own model. To go on with the reply that its history ends with, it sends the
+    /// type `continue` and no message.
+    pub fn from_bot(mut request: TurnRequest, once: Option<Idempotency>) -> Self {
+        let mut trailing = Vec::new();
+        if let Some(history) =
+            request.history.as_mut().filter(|_| request.generation_type == "continue" && request.message.is_empty())
+            && let Some(asked) = history.iter().rposition(|line| line.role == "user")
+        {
+            trailing = history.drain(asked + 1..).map(|line| line.content).collect();
+            request.message = history.pop().unwrap_or_default().content;
+        }
+        Self { request, trailing, with_card: true, once, ..Self::default() }
+    }
+}
+
+/// Names a turn, with what it takes to load its next step in one read.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct TurnHandle {
+    pub id: String,
+    pub character_id: String,
+    pub user_id: String,
+    pub conversation_id: String,
+    pub group_id: String,
+    pub channel: String,
+    /// The earlier turns that it repeats, continues, takes back or puts back.
+    earlier_ids: Vec<String>,
+    continues: Option<String>,
+    known_until: i64,
+}
+
+impl TurnHandle {
+    fn of(head: &Head) -> Self {
+        let Head { id, who, plan, .. } = head;
+        Self {
+            id: id.clone(),
+            character_id: who.character_id.clone(),
+            user_id: who.user_id.clone(),
+            conversation_id: who.conversation_id.clone(),
+            group_id: plan.group_id.clone(),
+            channel: plan.channel.clone(),
+            earlier_ids: plan
+                .repeats
+                .iter()
+                .chain(&plan.continues)
+                .chain(&plan.take_back)
+                .chain(&plan.put_back)
+                .cloned()
+                .collect(),
+            continues: plan.continues.clone(),
+            known_until: plan.known_until,
+        }
+    }
+
+    pub fn who(&self) -> Who {
+        let Self { character_id, user_id, conversation_id, .. } = self;
+        make!(Who {
+            character_id: character_id.clone(),
+            user_id: user_id.clone(),
+            conversation_id: conversation_id.clone()
+        })
+    }
+
+    fn transcript(&self) -> TranscriptId {
+        TranscriptId::of(&self.who(), &self.group_id)
+    }
+}
+
+/// A turn as far as it has come.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Progress {
+    pub turn: TurnHandle,
+    pub prompt: Vec<Injection>,
+    /// The lines before the message, where Cuecard keeps the history.
+    pub history: Option<Vec<ChatMessage>>,
+    /// In a group's kept history, the name that goes in front of the message.
+    pub speaker_name: Option<String>,
+    pub end: TurnEnd,
+    /// If not, the turn has committed, and its reply is what goes out.
+    pub is_open: bool,
+    /// Whether a hook could yet rewrite or block the reply.
+    pub holds_reply: bool,
+    pub is_continuation: bool,
+}
+
+impl From<Progress> for TurnStart {
+    fn from(Progress { turn, prompt, history, end, .. }: Progress) -> Self {
+        make!(TurnStart { turn_id: turn.id, prompt_text: render(&prompt), prompt, history, effects: end.effects })
+    }
+}
+
+/// What comes with a step after the model's call.
+#[derive(Default)]
+pub struct Closing {
+    /// The first piece of a streamed answer.
+    pub chunk: Option<String>,
+    /// The messages that the model was sent, as JSON.
+    pub sent: Option<String>,
+    /// More to commit with the step, such as the usage of its calls.
+    pub also: Commit,
+    pub once: Option<Idempotency>,
+}
+
+#[cfg(test)]
+mod tests;

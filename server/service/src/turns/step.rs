@@ -1,0 +1,115 @@
+//! One step of a turn: the engine takes up the turn's work on the current state, and the turn is stored or committed.
+
+use super::ending::Ended;
+use super::rewinding::Rewinding;
+use super::{Closing, OPEN_LIFE, Progress, TurnHandle};
+use crate::state::{Changes, Context, Decision, Source};
+use cuecard::engine::Write;
+use cuecard::turn::{self, Advanced, Finished, Rewind, Step, TurnEffects, wording};
+use cuecard_store::formats::turn::StoredEffects;
+use cuecard_store::tables::conversations::{self, Conversation};
+use cuecard_store::tables::open_turns::{self, OpenTurn};
+use cuecard_store::tables::turns::{self, EndedTurn, Ending};
+use cuecard_store::tables::{claims, messages};
+
+pub struct Stepping<'a> {
+    pub context: Context<'a>,
+    pub rewinding: Rewinding<'a>,
+    pub conversation: &'a Conversation,
+    pub closing: &'a Closing,
+}
+
+impl Stepping<'_> {
+    /// The turn commits if the step sends its reply, or if a hook has blocked it.
+    pub fn take(&self, mut open: OpenTurn, step: Step) -> Decision<Progress> {
+        let Self { context, rewinding, .. } = self;
+        let is_first = matches!(step, Step::Begin { .. });
+        let had_claims = !open.turn.work.claims.is_empty();
+        let effects =
+            |turns: &[&EndedTurn]| turns.iter().map(|turn| turn.effects.to_effects()).collect::<Vec<TurnEffects>>();
+        let (taken_back, put_back) = (effects(&rewinding.take_back), effects(&rewinding.put_back));
+        let rewind = Rewind { take_back: taken_back.iter().collect(), put_back: put_back.iter().collect() };
+
+        let root = open.head.root.clone();
+        let mut lookup = context.lookup();
+        lookup.released = rewinding.take_back.iter().map(|turn| turn.root.as_str()).chain([root.as_str()]).collect();
+        lookup.restored = put_back.iter().flat_map(|effects| &effects.claims).collect();
+        rewinding.replaced.iter().for_each(|replaced| open.turn.answers.inherit(&replaced.effects.answers));
+        let advanced = turn::advance(std::mem::take(&mut open.turn), context.setup(&lookup), &rewind, step)?;
+        let Advanced { turn, end, finished, state_before } = advanced;
+        if is_first {
+            open.state_before = state_before;
+        }
+        (open.head.number, open.head.expires) = (turn.number, context.now + OPEN_LIFE);
+        (open.turn, open.end) = (turn, end);
+
+        let progress = Progress {
+            turn: TurnHandle::of(&open.head),
+            prompt: open.turn.prompt.clone(),
+            end: open.end.clone(),
+            is_open: finished.is_none(),
+            holds_reply: finished.is_none() && turn::may_alter_reply(&open.turn, &context.library.rules, &lookup),
+            is_continuation: open.turn.is_continuation,
+            ..Progress::default()
+        };
+        let mut changes = Changes::new(context);
+        changes.quoted.clone_from(&open.turn.quoted);
+        changes.statements.extend(self.closing.also.iter().cloned());
+        changes.guarded(had_claims.then(|| claims::release(context.who, &open.head.id)));
+        changes.note_activity(&open.turn.event, is_first);
+        match finished {
+            Some(finished) => self.commit(open, finished, &mut changes),
+            None => {
+                let reserve = |claim| claims::reserve(claim, context.who, &root, &open.head.id, open.head.expires);
+                changes.guarded(open.turn.work.claims.iter().map(reserve));
+                changes.guarded([open_turns::save(open)]);
+            }
+        }
+        Ok((progress, changes))
+    }
+
+    fn commit(&self, mut open: OpenTurn, finished: Finished, changes: &mut Changes) {
+        let Finished { mut outcome, mut effects, put_back } = finished;
+        let Self { context, rewinding, conversation, closing } = self;
+        rewinding.commit(context.who, put_back, changes);
+
+        let source = Source { event: &open.turn.event, turn_id: &open.head.id, root: &open.head.root };
+        // An entry that was there already is not this turn's to take back.
+        effects.writes.retain(|write| !matches!(write, Write::Lore { .. }));
+        effects.writes.extend(changes.add_effects(&outcome, &source));
+        let remembered = outcome.work.writes.iter().filter_map(|write| match write {
+            Write::Memory(memory) => Some(memory.content.clone()),
+            _ => None,
+        });
+        let effects = StoredEffects::new(effects, remembered.collect());
+
+        let reply = outcome.work.reply.take().unwrap_or_default();
+        (open.turn.records, open.turn.work) = (outcome.records, outcome.work);
+        let (ending, position) = match rewinding.replaced.filter(|replaced| replaced.position > 0) {
+            _ if open.turn.is_continuation => (Ending::Continued, 0),
+            Some(replaced) => (Ending::Finished, replaced.position),
+            None => (Ending::Finished, conversation.last_position.max(open.head.plan.after_position + 1) + 1),
+        };
+        self.extend_continued(&open.head.plan.prefill, &reply, changes);
+        let (transcript, is_part) = (TurnHandle::of(&open.head).transcript(), open.head.plan.why.is_some());
+        let regenerated = rewinding.replaced.is_some();
+        Ended { open, ending, position, regenerated, reply, effects, error: None }.store(closing, context.now, changes);
+        if is_part && !regenerated {
+            changes.guarded([conversations::count_line(&transcript, &context.who.character_id)]);
+        }
+    }
+
+    /// A client sends a continued reply back as one line, or as it was with the new piece after it.
+    fn extend_continued(&self, sent_back: &str, piece: &str, changes: &mut Changes) {
+        let Some((turn, reply)) = self.rewinding.continued else { return };
+        let whole = format!("{reply}{piece}");
+        let mut replies = turn.marks.replies.clone();
+        replies.extend([wording::digest(&whole), wording::digest(&format!("{sent_back}{piece}"))]);
+        replies.dedup();
+        changes.guarded([
+            turns::set_replies(&turn.id, &replies),
+            messages::set_reply(&turn.conversation_key, turn.position, &turn.id, &whole),
+        ]);
+        changes.news.has_lines = true;
+    }
+}

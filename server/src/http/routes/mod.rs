@@ -1,0 +1,39 @@
+//! The REST API. A handler only reads its request, calls the service and shapes the answer.
+
+mod conversations;
+mod events;
+mod groups;
+mod history;
+mod hooks;
+mod keys;
+mod models;
+mod outbox;
+mod service;
+mod settings;
+mod state;
+mod stored;
+mod transfer;
+mod turns;
+mod users;
+
+use super::routing::Routes;
+
+pub fn all() -> Routes {
+    let all = [
+        hooks::routes(),
+        history::routes(),
+        events::routes(),
+        state::routes(),
+        users::routes(),
+        stored::routes(),
+        turns::routes(),
+        conversations::routes(),
+        groups::routes(),
+        outbox::routes(),
+        transfer::routes(),
+        models::routes(),
+        settings::routes(),
+        keys::routes(),
+    ];
+    all.into_iter().fold(service::routes(), Routes::merge)
+}

@@ -1,0 +1,93 @@
+//! What is stored about characters and their users: state, its ledger, memories and marks.
+
+use crate::http::error::{Created, Reply};
+use crate::http::extract::{Body, Json, Path, Query, Raw};
+use crate::http::routing::{Routes, route_list};
+use axum::{Extension, extract::State, http::StatusCode};
+use cuecard::api::{
+    ConversationList, ConversationQuery, Ledger, MarkQuery, MemoryList, Page, Removed, StateAnswer, Success, Who,
+};
+use cuecard::model::{self, Memory, StatePatch};
+use cuecard::{lenient, make};
+use cuecard_service::{Caller, Service, characters, json};
+use serde::Serialize;
+
+pub fn routes() -> Routes {
+    route_list![state, set_state, ledger, memories, remember, forget, conversations, reset_marks]
+}
+
+/// Read a character's state with a user in a conversation
+#[utoipa::path(get, path = "/api/state", params(Who), responses((status = 200, body = StateAnswer)))]
+async fn state(
+    State(service): State<Service>,
+    Extension(caller): Extension<Caller>,
+    Query(who): Query<Who>,
+) -> Reply<StateAnswer> {
+    Ok(Json(make!(StateAnswer { state: characters::state(&service, &caller, &who).await? })))
+}
+
+/// Set the values given, and run no hook
+#[utoipa::path(patch, path = "/api/state", params(Who), request_body = StatePatch, responses((status = 200, body = StateAnswer)))]
+async fn set_state(State(service): State<Service>, Query(who): Query<Who>, body: Raw) -> Reply<StateAnswer> {
+    // Ids put in the body by mistake would otherwise set somebody else's values.
+    let body = body.object()?;
+    let unknown = json::unknown_keys(&body, &model::State::default());
+    if !unknown.is_empty() {
+        return Err(cuecard::Error::from(unknown).into());
+    }
+    let state = characters::set_state(&service, who, lenient::read::<StatePatch>(body)?).await?;
+    Ok(Json(make!(StateAnswer { state })))
+}
+
+/// List who moved which value, newest first
+#[utoipa::path(get, path = "/api/ledger", params(Who, Page), responses((status = 200, body = Ledger)))]
+async fn ledger(State(service): State<Service>, Query(who): Query<Who>, Query(page): Query<Page>) -> Reply<Ledger> {
+    Ok(Json(characters::ledger(&service, &who, &page).await?))
+}
+
+/// List what a character remembers about a user, newest first
+#[utoipa::path(get, path = "/api/memories", params(Who, Page), responses((status = 200, body = MemoryList)))]
+async fn memories(
+    State(service): State<Service>,
+    Query(who): Query<Who>,
+    Query(page): Query<Page>,
+) -> Reply<MemoryList> {
+    Ok(Json(characters::memories(&service, &who, &page).await?))
+}
+
+#[derive(Serialize, utoipa::ToSchema)]
+struct MemoryAnswer {
+    memory: Memory,
+}
+
+/// Add a memory
+#[utoipa::path(post, path = "/api/memories", params(Who), request_body = Memory, responses((status = 201, body = MemoryAnswer)))]
+async fn remember(
+    State(service): State<Service>,
+    Query(who): Query<Who>,
+    Body(memory): Body<Memory>,
+) -> Created<MemoryAnswer> {
+    Ok((StatusCode::CREATED, Json(MemoryAnswer { memory: characters::remember(&service, &who, memory).await? })))
+}
+
+/// Delete a memory
+#[utoipa::path(delete, path = "/api/memories/{id}", responses((status = 200, body = Success)))]
+async fn forget(State(service): State<Service>, Path(id): Path) -> Reply<Success> {
+    characters::forget(&service, &id).await?;
+    Ok(Json(Success::default()))
+}
+
+/// List who has talked with whom, most recent first
+#[utoipa::path(get, path = "/api/conversations", params(ConversationQuery), responses((status = 200, body = ConversationList)))]
+async fn conversations(
+    State(service): State<Service>,
+    Query(query): Query<ConversationQuery>,
+) -> Reply<ConversationList> {
+    Ok(Json(characters::participants(&service, &query).await?))
+}
+
+/// Reset once-marks, cooldowns and daily counts
+#[utoipa::path(delete, path = "/api/marks", params(MarkQuery), responses((status = 200, body = Removed)))]
+async fn reset_marks(State(service): State<Service>, Query(query): Query<MarkQuery>) -> Reply<Removed> {
+    Ok(Json(make!(Removed { removed: characters::reset_marks(&service, &query).await? })))
+}

@@ -1,0 +1,196 @@
+//! The one table of work that comes due later: webhooks, outbox messages, delayed steps and timers.
+
+use crate::column::{Micros, Word, json, word};
+use crate::{Error, Query, Result, Statement};
+use chrono::TimeDelta;
+use cuecard::model::{Event, Time};
+use postgres_from_row::FromRow;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub(crate) const COLUMNS: &str = "seq, id, kind, status, hook_id, target, due, attempts, error, at, body";
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Its body is a [`Webhook`].
+    Webhook,
+    /// An `OutboxMessage`.
+    Message,
+    /// The steps after a `delay`.
+    Delay,
+    /// The end of a chat's silence, as an `Event`.
+    Idle,
+    /// A hook's next cron time.
+    Cron,
+    /// Goes through the active chats a page at a time, and sets a timer for each.
+    Sweep,
+    /// A cron time in one chat, as an `Event`.
+    Tick,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Pending,
+    Done,
+    Failed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Webhook {
+    pub url: String,
+    /// A reference to a stored secret, or empty.
+    pub secret: String,
+    pub body: String,
+}
+
+pub struct NewJob<'a, T> {
+    pub id: &'a str,
+    pub kind: Kind,
+    pub hook_id: &'a str,
+    /// What can call it off: the root of the turn that queued it or, for a nudge, its chat's [`silence`].
+    pub holder: &'a str,
+    /// A webhook's URL.
+    pub target: &'a str,
+    /// Whose job it is.
+    pub event: &'a Event,
+    pub due: Time,
+    pub body: &'a T,
+}
+
+#[derive(Deserialize, FromRow)]
+pub struct Job {
+    pub seq: i64,
+    pub id: String,
+    kind: Word<Kind>,
+    status: Word<Status>,
+    pub hook_id: String,
+    pub target: String,
+    due: Micros,
+    pub attempts: i64,
+    pub error: String,
+    at: Micros,
+    body: String,
+}
+
+impl Job {
+    pub fn kind(&self) -> Kind {
+        self.kind.0
+    }
+
+    pub fn status(&self) -> Status {
+        self.status.0
+    }
+
+    pub fn due(&self) -> Time {
+        self.due.0
+    }
+
+    pub fn created_at(&self) -> Time {
+        self.at.0
+    }
+
+    pub fn body<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(&self.body).map_err(Error::damaged)
+    }
+}
+
+/// What tells chats apart. One without a conversation id is a character's with a user.
+pub fn chat(character_id: &str, user_id: &str, conversation_id: &str) -> String {
+    match conversation_id {
+        "" => crate::digest(&[character_id, user_id]),
+        id => crate::digest(&[id]),
+    }
+}
+
+/// The holder of the messages that were said into this chat's silence.
+pub fn silence(chat: &str) -> String {
+    format!("idle:{chat}")
+}
+
+impl<T: Serialize> NewJob<'_, T> {
+    /// Does nothing if the id has been queued before, which is what keeps a regenerated turn from sending twice.
+    pub fn queue(&self, now: Time) -> Statement {
+        self.insert(now).then(sql!("ON CONFLICT (id) DO NOTHING"))
+    }
+
+    /// Takes the place of any job with its id.
+    pub fn replace(&self, now: Time) -> Statement {
+        self.insert(now).then(sql!(
+            "ON CONFLICT (id) DO UPDATE SET status = excluded.status, character_id = excluded.character_id,
+            user_id = excluded.user_id, channel = excluded.channel, due = excluded.due, error = '', at = excluded.at,
+            body = excluded.body"
+        ))
+    }
+
+    /// [`Self::replace`], unless that job is due and so about to run.
+    pub fn replace_unless_due(&self, now: Time) -> Statement {
+        self.replace(now).then(sql!("WHERE jobs.due > ? OR jobs.status <> 'pending'", now))
+    }
+
+    fn insert(&self, now: Time) -> Statement {
+        sql!(
+            "INSERT INTO jobs (id, kind, status, hook_id, holder, target, character_id, user_id, conversation_id, channel,
+                due, attempts, error, at, body) VALUES (?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, ?, 0, '', ?, ?)",
+            self.id,
+            word(&self.kind),
+            self.hook_id,
+            self.holder,
+            self.target,
+            &self.event.character_id,
+            &self.event.user_id,
+            &self.event.conversation_id,
+            &*self.event.channel(),
+            self.due,
+            now,
+            json(self.body)
+        )
+    }
+}
+
+/// Pending jobs of a kind whose time has come, the longest waiting first.
+pub fn due(kind: Kind, now: Time, limit: u32) -> impl Query<Output = Vec<Job>> {
+    let text = format!(
+        "SELECT {COLUMNS} FROM jobs WHERE kind = ? AND status = 'pending' AND due <= ? ORDER BY due, seq LIMIT ?"
+    );
+    sql!(text, word(&kind), now, limit).rows()
+}
+
+/// Whether the job still waits as it did when it was read, and has been neither run nor moved.
+pub fn still_waits(job: &Job) -> impl Query<Output = bool> + use<> {
+    let text = "SELECT COUNT(*) AS number FROM jobs WHERE id = ? AND status = 'pending' AND due = ?";
+    sql!(text, &job.id, job.due()).number().map(|count| count > 0)
+}
+
+pub fn settle(kind: Kind, id: &str, status: Status, error: &str, due: Time) -> Statement {
+    sql!(
+        "UPDATE jobs SET status = ?, error = ?, due = ? WHERE kind = ? AND id = ?",
+        word(&status),
+        error,
+        due,
+        word(&kind),
+        id
+    )
+}
+
+/// Leaves a job that has been moved to another time since it was read.
+pub fn delete(job: &Job) -> Statement {
+    sql!("DELETE FROM jobs WHERE id = ? AND due = ?", &job.id, job.due())
+}
+
+/// Drops the holder's pending jobs of a kind.
+pub fn call_off(kind: Kind, holder: &str) -> Statement {
+    // The casts keep SQLite from choosing the index of due jobs, which could be long.
+    let text = "DELETE FROM jobs WHERE holder = ? AND holder <> '' AND CAST(kind AS TEXT) = ? AND status = 'pending'";
+    sql!(text, holder, word(&kind))
+}
+
+pub fn cancel_timers(kind: Kind, hook_id: &str) -> Statement {
+    sql!("DELETE FROM jobs WHERE kind = ? AND hook_id = ?", word(&kind), hook_id)
+}
+
+pub fn shift_timers(kind: Kind, hook_id: &str, by: TimeDelta) -> Statement {
+    let micros = by.num_microseconds().unwrap_or_default();
+    sql!("UPDATE jobs SET due = due + ? WHERE kind = ? AND hook_id = ?", micros, word(&kind), hook_id)
+}

@@ -1,0 +1,193 @@
+//! What was said. A turn's message is at its position and its reply at the next; alternates share a position.
+
+use super::conversations::TranscriptId;
+use crate::column::{Flag, Json, Micros, Word, json, word};
+use crate::formats::Texts;
+use crate::query::page_limit;
+use crate::{Paged, Query, Statement};
+use cuecard::api::Page;
+use cuecard::model::{Time, Why};
+use postgres_from_row::FromRow;
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+
+const SELECT: &str =
+    "SELECT id, position, role, turn_id, character_id, user_id, user_name, taken_back, at, content, why FROM messages";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    #[default]
+    User,
+    Assistant,
+    Narrator,
+}
+
+impl Role {
+    pub fn name(self) -> String {
+        word(&self)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Line {
+    pub id: String,
+    pub position: i64,
+    pub role: Role,
+    /// Empty for a line that a group's route recorded.
+    pub turn_id: String,
+    pub character_id: String,
+    /// Who wrote it or, for a reply, who was answered.
+    pub user_id: String,
+    pub user_name: String,
+    pub taken_back: bool,
+    pub at: Time,
+    pub content: String,
+    pub why: Option<Why>,
+}
+
+#[derive(Deserialize, FromRow)]
+struct Row {
+    id: String,
+    position: i64,
+    role: Word<Role>,
+    turn_id: String,
+    character_id: String,
+    user_id: String,
+    user_name: String,
+    taken_back: Flag,
+    at: Micros,
+    content: Json<String>,
+    why: String,
+}
+
+/// Turns rows that were read newest first into lines, oldest first.
+fn oldest_first(rows: Vec<Row>) -> Vec<Line> {
+    let line = |Row { id, position, role, turn_id, character_id, user_id, user_name, taken_back, at, content, why }| {
+        let why = serde_json::from_str(&why).ok();
+        let (role, taken_back, at, content) = (role.0, taken_back.0, at.0, content.0);
+        Line { id, position, role, turn_id, character_id, user_id, user_name, taken_back, at, content, why }
+    };
+    rows.into_iter().rev().map(line).collect()
+}
+
+/// A line that is not `listed` is kept only for the history of its turn.
+pub fn add(conversation_key: &str, line: &Line, listed: bool) -> Statement {
+    sql!(
+        "INSERT INTO messages (id, conversation_key, position, role, turn_id, character_id, user_id, user_name, listed,
+            taken_back, never_expires, at, content, why) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
+        &line.id,
+        conversation_key,
+        line.position,
+        line.role.name(),
+        &line.turn_id,
+        &line.character_id,
+        &line.user_id,
+        &line.user_name,
+        listed,
+        line.taken_back,
+        line.at,
+        json(&line.content),
+        line.why.as_ref().map(json).unwrap_or_default()
+    )
+}
+
+/// The latest page, oldest first. Its cursor is a position, so alternates are never split between pages.
+pub fn page(id: &TranscriptId, with_taken_back: bool, page: &Page) -> impl Query<Output = Paged<Line>> + use<> {
+    let limit = page_limit(page, 200);
+    let shown = sql!("WHERE conversation_key = ? AND listed = 1", &id.key)
+        .and("taken_back = ?", (!with_taken_back).then_some(false))
+        .and("position < ?", page.cursor);
+    let first = sql!("AND position >= COALESCE((SELECT DISTINCT position FROM messages")
+        .then(shown.clone())
+        .then(sql!("ORDER BY position DESC LIMIT 1 OFFSET ?), 0)", limit));
+    let rows = sql!(SELECT).then(shown).then(first).then(sql!("ORDER BY position DESC, seq DESC")).rows();
+    rows.map(move |rows: Vec<Row>| {
+        let mut items = oldest_first(rows);
+        // One position more than was asked for has been read, which shows whether there is an earlier page.
+        let positions = items.chunk_by(|one, next| one.position == next.position);
+        let surplus =
+            if positions.clone().count() > limit as usize { positions.take(1).map(<[Line]>::len).sum() } else { 0 };
+        items.drain(..surplus);
+        Paged { next_cursor: items.first().filter(|_| surplus > 0).map(|line| line.position), items }
+    })
+}
+
+pub fn count_visible(id: &TranscriptId) -> impl Query<Output = i64> + use<> {
+    let text = "SELECT COUNT(*) AS number FROM messages WHERE conversation_key = ? AND listed = 1 AND taken_back = 0";
+    sql!(text, &id.key).number()
+}
+
+/// The characters who have a line in a group's transcript.
+pub fn speakers(id: &TranscriptId) -> impl Query<Output = Vec<String>> + use<> {
+    let text = "SELECT DISTINCT character_id AS text FROM messages WHERE conversation_key = ? AND role = 'assistant'";
+    let speakers = id.is_group().then(|| sql!(text, &id.key).texts());
+    Query::map(speakers, Option::unwrap_or_default)
+}
+
+/// The latest visible lines, oldest first.
+pub fn latest(id: &TranscriptId, limit: u32) -> impl Query<Output = Vec<Line>> + use<> {
+    let visible = sql!(
+        "WHERE conversation_key = ? AND listed = 1 AND taken_back = 0 ORDER BY position DESC LIMIT ?",
+        &id.key,
+        limit
+    );
+    sql!(SELECT).then(visible).rows().map(oldest_first)
+}
+
+/// [`latest`], from where the character's kept history starts.
+pub fn in_window(id: &TranscriptId, character_id: &str, limit: u32) -> impl Query<Output = Vec<Line>> + use<> {
+    let visible = sql!(
+        "WHERE conversation_key = ? AND listed = 1 AND taken_back = 0 AND position >=
+            COALESCE((SELECT from_position FROM history_windows WHERE conversation_key = ? AND character_id = ?), 0)
+        ORDER BY position DESC LIMIT ?",
+        &id.key,
+        &id.key,
+        character_id,
+        limit
+    );
+    sql!(SELECT).then(visible).rows().map(oldest_first)
+}
+
+/// By the turn's id. A turn whose lines have been cleared is left out.
+pub fn of_turns(turn_ids: &[String]) -> impl Query<Output = HashMap<String, Texts>> + use<> {
+    #[derive(Deserialize, FromRow)]
+    struct Said {
+        turn_id: String,
+        role: Word<Role>,
+        content: Json<String>,
+    }
+    let said = sql!(
+        "SELECT turn_id, role, content FROM turns JOIN messages ON messages.conversation_key = turns.conversation_key
+            AND messages.position IN (turns.position, turns.position + 1) AND messages.turn_id = turns.id
+        WHERE turns.id IN"
+    );
+    said.list(turn_ids).rows().map(|rows: Vec<Said>| {
+        let mut all = HashMap::<String, Texts>::new();
+        for Said { turn_id, role, content } in rows {
+            let texts = all.entry(turn_id).or_default();
+            *(if role.0 == Role::User { &mut texts.message } else { &mut texts.reply }) = content.0;
+        }
+        all
+    })
+}
+
+fn of_turn(conversation_key: &str, position: i64, turn_id: &str) -> Statement {
+    sql!(
+        "WHERE conversation_key = ? AND position IN (?, ?) AND turn_id = ?",
+        conversation_key,
+        position,
+        position + 1,
+        turn_id
+    )
+}
+
+pub fn set_taken_back(conversation_key: &str, position: i64, turn_id: &str, is_taken_back: bool) -> Statement {
+    sql!("UPDATE messages SET taken_back = ?", is_taken_back).then(of_turn(conversation_key, position, turn_id))
+}
+
+pub fn set_reply(conversation_key: &str, position: i64, turn_id: &str, reply: &str) -> Statement {
+    sql!("UPDATE messages SET content = ?", json(reply))
+        .then(of_turn(conversation_key, position, turn_id))
+        .then(sql!("AND role <> 'user'"))
+}

@@ -1,0 +1,25 @@
+//! One module for each table. `deliveries`, `erasure`, `feed` and `retention` each do one job across tables.
+
+pub mod claims;
+pub mod conversations;
+pub mod deliveries;
+pub mod documents;
+pub mod erasure;
+pub mod events;
+pub mod feed;
+pub mod idempotency_keys;
+pub mod jobs;
+pub mod ledger;
+pub mod logs;
+pub mod memories;
+pub mod messages;
+pub mod model_calls;
+pub mod open_turns;
+pub mod participants;
+pub mod records;
+pub mod retention;
+pub mod revisions;
+pub mod states;
+pub mod timelines;
+pub mod turns;
+pub mod versions;

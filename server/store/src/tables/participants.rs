@@ -1,0 +1,138 @@
+//! Who has talked with whom, and when they last did.
+
+use crate::column::Micros;
+use crate::query::{containing, given};
+use crate::{Query, Statement};
+use cuecard::api::{Conversation, ConversationList, ConversationQuery, Who};
+use cuecard::model::{Event, Hook, Scope, Time};
+use cuecard::{make, text::clip, validate::MAX_ID_BYTES};
+use postgres_from_row::FromRow;
+use serde::Deserialize;
+
+const SELECT: &str =
+    "SELECT character_id, user_id, conversation_id, group_id, channel, user_name, at FROM participants";
+
+#[derive(Deserialize, FromRow)]
+pub struct Participant {
+    pub character_id: String,
+    pub user_id: String,
+    pub conversation_id: String,
+    pub group_id: String,
+    pub channel: String,
+    pub user_name: String,
+    at: Micros,
+}
+
+impl Participant {
+    pub fn active_at(&self) -> Time {
+        self.at.0
+    }
+
+    pub fn who(&self) -> Who {
+        let Self { character_id, user_id, conversation_id, .. } = self;
+        make!(Who {
+            character_id: character_id.clone(),
+            user_id: user_id.clone(),
+            conversation_id: conversation_id.clone()
+        })
+    }
+}
+
+/// The time is kept to within a second, which spares most writes. An empty channel or name leaves the stored one.
+pub fn note_activity(event: &Event, now: Time) -> Statement {
+    sql!(
+        "INSERT INTO participants (character_id, user_id, conversation_id, group_id, channel, at, user_name)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (character_id, user_id, conversation_id) DO UPDATE
+        SET group_id = ?4, at = ?6, channel = COALESCE(NULLIF(?5, ''), participants.channel),
+            user_name = COALESCE(NULLIF(?7, ''), participants.user_name)
+        WHERE participants.at < ?6 - 1000000 OR ?5 NOT IN ('', participants.channel) OR ?7 NOT IN ('', participants.user_name)",
+        &event.character_id,
+        &event.user_id,
+        &event.conversation_id,
+        &event.group_id,
+        clip(&event.channel(), MAX_ID_BYTES),
+        now,
+        clip(&event.text("user_name"), 200)
+    )
+}
+
+/// Lists someone whose state was set by hand, without counting them as active.
+pub fn introduce(who: &Who) -> Statement {
+    let text = "INSERT INTO participants (character_id, user_id, conversation_id, group_id, channel, at)
+        VALUES (?, ?, ?, '', '', 0) ON CONFLICT DO NOTHING";
+    sql!(text, &who.character_id, &who.user_id, &who.conversation_id)
+}
+
+pub fn get(who: &Who) -> impl Query<Output = Option<Participant>> + use<> {
+    let theirs = sql!(
+        "WHERE character_id = ? AND user_id = ? AND conversation_id = ?",
+        &who.character_id,
+        &who.user_id,
+        &who.conversation_id
+    );
+    sql!(SELECT).then(theirs).first()
+}
+
+/// The channels on which the character has talked with the user or, where there is none, in the conversation.
+pub fn channels(who: &Who) -> impl Query<Output = Vec<String>> + use<> {
+    sql!("SELECT DISTINCT channel AS text FROM participants WHERE character_id = ? AND at > 0", &who.character_id)
+        .and("user_id = ?", given(&who.user_id))
+        .and("conversation_id = ?", who.user_id.is_empty().then_some(&who.conversation_id))
+        .texts()
+}
+
+pub fn latest_in(conversation_id: &str) -> impl Query<Output = Option<Participant>> + use<> {
+    sql!(SELECT).then(sql!("WHERE conversation_id = ? ORDER BY at DESC LIMIT 1", conversation_id)).first()
+}
+
+pub fn count_of(character_id: &str) -> impl Query<Output = i64> + use<> {
+    sql!("SELECT COUNT(*) AS number FROM participants WHERE character_id = ?", character_id).number()
+}
+
+/// For each chat in a hook's scope that was active since a moment, its latest participant. `after` is the last of the
+/// page before. Without a conversation id, each pair of a character and a user is a chat of its own.
+pub fn active(hook: &Hook, since: Time, after: &Who, limit: u32) -> impl Query<Output = Vec<Participant>> + use<> {
+    let (in_scope, id) = match hook.scope {
+        Scope::Character => ("character_id = ?", hook.character_id.as_str()),
+        Scope::Conversation => ("conversation_id = ?", hook.conversation_id.as_str()),
+        Scope::User => ("user_id = ?", hook.user_id.as_str()),
+        _ => ("", ""),
+    };
+    let Who { character_id, user_id, conversation_id, .. } = after;
+    sql!(SELECT)
+        .then(sql!("WHERE (conversation_id, character_id, user_id) > (?, ?, ?)", conversation_id, character_id, user_id))
+        .and("conversation_id <> ?", given(conversation_id))
+        .and("at > ?", Some(since))
+        .and(in_scope, given(id))
+        .then(sql!(
+            "AND (conversation_id = '' OR NOT EXISTS (SELECT 1 FROM participants AS later
+                WHERE later.conversation_id = participants.conversation_id
+                AND (later.at, later.character_id, later.user_id) > (participants.at, participants.character_id, participants.user_id)"
+        ))
+        .and(in_scope, given(id))
+        .then(sql!(")) ORDER BY conversation_id, character_id, user_id LIMIT ?", limit))
+        .rows()
+}
+
+/// Most recent first.
+pub fn list(query: &ConversationQuery) -> impl Query<Output = ConversationList> + use<> {
+    let pattern = query.q.as_deref().map(|text| containing(text.trim()));
+    let matching = sql!("WHERE 1 = 1")
+        .and("character_id = ?", query.character_id.as_ref())
+        .and("LOWER(user_id || ' ' || conversation_id) LIKE LOWER(?) ESCAPE '!'", pattern);
+    let total = sql!("SELECT COUNT(*) AS number FROM participants").then(matching.clone()).number();
+    let order = sql!("ORDER BY at DESC LIMIT ? OFFSET ?", query.limit.min(10_000), query.offset);
+    let page = sql!(SELECT).then(matching).then(order).rows::<Participant>();
+    let characters =
+        sql!("SELECT character_id AS text FROM participants UNION SELECT character_id FROM states ORDER BY 1");
+    (total, page, characters.texts()).map(|(total, page, character_ids)| {
+        let listed = |Participant { character_id, user_id, conversation_id, channel, at, .. }| {
+            make!(Conversation { character_id, user_id, conversation_id, channel, active_at: at.0 })
+        };
+        make!(ConversationList {
+            conversations: page.into_iter().map(listed).collect(),
+            total: total as u64,
+            character_ids
+        })
+    })
+}

@@ -1,0 +1,31 @@
+//! Small values that are kept under a key for a while: the budgets of posted turns, and sign-in links.
+
+use crate::column::{Json, json};
+use crate::{Query, Statement};
+use cuecard::model::Time;
+use postgres_from_row::FromRow;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Deserialize, FromRow)]
+struct Row {
+    body: Json<Value>,
+}
+
+pub fn get<T: DeserializeOwned + Send + 'static>(key: &str, now: Time) -> impl Query<Output = Option<T>> + use<T> {
+    let row = sql!("SELECT body FROM records WHERE key = ? AND expires > ?", key, now).first();
+    row.try_map(|row: Option<Row>| {
+        row.map(|row| serde_json::from_value(row.body.0)).transpose().map_err(crate::Error::damaged)
+    })
+}
+
+pub fn set(key: &str, expires: Time, value: &impl Serialize) -> Statement {
+    let text = "INSERT INTO records VALUES (?1, '', ?2, ?3) ON CONFLICT (key) DO UPDATE SET expires = ?2, body = ?3";
+    sql!(text, key, expires, json(value))
+}
+
+/// Changes one row if the record was there and had not expired.
+pub fn take(key: &str, now: Time) -> Statement {
+    sql!("DELETE FROM records WHERE key = ? AND expires > ?", key, now)
+}
