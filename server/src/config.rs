@@ -151,7 +151,9 @@ impl Config {
     pub fn start_logging(&self) {
         let filter = tracing_subscriber::EnvFilter::builder()
             .with_default_directive(tracing::Level::INFO.into())
-            .parse_lossy(&self.log);
+            .parse_lossy(&self.log)
+            // The migration library narrates every step.
+            .add_directive("refinery_core=warn".parse().unwrap_or_default());
         let logger =
             tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).log_internal_errors(false);
         // A host program may have set up its own.

@@ -48,6 +48,7 @@ pub fn add(log: &ExecutionLog, channel: &str, at: Time) -> Statement {
         &log.user_id,
         &log.conversation_id,
         clip(channel, MAX_ID_BYTES),
+        log.test,
         at,
         json(log)
     )
