@@ -1,11 +1,13 @@
 // Moving in and out: import, export and check.
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { draft } from '../support/client.js';
+import { about, draft } from '../support/client.js';
 import { expect, test } from '../support/fixtures.js';
+import { assistant, Gateway, user } from '../support/gateway.js';
+import { numbered } from '../support/model.js';
 import { expectPopulated, populate } from '../support/populate.js';
 import type { Server } from '../support/server.js';
-import { add, FAILS, fired, fixture, ids, inDays, say } from '../support/shorthand.js';
+import { add, FAILS, fired, fixture, ids, inDays, OVER, remember, say } from '../support/shorthand.js';
 import type { Fields } from '../support/wire.js';
 
 const NEKOBOT_FILES = ['hooks.json', 'hooks_logs.json', 'hooks_trigger_state.json'];
@@ -65,6 +67,46 @@ test('an export is read back whole, on SQLite or PostgreSQL, and twice changes n
     expect.soft(got, path).toEqual(had);
   }
   await expectPopulated(target, bot.token);
+});
+
+test('after a move through the API and JavaScript, state still follows the chat', async ({ install, app, model }) => {
+  await app.put('/api/settings', { timezone: 'Asia/Tokyo' });
+  await app.hook({ event: OVER, actions: [add('trust', 1), remember('{{ message }}')] });
+  model.script = numbered();
+  const [first, gateway] = [user('A first message, which is long enough to be stored only once.'), new Gateway(app)];
+  await gateway.ask([first]);
+  await gateway.ask([first, assistant('Reply 1.'), user('More.')]);
+  const moved = await (await install()).start();
+  const { warnings } = await moved.post('/api/import', await app.get('/api/export'));
+  expect(warnings).toMatchObject([{ code: 'left_out' }]);
+  expect((await moved.get('/api/settings')).settings).toMatchObject({ timezone: 'Asia/Tokyo', llm_url: '' });
+
+  const { messages } = await app.get(about('/api/messages'));
+  for (const path of [about('/api/messages'), `/api/turns/${messages[0].turn_id}`, '/api/hooks/events?limit=500', '/api/usage', '/api/chats']) {
+    expect.soft(await moved.get(path), path).toEqual(await app.get(path));
+  }
+  const edited = await moved.turn({ history: [first, assistant('Reply 1.')], message: 'Something else.' });
+  expect([edited.state.trust, await moved.memories()]).toEqual([52, ['Something else.', first.content]]);
+});
+
+test('a turn that is open during an export can be finished after the import', async ({ install, app }) => {
+  await app.hook({ event: 'model.before_call', trigger_mode: 'once_per_user', actions: [add('trust', 3)] });
+  const turn = await app.begin();
+  const moved = await (await install()).start();
+  await moved.post('/api/import', await app.get('/api/export'));
+  expect((await moved.finish(turn)).state.trust).toBe(53);
+  expect((await moved.turn()).state.trust).toBe(53);
+});
+
+test('the time zone of the environment travels, and only the command line moves keys', async ({ install }) => {
+  const source = await (await install({ CUECARD_TIMEZONE: 'Asia/Shanghai' })).start();
+  await source.create('models', { id: 'big', url: 'https://big.example/v1', key: 'the-big-key' });
+  await source.hook({ actions: [{ type: 'webhook', url: 'https://hooks.example', secret: 'the-hook-secret' }] });
+  expect(JSON.stringify(await source.get('/api/export'))).not.toMatch(/the-big-key|the-hook-secret/);
+  await source.cli('export', 'all.json');
+  const target = await install();
+  expect(await target.cli('import', join(source.folder, 'all.json'))).toMatchObject({ code: 0 });
+  expect((await target.cli('export')).stdout).toMatch(/Asia\/Shanghai.*the-hook-secret.*the-big-key/s);
 });
 
 test('files go in as people save them', async ({ app }) => {

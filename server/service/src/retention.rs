@@ -86,3 +86,6 @@ async fn unneeded(service: &Service, references: Vec<String>) -> Result<Vec<Stri
     }
     Ok(unneeded)
 }
+
+#[cfg(test)]
+mod tests;
