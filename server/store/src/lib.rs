@@ -149,3 +149,6 @@ impl Snapshot {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

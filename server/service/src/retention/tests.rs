@@ -57,7 +57,8 @@ async fn a_secret_is_needed_while_a_hook_a_waiting_webhook_or_a_deleted_hook_nam
     let service = TestService::new().await;
     let signed = |secret: &str| json!([{"type": "webhook", "url": "http://receiver.test/", "secret": secret}]);
     let hook = service.hook(json!({"event": "ping", "actions": signed("never used")})).await;
-    let replace = async |secret| hooks::update(&service, &hook.id, json!({"actions": signed(secret)}), &Default::default()).await;
+    let replace =
+        async |secret| hooks::update(&service, &hook.id, json!({"actions": signed(secret)}), &Default::default()).await;
     replace("queued").await.unwrap();
     events::post(&service, &Caller::admin(), read(json!({"type": "ping"})), None).await.unwrap();
     replace("the last").await.unwrap();
