@@ -187,7 +187,7 @@ test('block and reply_replace work on a raw event', async ({ app }) => {
   expect((await app.emit('rude')).effects.blocked).toEqual({ reply: 'No, lin.' });
 });
 
-test('a template that makes its library panic fails its own action, and no write beside it', async ({ app }) => {
+test('a template that cannot run fails its own action, and no write beside it', async ({ app }) => {
   await app.hook({ event: 'broken', actions: [say('{% for n in [1] %}{{ loop.cycle() }}{% endfor %}'), count('after')] });
   await app.hook({ actions: [count('good')] });
   const answers = await atOnce(60, (n) => app.emit(n % 6 ? 'ping' : 'broken'));

@@ -36,8 +36,11 @@ test('a message id or a swipe marks a regenerate', async ({ app, model }) => {
   await numbered('1').ask('Hi');
   await numbered('2').ask('Hi');
   await numbered('2').ask('Hi, edited');
-  await new Gateway(app).ask('Trimmed history', { cuecard: { generation_type: 'swipe' } });
+  await new Gateway(app).ask('Hi, edited', { cuecard: { generation_type: 'swipe' } });
   expect([model.sent.length, (await app.state()).vars]).toEqual([4, { turns: 2 }]);
+  // The type can be left over from an earlier call.
+  await new Gateway(app).ask('Something else', { cuecard: { generation_type: 'swipe' } });
+  expect((await app.state()).vars).toEqual({ turns: 3 });
 });
 
 test('background calls pass through untouched, with no turn', async ({ app, model }) => {

@@ -83,7 +83,8 @@ test('when every model fails, the client gets the last error and model.failed is
   await giveOwnModel(app, spare);
   await app.put('/api/models/default', { fallback_id: 'own' });
   await app.hook({ event: 'model.failed', actions: [count('alerts')] });
-  for (const event of ['*', 'model.*']) await app.hook({ event, actions: [count('wildcards')] });
+  const conditions = { expr: 'payload.error is defined' };
+  for (const event of ['*', 'model.*']) await app.hook({ event, conditions, actions: [count('wildcards')] });
   [spare.script, model.script] = [answers(500, { error: { message: 'First' } }), answers(503, { error: { message: 'Last' } })];
   await expect(new Gateway(app).ask('Hi')).rejects.toMatchObject({ status: 503, error: { message: 'Last' } });
   await expect.poll(async () => (await app.state()).vars).toEqual({ alerts: 1 });

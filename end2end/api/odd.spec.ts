@@ -4,7 +4,7 @@ import { expect, test } from '../support/fixtures.js';
 import { user } from '../support/gateway.js';
 import { seeded } from '../support/load.js';
 import { populate } from '../support/populate.js';
-import { add, inject, READY, remember, say, wait } from '../support/shorthand.js';
+import { add, fixture, inject, READY, remember, say, wait } from '../support/shorthand.js';
 import type { Answer, Fields } from '../support/wire.js';
 
 const NUMBERS = [0, -1, 0.5, 1e-300, 2 ** 31, 2 ** 32 - 1, 9e15, -9e18, 1e308, '18446744073709551615'];
@@ -99,12 +99,18 @@ test('queries', async ({ app }) => {
 
 test('an export', async ({ app, install }) => {
   await populate(app);
-  const { tables, ...rest } = await app.get<{ tables: Record<string, { rows: unknown[] }> }>('/api/export');
   const target = await (await install()).start();
-  await target.post('/api/import', rest);
+  const { tables, ...released } = JSON.parse(fixture('formats/1/export.json')) as { tables: Record<string, { rows: unknown[] }> };
+  await target.post('/api/import', released);
   for (const [name, table] of Object.entries(tables)) {
     for (const odd of swaps({ ...table, rows: table.rows.slice(0, 1) }, seeded(7))) {
       await attempt(target, 'POST', '/api/import', { format: 'cuecard', tables: { [name]: odd } });
+    }
+  }
+  const { format, version, ...parts } = await app.get<Fields>('/api/export');
+  for (const [name, part] of Object.entries(parts)) {
+    for (const odd of swaps(Array.isArray(part) ? part.slice(0, 1) : part, seeded(7))) {
+      await attempt(target, 'POST', '/api/import', { format, version, [name]: odd });
     }
   }
   await target.hook({ event: 'conversation.idle', idle_s: 600 });

@@ -113,7 +113,7 @@ test('a retry waits as long as Retry-After asks, in seconds or as a date', async
   await app.emit();
   await deliveries(app).toMatchObject([{ error: expect.stringContaining('429') }, { error: expect.stringContaining('429') }]);
   for (const { next_attempt_at } of (await app.get('/api/deliveries')).deliveries) {
-    expect.soft(Math.round((Date.parse(next_attempt_at) - Date.parse(due)) / 300_000), next_attempt_at).toBe(0);
+    expect.soft(Math.abs(Date.parse(next_attempt_at) - Date.parse(due)), next_attempt_at).toBeLessThan(150_000);
   }
 });
 

@@ -107,7 +107,13 @@ fn short_enough(text: &str, mut open: usize) -> Result<(), Error> {
     Ok(())
 }
 
-/// The template library panics on some mistakes, such as `loop.cycle()` with no items. That fails the one template.
+/// The one mistake that is known to make the template library panic.
+fn has_empty_cycle(text: &str) -> bool {
+    let mut arguments = text.split("loop.cycle").skip(1).filter_map(|rest| rest.trim_start().strip_prefix('('));
+    arguments.any(|arguments| arguments.trim_start().starts_with(')'))
+}
+
+/// A panic in the template library fails the one template.
 fn contained<T>(run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(run))
         .unwrap_or_else(|_| Err(Error::new(ErrorKind::InvalidOperation, "a call lacks or misuses its arguments")))
@@ -125,6 +131,7 @@ pub(super) fn render(
         Quoting::Replacement => "replacement",
     };
     match is_template(text).then(|| template(name, text)) {
+        Some(Ok(_)) if has_empty_cycle(text) => Err("loop.cycle() needs at least one value".into()),
         Some(Ok(template)) => contained(|| template.render(context(names()))).map_err(describe),
         _ => Ok(text.into()),
     }

@@ -23,6 +23,21 @@ pub struct Group {
     pub last_speaker: String,
 }
 
+impl Group {
+    /// Takes a character out of the cast, the narrator's seat, the relations and the plot.
+    pub fn remove_member(&mut self, id: &str) {
+        self.character_ids.retain(|member| member != id);
+        self.members.remove(id);
+        self.relations.retain(|pair| pair.char_a != id && pair.char_b != id);
+        if let Some(plot) = &mut self.active_plot_node {
+            plot.participants.retain(|member| member != id);
+        }
+        if self.narrator_id == id {
+            self.narrator_id.clear();
+        }
+    }
+}
+
 #[apply(wire!)]
 pub struct Member {
     /// Overrides the character's name.

@@ -1,7 +1,8 @@
 //! The members of a scene, and where a text names them.
 
-use super::{Candidate, Cause, Reason, Scene};
-use crate::text::{Folded, spaced};
+use super::names::{Hit, best, first_name, hit};
+use super::{Candidate, Cause, Reason, Scene, address};
+use crate::text::{Folded, clip};
 use crate::{Error, Problem};
 use std::{cmp::Reverse, ops::Range};
 
@@ -9,13 +10,8 @@ const MAX_CAST: usize = 1000;
 /// Each name costs one scan of the text. These bound the time and the memory of all the scans together.
 const MAX_SCANNED_BYTES: usize = 64 << 20;
 const MAX_HITS: usize = 100_000;
-
-/// First words that are not first names.
-#[rustfmt::skip]
-const TITLES: &[&str] = &[
-    "the", "a", "an", "mr", "mrs", "ms", "miss", "dr", "doctor", "prof", "professor", "sir", "lady", "lord", "captain",
-    "old", "little", "uncle", "aunt", "king", "queen", "prince", "princess", "master",
-];
+const MAX_USER_NAMES: usize = 100;
+const MAX_NAME_CHARS: usize = 200;
 
 pub(super) struct Member<'a> {
     pub id: &'a str,
@@ -28,31 +24,15 @@ pub(super) struct Member<'a> {
     pub reasons: Vec<Reason>,
 }
 
-/// A place where a text names a member.
-#[derive(Clone, Debug)]
-pub(super) struct Hit {
-    pub member: usize,
-    pub span: Range<usize>,
-    /// Whether an `@` stands before it.
-    pub mention: bool,
-    /// Whether the first name stood for the whole.
-    partial: bool,
-    chars: usize,
-}
-
-impl Hit {
-    /// The longest name wins, then the earliest in the text.
-    fn rank(&self) -> impl Ord + use<> {
-        (Reverse(self.chars), self.span.start, self.partial, self.member)
-    }
-}
-
 pub(super) struct Cast<'a> {
     pub scene: &'a Scene,
     pub members: Vec<Member<'a>>,
     pub message: Folded,
-    /// Where the message names a member who is not muted, in order.
+    /// Where the message names a member who is not muted, in order. A member's own name in their line is left out.
     pub hits: Vec<Hit>,
+    pub muted_hits: Vec<Hit>,
+    /// The users' names that hold a member's name and more.
+    namesakes: Vec<Folded>,
     pub last: Option<usize>,
 }
 
@@ -63,7 +43,9 @@ impl<'a> Cast<'a> {
             return refuse("too_many", say!("a cast is limited to {MAX_CAST} members", "群成员最多 {MAX_CAST} 位"));
         }
         let members = Vec::with_capacity(scene.character_ids.len());
-        let mut cast = Self { scene, members, message: Folded::new(&scene.message), hits: Vec::new(), last: None };
+        let (hits, muted_hits, namesakes) = Default::default();
+        let mut cast =
+            Self { scene, members, message: Folded::new(&scene.message), hits, muted_hits, namesakes, last: None };
         scene.character_ids.iter().filter(|id| !id.trim().is_empty()).for_each(|id| _ = cast.seat(id));
         if cast.members.is_empty() {
             return refuse(
@@ -82,8 +64,24 @@ impl<'a> Cast<'a> {
             return Err(Problem::new("/message", "too_long", message).into());
         }
         cast.last = cast.position(&scene.last_speaker);
-        cast.hits = cast.hits_in(&cast.message);
+        let user_names =
+            scene.user_names.iter().take(MAX_USER_NAMES).map(|name| Folded::new(&clip(name, MAX_NAME_CHARS)));
+        cast.namesakes = user_names.filter(|name| !cast.hits_in(name).is_empty()).collect();
+        let hits = cast.hits_in(&cast.message).into_iter().filter(|hit| !cast.is_own_name(hit));
+        (cast.muted_hits, cast.hits) = hits.partition(|hit| cast.members[hit.member].muted);
         Ok(cast)
+    }
+
+    /// Where nothing says who wrote the message, a call to the last speaker shows that someone else did.
+    fn is_own_name(&self, hit: &Hit) -> bool {
+        let is_label = self.message.after(hit.span.end).starts_with(':');
+        let is_called = hit.mention || !is_label && address::is_address(&self.message, hit);
+        Some(hit.member) == self.last && !self.scene.from_user && (self.scene.from_member || !is_called)
+    }
+
+    /// Whether the text can be searched for every name without passing a share of the limit.
+    pub fn can_afford(&self, text: &str, share: usize) -> bool {
+        self.name_count().saturating_mul(text.len()) <= MAX_SCANNED_BYTES / share
     }
 
     fn name_count(&self) -> usize {
@@ -123,7 +121,7 @@ impl<'a> Cast<'a> {
         self.position(key.trim()).or_else(by_name).filter(|&member| self.is_free(member) || named(member))
     }
 
-    /// Where a text names members. A name inside a longer one does not count, nor does one in an e-mail address.
+    /// Where a text names members, muted ones too. A name inside a longer one, a member's or a user's, does not count.
     pub fn hits_in(&self, text: &Folded) -> Vec<Hit> {
         let (mut hits, share) = (Vec::new(), MAX_HITS.div_ceil(self.name_count().max(1)));
         for (member, Member { names, first_name, .. }) in self.members.iter().enumerate() {
@@ -140,51 +138,57 @@ impl<'a> Cast<'a> {
         hits.retain(|hit| {
             let stands_out = covered < hit.span.end;
             covered = covered.max(hit.span.end);
-            stands_out && !self.members[hit.member].muted
+            stands_out && !self.is_in_users_name(text, &hit.span)
         });
         hits
     }
 
-    /// Where the message calls members by `@` and their id.
-    fn id_mentions(&self) -> impl Iterator<Item = Hit> {
+    fn is_in_users_name(&self, text: &Folded, span: &Range<usize>) -> bool {
+        let (before, after) = (text.before(span.start), text.after(span.end));
+        let name = text.as_str().get(span.clone()).unwrap_or_default();
+        let mut around = self.namesakes.iter().filter_map(|longer| longer.as_str().split_once(name));
+        around.any(|(start, end)| start.len() + end.len() > 0 && before.ends_with(start) && after.starts_with(end))
+    }
+
+    /// Where a text calls members by `@` and their id.
+    fn id_mentions(&self, text: &Folded) -> impl Iterator<Item = Hit> {
         let members = self.members.iter().enumerate().filter(|(_, member)| !member.muted);
         members.filter_map(|(member, Member { id, .. })| {
             let id = Folded::new(id);
-            let whole = |span: &Range<usize>| !self.message.after(span.end).starts_with('_');
-            self.message
-                .find(id.as_str())
-                .filter(whole)
-                .filter_map(|span| hit(&self.message, member, span, &id, false))
-                .find(|hit| hit.mention)
+            let spans = text.find(id.as_str()).filter(|span| !self.is_in_users_name(text, span));
+            spans.filter_map(|span| hit(text, member, span, &id, false)).find(|hit| hit.mention)
         })
     }
 
-    /// Everyone whom the message calls with `@`, in the order in which it does.
-    pub fn all_mentioned(&self) -> Vec<usize> {
-        let is_whole = |hit: &&Hit| hit.mention && !self.message.after(hit.span.end).starts_with('_');
-        let by_name = self.hits.iter().filter(is_whole).map(|hit| (hit.span.start, hit.member));
-        let mut places: Vec<_> = by_name.chain(self.id_mentions().map(|hit| (hit.span.start, hit.member))).collect();
-        places.sort_by_key(|(start, _)| *start);
-        places.dedup_by_key(|(start, _)| *start);
+    /// Everyone whom a text calls with `@` and who is not muted, in the order in which it does.
+    pub fn mentioned_in(&self, text: &Folded) -> Vec<usize> {
+        if !text.as_str().contains('@') {
+            return Vec::new();
+        }
+        let by_name = self.hits_in(text).into_iter().filter(|hit| hit.mention && !self.members[hit.member].muted);
+        let mut hits: Vec<Hit> = by_name.chain(self.id_mentions(text)).collect();
+        hits.sort_by_key(|hit| hit.span.start);
+        hits.dedup_by_key(|hit| hit.span.start);
         let mut members = Vec::new();
-        for (_, member) in places {
+        for Hit { member, .. } in hits {
             members.extend((!members.contains(&member)).then_some(member));
         }
         members
     }
 
-    /// Whom the message calls with `@`: names first, then ids.
+    /// Whom the message calls with `@`: the longest name, or else an id.
     pub fn mentioned(&self) -> Option<usize> {
-        let by_id = || self.id_mentions().min_by_key(Hit::rank).map(|hit| hit.member);
-        // In `@char_b`, the name Char gives way to the id.
-        let by_name = |whole: bool| {
-            best(
-                self.hits
-                    .iter()
-                    .filter(|hit| hit.mention && whole != self.message.after(hit.span.end).starts_with('_')),
-            )
-        };
-        self.message.as_str().contains('@').then(|| by_name(true).or_else(by_id).or_else(|| by_name(false)))?
+        let by_name = || best(self.hits.iter().filter(|hit| hit.mention));
+        let by_id = || self.id_mentions(&self.message).filter(|hit| !self.is_own_name(hit)).min_by_key(Hit::rank);
+        self.message.as_str().contains('@').then(|| by_name().or_else(|| Some(by_id()?.member)))?
+    }
+
+    /// A member who speaks only when named, and whom the message names.
+    pub fn summoned(&self) -> Option<(usize, Cause)> {
+        let is_reserved = |member: &usize| self.members[*member].mention_only;
+        let named = || best(self.hits.iter().filter(|hit| is_reserved(&hit.member)));
+        let mentioned = self.mentioned().filter(is_reserved).map(|member| (member, Cause::Mention));
+        mentioned.or_else(|| Some((named()?, Cause::MentionOnly)))
     }
 
     /// Whom the message mentions, else whom it names.
@@ -219,47 +223,6 @@ impl<'a> Cast<'a> {
     pub fn note(&mut self, member: usize, cause: Cause, weight: f64) {
         self.members[member].reasons.push(Reason { cause, weight });
     }
-}
-
-pub(super) fn best<'h>(hits: impl IntoIterator<Item = &'h Hit>) -> Option<usize> {
-    hits.into_iter().min_by_key(|hit| hit.rank()).map(|hit| hit.member)
-}
-
-fn hit(text: &Folded, member: usize, span: Range<usize>, name: &Folded, partial: bool) -> Option<Hit> {
-    let mailbox = |c: char| spaced(c) || "_+-".contains(c);
-    let (before, after) = (text.before(span.start), text.after(span.end));
-    let at = before.strip_suffix('@');
-    let latin = name.as_str().is_ascii();
-    // What follows the name, up to the end of what could be one address. The bound keeps the whole search linear.
-    let token = || after.chars().take(64).take_while(|&c| mailbox(c) || c == '.' || c == '@').collect::<String>();
-    let domain = |rest: &str| {
-        rest.split_once('.').is_some_and(|(_, ending)| ending.starts_with(|c: char| spaced(c) && c.is_alphabetic()))
-    };
-    let follows = |test: fn(char) -> bool| at.is_some_and(|local| local.ends_with(|c| test(c) || "_+-".contains(c)));
-    let in_domain = follows(char::is_alphanumeric) && domain(&token())
-        || latin && follows(|c| c.is_ascii_alphanumeric()) && !after_mention(before);
-    let in_mailbox = at.is_none()
-        && after.starts_with(['@', '.', '_', '+', '-'])
-        && token().split_once('@').is_some_and(|(_, rest)| domain(rest));
-    (!in_domain && !in_mailbox).then(|| Hit {
-        member,
-        span,
-        mention: at.is_some(),
-        partial,
-        chars: name.as_str().chars().count(),
-    })
-}
-
-/// Whether this text ends in `@name@`, as when two mentions are written with nothing between them.
-fn after_mention(before: &str) -> bool {
-    before.chars().rev().skip(1).take(64).find(|c| !c.is_alphanumeric()) == Some('@')
-}
-
-fn first_name(name: &Folded) -> Option<Folded> {
-    let mut words = name.as_str().split([' ', '·', '・', '•']).map(|word| word.trim_end_matches(['.', ',']));
-    let first = words.find(|word| !word.is_empty() && !TITLES.contains(word))?;
-    let usable = first.len() < name.as_str().len() && (first.chars().count() > 1 || !first.chars().all(spaced));
-    usable.then(|| Folded::new(first))
 }
 
 impl From<Member<'_>> for Candidate {

@@ -8,7 +8,9 @@
 //! # Ok::<(), cuecard::Error>(())
 //! ```
 
+mod address;
 mod cast;
+mod names;
 mod narration;
 mod natural;
 mod reasons;
@@ -29,6 +31,10 @@ pub fn decide(scene: &Scene) -> Result<Decision, Error> {
     let mut cast = Cast::new(scene)?;
     let (first, mut tiers) = (cast.free().next(), Vec::new());
     let pick = match scene.strategy {
+        // These take no notice of names, so a member who waits to be named would never speak.
+        Strategy::RoundRobin | Strategy::Random | Strategy::NarratorDriven if cast.summoned().is_some() => {
+            cast.summoned()
+        }
         Strategy::WorldEngine | Strategy::Llm => tiers::pick(&mut cast, &mut tiers),
         Strategy::Natural => natural::pick(&mut cast),
         Strategy::Mention => cast.named().or(first.map(|first| (first, Cause::First))),
@@ -41,7 +47,7 @@ pub fn decide(scene: &Scene) -> Result<Decision, Error> {
         Strategy::Relevance => {
             cast.named().or_else(|| tiers::relation(&mut cast)).or_else(|| tiers::rotation(&mut cast))
         }
-        Strategy::NarratorDriven if !scene.narrator_id.is_empty() => {
+        Strategy::NarratorDriven if !scene.narrator_id.is_empty() && !scene.has_muted_narrator() => {
             Some((cast.seat(&scene.narrator_id), Cause::Narrator))
         }
         Strategy::NarratorDriven => first.map(|first| (first, Cause::First)),
@@ -59,7 +65,7 @@ pub fn decide(scene: &Scene) -> Result<Decision, Error> {
 #[doc(hidden)]
 pub fn mentions(scene: &Scene) -> Vec<String> {
     let Ok(cast) = Cast::new(scene) else { return Vec::new() };
-    cast.all_mentioned().into_iter().map(|member| cast.members[member].id.to_owned()).collect()
+    cast.mentioned_in(&cast.message).into_iter().map(|member| cast.members[member].id.to_owned()).collect()
 }
 
 /// Something other than the rules that can judge a scene, such as a language model.
@@ -75,10 +81,13 @@ pub async fn decide_with(scene: &Scene, decider: &impl Decider) -> Result<Decisi
     if scene.strategy != Strategy::Llm {
         return Ok(ruled);
     }
-    let judged = decider.judge(scene).await;
     let cast = Cast::new(scene)?;
+    if cast.summoned().is_some_and(|(member, _)| cast.members[member].id == ruled.speaker_id) {
+        return Ok(Decision { fallback: None, ..ruled });
+    }
+    let judged = decider.judge(scene).await;
     let chosen = judged.and_then(|judgement| match cast.find(&judgement.speaker) {
-        Some(member) => Ok((member, judgement.narrate)),
+        Some(member) => Ok((member, judgement.narrate.filter(|_| !scene.has_muted_narrator()))),
         None => Err(format!(
             "the model chose \"{}\", who is not in the cast or cannot speak",
             text::clip(&judgement.speaker, 60)
@@ -105,7 +114,7 @@ pub async fn decide_with(scene: &Scene, decider: &impl Decider) -> Result<Decisi
 /// [`should_narrate`], with [`Strategy::Llm`] put to the decider.
 pub async fn should_narrate_with(scene: &Scene, decider: &impl Decider) -> Narration {
     let ruled = should_narrate(scene);
-    if scene.strategy != Strategy::Llm {
+    if scene.strategy != Strategy::Llm || scene.has_muted_narrator() {
         return ruled;
     }
     match decider

@@ -1,11 +1,13 @@
 //! The `natural` strategy: whoever is addressed answers, a running exchange goes on, plot and relations weigh in, and
 //! nobody waits more than 15 turns. Each member gets a score, and the highest speaks.
 
-use super::cast::{Cast, Hit};
-use super::{Cause, tiers};
-use crate::text::{Folded, spaced};
+use super::cast::Cast;
+use super::{Cause, address, tiers};
+use crate::text::Folded;
 
 const LONGEST_WAIT: usize = 15;
+/// How many lines back a mention is still owed its answer.
+const MENTION_LINES: usize = 24;
 
 // Each of the first three outweighs everything below it put together.
 const MENTION: f64 = 80.0;
@@ -13,6 +15,8 @@ const OVERDUE: f64 = 30.0;
 const ADDRESSED: f64 = 15.0;
 /// For `OVERDUE` in a cast too large for the bound to be kept, where someone always is and an address should still win.
 const CROWDED: f64 = 9.0;
+/// For naming a member who speaks only when named. It gives way to an address.
+const SUMMONED: f64 = 8.0;
 const EXCHANGE: f64 = 3.0;
 /// A user's bare mention of a name is an invitation; between characters it is mostly talk about that person.
 const NAMED_BY_USER: f64 = 4.5;
@@ -22,39 +26,30 @@ const RELATION: f64 = 1.5;
 const WAITING: f64 = 0.5;
 const JUST_SPOKE: f64 = -10.0;
 
-/// Greetings, interjections and closing particles, which set off the name after them as a comma would.
-#[rustfmt::skip]
-const OPENERS: &[&str] = &[
-    "hey", "hi", "hello", "oh", "ok", "okay", "so", "well", "yes", "yeah", "no", "thanks", "thank you", "sorry",
-    "please", "listen", "look", "come on", "morning", "night", "bye", "goodbye", "эй", "привет", "спасибо",
-    "喂", "哎", "唉", "诶", "欸", "嘿", "我说", "你好", "您好", "谢谢", "早安", "晚安", "再见",
-    "吧", "啊", "呀", "呢", "吗", "嘛", "啦",
-];
-/// What turns a name before it into a form of address, in scripts that set none off with a space.
-const VOCATIVES: &[&str] = &["你", "您", "妳", "啊", "呀", "哪", "呐", "呢", "さん", "ちゃん", "くん"];
-
 pub(super) fn pick(cast: &mut Cast) -> Option<(usize, Cause)> {
     let scene = cast.scene;
-    let mentioned = cast.mentioned();
+    let mentions = cast.mentioned_in(&cast.message);
     // A caller may leave `from_user` out. An @ of the last speaker then gives a user away, unless the history has yet to
     // show that speaker's line.
     let already_spoke = scene.recent_messages.last().is_none_or(|line| line.speaker_id == scene.last_speaker);
-    let from_user = scene.from_user || (mentioned == cast.last && already_spoke);
+    let from_user = scene.from_user || (!scene.from_member && mentions.first().copied() == cast.last && already_spoke);
     // The member who said the message, if one did.
     let author = cast.last.filter(|_| !from_user);
     // The members who spoke, newest first.
     let earlier = scene.recent_messages.iter().rev().take(200).filter_map(|line| cast.position(&line.speaker_id));
     let spoke: Vec<usize> = author.into_iter().chain(earlier).collect();
 
-    let mentioned = mentioned.filter(|&member| Some(member) != author);
+    let owed = if from_user { Vec::new() } else { unanswered_mentions(cast) };
+    let mentioned = owed.into_iter().chain(mentions).find(|&member| Some(member) != author);
     mentioned.into_iter().for_each(|member| cast.note(member, Cause::Mention, MENTION));
     let others = || cast.hits.iter().filter(|hit| Some(hit.member) != author);
-    let addressed = others().rfind(|hit| is_address(&cast.message, hit)).map(|hit| hit.member);
+    let addressed = address::addressee(&cast.message, &others().collect::<Vec<_>>());
     let named: Vec<usize> =
         (0..cast.members.len()).filter(|&member| others().any(|hit| hit.member == member)).collect();
     for &member in &named {
         match addressed == Some(member) {
             true => cast.note(member, Cause::Addressed, ADDRESSED),
+            false if cast.members[member].mention_only => cast.note(member, Cause::Keyword, SUMMONED),
             false => cast.note(member, Cause::Keyword, if author.is_some() { NAMED } else { NAMED_BY_USER }),
         }
     }
@@ -96,17 +91,19 @@ pub(super) fn pick(cast: &mut Cast) -> Option<(usize, Cause)> {
     Some((winner, strongest.map_or(Cause::Rotation, |reason| reason.cause)))
 }
 
-/// Whether a name is spoken to and not about: set off by punctuation or a greeting, or followed by "you" or a particle.
-fn is_address(text: &Folded, hit: &Hit) -> bool {
-    let before = text.before(hit.span.start).trim_end_matches([' ', '@']);
-    let after = text.after(hit.span.end).trim_start_matches(' ');
-    let greeted = OPENERS.iter().any(|word| {
-        before.strip_suffix(word).is_some_and(|rest| !(rest.ends_with(spaced) && word.starts_with(spaced)))
-    });
-    let opens = greeted || !before.ends_with(char::is_alphanumeric);
-    let closes = !after.starts_with(|c: char| c.is_alphanumeric() || c == '\'');
-    let you = ["你", "您", "妳"].iter().any(|word| after.starts_with(word));
-    you || (opens && (closes || VOCATIVES.iter().any(|word| after.starts_with(word))))
+/// Who has been called with `@` since a user last wrote, and has not spoken since, in the order of the calls.
+fn unanswered_mentions(cast: &Cast) -> Vec<usize> {
+    let lines = &cast.scene.recent_messages;
+    let users_line = lines.iter().rposition(|line| cast.position(&line.speaker_id).is_none()).unwrap_or(0);
+    let mut owed = Vec::new();
+    for line in lines.iter().skip(users_line.max(lines.len().saturating_sub(MENTION_LINES))) {
+        if line.content.contains(['@', '＠']) && cast.can_afford(&line.content, MENTION_LINES) {
+            owed.extend(cast.mentioned_in(&Folded::new(&line.content)));
+        }
+        let speaker = cast.position(&line.speaker_id);
+        owed.retain(|member| Some(*member) != speaker);
+    }
+    owed
 }
 
 fn round(weight: f64) -> f64 {

@@ -20,6 +20,10 @@ pub struct Scene {
     pub last_speaker: String,
     /// Set when a user, and not `last_speaker`, wrote `message`.
     pub from_user: bool,
+    /// Set when `last_speaker` is known to have written `message`, so that even an `@` of their own name is passed over.
+    pub from_member: bool,
+    /// The names of users in the chat, at most 100. A member's name inside one of them does not call the member.
+    pub user_names: Vec<String>,
     pub narrator_id: String,
     pub turn_count: u64,
     /// Narrate every so many turns; 0 turns that off.
@@ -184,6 +188,12 @@ pub struct Narration {
     pub trigger: String,
     /// Why the rules answered in place of the decider.
     pub fallback: Option<String>,
+}
+
+impl Scene {
+    pub(super) fn has_muted_narrator(&self) -> bool {
+        self.characters.get(&self.narrator_id).and_then(Option::as_ref).is_some_and(|narrator| narrator.muted)
+    }
 }
 
 impl Trigger {

@@ -1,7 +1,7 @@
 //! The five tiers: mention, plot, relations, keyword, rotation. The first that matches picks the speaker.
 
-use super::cast::{self, Cast};
-use super::{Cause, Tier, reasons};
+use super::cast::Cast;
+use super::{Cause, Tier, names, reasons};
 use crate::{Message, text::Folded};
 
 type Pick = Option<(usize, Cause)>;
@@ -9,17 +9,18 @@ type Rule = fn(&mut Cast) -> Pick;
 
 pub(super) fn pick(cast: &mut Cast, tried: &mut Vec<Tier>) -> Pick {
     let tiers: [(Cause, Rule); 5] = [
-        (Cause::Mention, |cast| Some((cast.mentioned()?, Cause::Mention))),
+        // The plot and the relations leave out a member who speaks only when named, so naming one counts here.
+        (Cause::Mention, |cast| cast.mentioned().map(|member| (member, Cause::Mention)).or_else(|| cast.summoned())),
         (Cause::Plot, plot),
         (Cause::Relation, relation),
-        (Cause::Keyword, |cast| Some((cast::best(&cast.hits)?, Cause::Keyword))),
+        (Cause::Keyword, |cast| Some((names::best(&cast.hits)?, Cause::Keyword))),
         (Cause::Rotation, rotation),
     ];
     tiers.into_iter().find_map(|(cause, rule)| {
         let pick = rule(cast);
         let Message { en, zh } = match pick {
-            Some((member, _)) => reasons::chosen(cause, cast.members[member].name),
-            None => reasons::passed(cause, cast.scene),
+            Some((member, cause)) => reasons::chosen(cause, cast.members[member].name),
+            None => reasons::passed(cause, cast),
         };
         tried.push(Tier { cause, matched: pick.is_some(), reason: en, reason_zh: zh });
         pick

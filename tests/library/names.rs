@@ -57,10 +57,16 @@ fn a_message_picks_the_member_whom_it_names() {
         ("@al_b", "al_b", Cause::Mention),
         ("@Al_ hello", "c_1", Cause::Mention),
         ("小红@bo.com, josé@bo.com, abc@小明.com, 船长@мира.рф", "first", Cause::Rotation),
+        ("@Ann_bot and @the_bo", "first", Cause::Rotation),
+        ("_Ann_ waves", "ann", Cause::Keyword),
+        ("@小明同学 来了", "first", Cause::Rotation),
+        ("@小明同学 问 @小明", "ming", Cause::Mention),
         ("@c_12", "first", Cause::Rotation),
         ("help@Bo.example or ann@mail.example", "first", Cause::Rotation),
     ] {
-        let scene = serde_json::from_value(json!({"message": message, "character_ids": ids, "characters": characters}));
+        let scene = serde_json::from_value(
+            json!({"message": message, "character_ids": ids, "characters": characters, "user_names": ["小明同学", "Ann"]}),
+        );
         let decision = world::decide(&scene.unwrap()).unwrap();
         assert_eq!((decision.speaker_id.as_str(), decision.cause), (speaker, cause), "{message}");
     }

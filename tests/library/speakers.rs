@@ -45,9 +45,12 @@ fn each_tier_gives_way_to_the_one_before() {
 fn the_muted_never_speak_and_the_reserved_only_when_named() {
     let (muted, reserved) = (json!({"muted": true}), json!({"mention_only": true}));
     let characters = json!({"Mira": muted, "Bo": muted, "Cleo": reserved, "小明": reserved});
-    for strategy in ["world_engine", "natural", "mention", "relevance"] {
-        for (message, speaker) in [("Anyone?", ""), ("@Bo", ""), ("@Cleo", "Cleo")] {
-            let decision = decide(json!({"strategy": strategy, "message": message, "characters": characters}));
+    for strategy in ["world_engine", "natural", "mention", "relevance", "round_robin", "random", "narrator_driven"] {
+        for (message, speaker) in [("Anyone?", ""), ("@Bo", ""), ("@Cleo", "Cleo"), ("Is Cleo in?", "Cleo")] {
+            let decision = decide(
+                json!({"strategy": strategy, "message": message, "characters": characters, "narrator_id": "Bo", "turn_count": 5}),
+            );
+            assert!(!decision.should_narrate_after);
             assert_eq!(decision.speaker_id, speaker, "{strategy}: {message}");
         }
     }
@@ -71,6 +74,12 @@ fn natural_tells_talking_to_someone_from_talking_about_them() {
         (json!({"message": "Good morning Bo."}), "Bo", Cause::Addressed),
         (json!({"message": "歇会儿吧小明"}), "小明", Cause::Addressed),
         (json!({"message": "那小明你说呢"}), "小明", Cause::Addressed),
+        (json!({"message": "Bo, who sings best: 小明, Cleo, or you?"}), "Bo", Cause::Addressed),
+        (json!({"message": "Bo how is Cleo"}), "Bo", Cause::Addressed),
+        (json!({"message": "Bo，小明呢？"}), "Bo", Cause::Addressed),
+        (json!({"message": "Cleo, 小明 and I are off, and you, Bo?"}), "Bo", Cause::Addressed),
+        (json!({"message": "Cleo, sit down. Bo, go on."}), "Bo", Cause::Addressed),
+        (json!({"message": "@Bo @Cleo"}), "Bo", Cause::Mention),
         (json!({"message": "Bo, ask @小明"}), "小明", Cause::Mention),
         (json!({"message": "@Mira is me"}), "Cleo", Cause::Exchange),
         (json!({"message": "@Mira go on", "recent_messages": history(&["Cleo", "Mira"])}), "Mira", Cause::Mention),
@@ -80,6 +89,39 @@ fn natural_tells_talking_to_someone_from_talking_about_them() {
             decide(with(json!({"strategy": "natural", "recent_messages": history(&["Bo", "Cleo"])}), fields.clone()));
         assert_eq!((got.speaker_id.as_str(), got.cause), (speaker, cause), "{fields}");
     }
+}
+
+#[test]
+fn under_natural_each_of_several_mentions_answers_in_turn() {
+    let mut lines = vec![json!({"content": "@小明 @Cleo @Bo, tea?"})];
+    for (speaker, next) in [("小明", "Cleo"), ("Cleo", "Bo"), ("Bo", "Mira")] {
+        let fields = json!({"strategy": "natural", "message": "Mira, and you?", "last_speaker": speaker, "recent_messages": lines});
+        assert_eq!(decide(fields).speaker_id, next);
+        lines.push(json!({"speaker_id": speaker, "content": "Yes."}));
+    }
+}
+
+#[test]
+fn a_members_own_name_does_not_give_them_the_floor_again() {
+    for (fields, speaker) in [
+        (json!({"message": "*Mira smiles*"}), "Bo"),
+        (json!({"message": "Mira: well?"}), "Bo"),
+        (json!({"message": "@Mira, that is me", "from_member": true}), "Bo"),
+        (json!({"message": "Mira, go on"}), "Mira"),
+        (json!({"message": "I want Mira again", "from_user": true}), "Mira"),
+    ] {
+        for strategy in ["world_engine", "relevance"] {
+            assert_eq!(decide(with(json!({"strategy": strategy}), fields.clone())).speaker_id, speaker, "{fields}");
+        }
+    }
+}
+
+#[test]
+fn a_tier_that_passes_says_what_is_so() {
+    let tiers = decide(json!({"message": "@Cleo", "characters": {"Cleo": {"muted": true}}})).tiers;
+    assert_eq!(tiers[0].reason, "Cleo is mentioned with @, but is muted");
+    assert_eq!(tiers[2].reason, "nobody who may speak has a relation with Mira, who spoke last");
+    assert_eq!(tiers[3].reason, "the message names Cleo, who is muted");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::library::Session;
 use crate::service::Service;
 use crate::token;
 use chrono::TimeDelta;
-use cuecard::{Problem, api::Role, engine::clock, say};
+use cuecard::{api::Role, engine::clock};
 use cuecard_store::{digest, tables::records};
 use subtle::ConstantTimeEq;
 
@@ -23,11 +23,7 @@ pub async fn authorise(service: &Service, token: &str, role: Role) -> Result<Cal
         caller = identify(service, token);
     }
     let caller = caller.ok_or(Error::Unauthorized)?;
-    if caller.role == role || caller.is_admin() {
-        return Ok(caller);
-    }
-    let message = say!("this key's role may not do that", "该密钥的角色无权执行此操作");
-    Err(Error::Forbidden(Problem::new("", "forbidden", message)))
+    caller.check_role(role).map(|()| caller)
 }
 
 /// Goes by what this node holds in memory.

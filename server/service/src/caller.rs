@@ -21,6 +21,14 @@ impl Caller {
         self.role == Role::Admin
     }
 
+    pub fn check_role(&self, role: Role) -> Result<()> {
+        if self.role == role || self.is_admin() {
+            return Ok(());
+        }
+        let message = say!("this key's role may not do that", "该密钥的角色无权执行此操作");
+        Err(Error::Forbidden(Problem::new("", "forbidden", message)))
+    }
+
     /// Whether its key is limited to some channels.
     pub fn has_channels(&self) -> bool {
         self.key.as_ref().is_some_and(|key| !key.channels.is_empty())

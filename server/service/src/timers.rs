@@ -124,10 +124,12 @@ impl Operation for Spread {
             }
             (Some(rule), Some(sweep)) => {
                 let idle = schedule::idle_time(rule).filter(|_| sweep.sets == Kind::Idle);
-                changes.guarded(page.iter().map(|chat| {
+                changes.guarded(page.iter().filter_map(|chat| {
                     let event = schedule::timer_event(sweep.sets, chat.who(), &chat.group_id, &chat.channel);
                     let due = idle.map_or(now, |idle| chat.active_at() + idle);
-                    schedule::set_timer(sweep.sets, rule, &event, due, |job| job.queue(now))
+                    // A chat that was active since the sweep began has set its own timer, which may have run by now.
+                    let has_had_its_own = idle.is_some() && chat.active_at() >= sweep.began && due <= now;
+                    (!has_had_its_own).then(|| schedule::set_timer(sweep.sets, rule, &event, due, |job| job.queue(now)))
                 }));
                 let last = page.last().filter(|_| page.len() == CHATS_AT_ONCE as usize);
                 changes.guarded(last.map(|last| schedule::sweep(rule, &Sweep { after: last.who(), ..*sweep }, now)));

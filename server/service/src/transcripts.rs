@@ -42,7 +42,10 @@ async fn find(service: &Service, caller: &Caller, query: &TranscriptQuery) -> Re
 
 /// The latest page, oldest first.
 pub async fn read(service: &Service, caller: &Caller, query: &TranscriptQuery, page: &Page) -> Result<Transcript> {
-    let (id, with_details) = (find(service, caller, query).await?, query.details && caller.is_admin());
+    let (id, with_details) = (find(service, caller, query).await?, query.details);
+    if with_details {
+        caller.check_role(cuecard::api::Role::Admin)?;
+    }
     let (lines, total) =
         service.store.read((messages::page(&id, with_details, page), messages::count_visible(&id))).await?;
     let replies = lines.items.iter().filter(|line| with_details && line.role != Role::User && !line.turn_id.is_empty());

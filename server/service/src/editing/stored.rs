@@ -171,6 +171,12 @@ impl Stored for Character {
     }
 
     fn delete(edit: &mut Edit, id: &str) {
+        for mut group in edit.library.groups.all() {
+            if group.character_ids.iter().chain([&group.narrator_id]).any(|member| member == id) {
+                group.remove_member(id);
+                edit.put(&group);
+            }
+        }
         edit.remove::<Self>(id);
     }
 

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::idempotency::Idempotency;
 use crate::service::Service;
 use crate::state::{self, Changes, Context, Decision, Operation};
-use cuecard::api::{GroupHistory, Page, Who};
+use cuecard::api::{GroupHistory, Page, Part, StepKind, Who};
 use cuecard::model::{Group, GroupLine};
 use cuecard::{Problem, make, say, validate};
 use cuecard_store::Query;
@@ -51,6 +51,12 @@ pub(super) async fn cast(service: &Service, caller: &Caller, id: &str, channel: 
     Ok(group)
 }
 
+/// Whether the part's speaker has been neither muted nor taken out of the cast since it was planned.
+pub(super) fn may_play(group: &Group, Part { kind, speaker_id, .. }: &Part) -> bool {
+    let is_member = *kind == StepKind::Speaker && group.character_ids.contains(speaker_id);
+    (is_member || *speaker_id == group.narrator_id) && !group.members.get(speaker_id).is_some_and(|member| member.muted)
+}
+
 /// The group with the count and the last speaker of one of its conversations. In its own, the document's values are
 /// where they started from.
 pub(super) fn progressed(group: &Group, transcript: &TranscriptId, conversation: &Conversation) -> Group {
@@ -91,7 +97,7 @@ pub(super) fn group_line(line: Line) -> GroupLine {
 
 /// The latest lines, oldest first.
 pub async fn history(service: &Service, id: &str, conversation_id: &str, page: &Page) -> Result<GroupHistory> {
-    Group::find(&*service.refresh().await?, id)?;
+    let group = Group::find(&*service.refresh().await?, id)?;
     let transcript = TranscriptId::of_group(id, conversation_id);
     let query = (
         messages::page(&transcript, false, page),
@@ -103,7 +109,12 @@ pub async fn history(service: &Service, id: &str, conversation_id: &str, page: &
         messages: lines.items.into_iter().map(group_line).collect(),
         total: total as u64,
         next_cursor: lines.next_cursor,
-        waiting: conversation.waiting.into_iter().map(|waiting| waiting.part).collect(),
+        waiting: conversation
+            .waiting
+            .into_iter()
+            .map(|waiting| waiting.part)
+            .filter(|part| may_play(&group, part))
+            .collect(),
     }))
 }
 

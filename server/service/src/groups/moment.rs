@@ -1,7 +1,7 @@
 //! A cast's chat at one moment: the scene that the WorldEngine sees, and the events that hooks hear.
 
 use super::decider::ModelDecider;
-use super::lines::{Chat, Recorded, group_line, progressed};
+use super::lines::{Chat, Recorded, group_line, may_play, progressed};
 use crate::error::Result;
 use crate::idempotency::Idempotency;
 use crate::library::Library;
@@ -12,9 +12,12 @@ use cuecard::model::{Alternative, Author, Event, Group, GroupLine, Member, PairR
 use cuecard::world::{self, Decision, Line, Profile, Relation, Scene, Strategy};
 use cuecard::{make, text::clip};
 use cuecard_store::tables::conversations::{self, WaitingPart};
-use cuecard_store::tables::messages;
+use cuecard_store::tables::{messages, participants};
 use serde_json::json;
 use std::sync::Arc;
+
+/// How much of a line is searched for users' names.
+const NAMED_CHARS: usize = 2000;
 
 const COMPARED: [Strategy; 7] = [
     Strategy::WorldEngine,
@@ -51,17 +54,35 @@ impl<'a> Moment<'a> {
         let page = make!(Page { cursor: after.map(|recorded| recorded.position + 1) });
         let query = (messages::page(&chat.transcript, false, &page), conversations::get(&chat.transcript));
         let (lines, conversation) = service.store.read(query).await?;
-        let mut group = progressed(&chat.group, &chat.transcript, &conversation);
+        // The cast may have been edited while a part was being played.
+        let library = service.library();
+        let group = library.groups.get(&chat.group.id).map_or(&chat.group, Arc::as_ref);
+        let mut group = progressed(group, &chat.transcript, &conversation);
         if let Some(recorded) = after {
             (group.turn_count, group.last_speaker) = (recorded.turn_count, recorded.last_speaker.clone());
         }
         let lines = lines.items.into_iter().map(group_line).collect();
-        Ok(Self { chat, group, lines, waiting: conversation.waiting, library: service.library() })
+        let waiting = conversation.waiting.into_iter().filter(|waiting| may_play(&group, &waiting.part)).collect();
+        Ok(Self { chat, group, lines, waiting, library })
     }
 
     /// The line that the next speaker answers.
     pub fn cue(&self) -> Option<&GroupLine> {
         self.lines.iter().rfind(|line| !line.narrator)
+    }
+
+    /// The latest line of a user, or of the request's user if it has one.
+    fn users_line(&self) -> Option<&GroupLine> {
+        let is_meant = |line: &GroupLine| ["", &line.user_id].contains(&self.chat.user_id.as_str());
+        self.lines.iter().rfind(|line| line.speaker_id.is_empty() && !line.narrator && is_meant(line))
+    }
+
+    /// What the members call the user. A bot need not repeat the name when it posts a member's line.
+    pub fn user_name(&self) -> &str {
+        match self.users_line() {
+            Some(line) if self.chat.user_name.is_empty() => &line.user_name,
+            _ => &self.chat.user_name,
+        }
     }
 
     pub fn profile(&self, id: &str) -> Profile {
@@ -75,7 +96,10 @@ impl<'a> Moment<'a> {
         make!(Profile { name, aliases, description, muted, mention_only })
     }
 
-    pub fn scene(&self) -> Scene {
+    pub async fn scene(&self, service: &Service) -> Result<Scene> {
+        let read = self.users_line().into_iter().chain(self.cue());
+        let text: String = read.map(|line| clip(&line.content, NAMED_CHARS)).collect();
+        let user_names = service.store.read(participants::names_within(self.chat.conversation_id(), &text)).await?;
         let Group { character_ids, narrator_id, last_speaker, config, .. } = &self.group;
         let spoken = self.lines.iter().filter(|line| !line.narrator);
         let mut recent: Vec<_> = spoken
@@ -88,8 +112,10 @@ impl<'a> Moment<'a> {
             let PairRelation { affection, trust, familiarity, .. } = *pair;
             Some(make!(Relation { character_id: other.clone(), affection, trust, familiarity }))
         };
-        make!(Scene {
+        Ok(make!(Scene {
             from_user: latest.speaker_id.is_empty(),
+            from_member: !latest.speaker_id.is_empty(),
+            user_names,
             message: latest.content,
             character_ids: character_ids.clone(),
             characters: character_ids
@@ -106,7 +132,7 @@ impl<'a> Moment<'a> {
             narrate_interval: config.narrate_interval,
             strategy: config.speaker_strategy,
             seed: Some(fastrand::u64(..)),
-        })
+        }))
     }
 
     /// Each line is narrated at most once, so only a scene whose line `is_new` can be.

@@ -2,7 +2,7 @@
 //!
 //! The parts that are yet to be said are stored with the conversation, so a play that fails or is left can go on later.
 
-use super::lines::{self, Chat, Recorded};
+use super::lines::{self, Chat, Recorded, may_play};
 use super::moment::{Moment, News, alternatives};
 use super::script::{Casting, Script, Written, castings};
 use crate::caller::Caller;
@@ -80,6 +80,9 @@ impl Player {
         let mut parts = self.open(&mut answer).await?;
         let (mut words, mut replies) = (request.line.as_deref(), 0);
         loop {
+            if let Some(group) = service.library().groups.get(&chat.group.id) {
+                parts.retain(|waiting| may_play(group, &waiting.part));
+            }
             service.write(conversations::set_waiting(&chat.transcript, &parts)).await?;
             let is_left = self.events.is_closed() || service.stopping.is_cancelled();
             let Some(part) = parts.first_mut().filter(|_| !is_left && (words.is_some() || !request.by_hand)) else {
@@ -134,7 +137,7 @@ impl Player {
 
     /// The parts that answer the latest line: everyone whom a user mentions or else one member, with the narrator's.
     async fn plan(&self, moment: &Moment<'_>, is_new: bool) -> Result<Vec<WaitingPart>> {
-        let scene = moment.scene();
+        let scene = moment.scene(&self.service).await?;
         let decision = moment.decide(&self.service, &scene, is_new).await?;
         let alternatives = if self.request.compare { alternatives(&scene)? } else { Vec::new() };
         let mentioned = if scene.from_user { world::mentions(&scene) } else { Vec::new() };

@@ -60,7 +60,7 @@ async fn answer(
             Some(chat.record(service, chat.line(role, &message.speaker_id, &message.message), step("line")).await?);
     }
     let moment = Moment::load(service, chat, recorded.as_ref()).await?;
-    let (line, scene) = (recorded.map(|recorded| recorded.line), moment.scene());
+    let (line, scene) = (recorded.map(|recorded| recorded.line), moment.scene(service).await?);
     let is_narration = line.as_ref().is_some_and(|line| line.narrator);
     let decision = moment.decide(service, &scene, line.is_some() && !is_narration).await?;
 

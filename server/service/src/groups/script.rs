@@ -89,7 +89,7 @@ impl<'a> Script<'a> {
         let (task, is_turn) = (self.task(casting, &name), kind == StepKind::Speaker);
         let character = self.moment.library.characters.get(id);
         let profile =
-            character.map(|character| card_text::profile(character, &self.moment.chat.user_name)).unwrap_or_default();
+            character.map(|character| card_text::profile(character, self.moment.user_name())).unwrap_or_default();
         let prompt = paragraphs(&[&profile, &self.setting, &self.transcript, &render(directions), &task]);
 
         // A turn supplies the profile and the lasting injections itself.
@@ -138,7 +138,7 @@ impl<'a> Script<'a> {
         make!(TurnRequest {
             character_id: speaker_id.into(),
             user_id: chat.user_id.clone(),
-            user_name: chat.user_name.clone(),
+            user_name: self.moment.user_name().into(),
             conversation_id: chat.conversation_id().into(),
             group_id: chat.group.id.clone(),
             channel: chat.channel.clone(),

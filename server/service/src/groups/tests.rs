@@ -1,11 +1,11 @@
 //! A cast on a real store. Its parts are written by hand, so no model is needed.
 
 use super::{history, play, post};
-use crate::Caller;
 use crate::idempotency::Idempotency;
 use crate::testing::{TestService, read};
+use crate::{Caller, editing};
 use cuecard::api::{Page, PlayAnswer};
-use cuecard::model::Group;
+use cuecard::model::{Character, Group};
 use serde_json::{Value, json};
 
 async fn with_cast() -> TestService {
@@ -81,4 +81,29 @@ async fn a_retried_post_is_recorded_once() {
     let (first, second) = tokio::join!(send(), send());
     assert_eq!(first.unwrap().line, second.unwrap().line);
     assert_eq!(lines(&service, "").await, [": Hello"]);
+}
+
+#[tokio::test]
+async fn an_open_part_is_dropped_when_its_member_is_muted_or_deleted() {
+    let service = with_cast().await;
+    service.create::<Character>(json!({"id": "otto", "name": "Otto"})).await;
+    by_hand(&service, json!({"message": "@iris @otto @wren"})).await;
+    let mute =
+        |group: &Group| editing::edited(group, json!({"members": {"iris": {"muted": true}}}), &Default::default());
+    editing::update(&service, "crew", false, mute).await.unwrap();
+    editing::delete::<Character>(&service, "otto").await.unwrap();
+    by_hand(&service, json!({"line": "Just me."})).await;
+    assert_eq!(lines(&service, "").await[1..], ["wren: Just me."]);
+}
+
+#[tokio::test]
+async fn a_users_longer_name_calls_no_member_and_reaches_each_prompt() {
+    let (service, caller) = (with_cast().await, Caller::admin());
+    let send = async |message: Value| post(&service, &caller, "crew", read(message), None).await.unwrap();
+    service.create::<Character>(json!({"id": "otto", "name": "Otto", "description": "He serves {{user}}."})).await;
+    send(json!({"message": "Hello", "user_id": "10001", "user_name": "Iris West"})).await;
+    assert!(
+        send(json!({"message": "Hm.", "speaker_id": "wren"})).await.steps[0].prompt.contains("He serves Iris West.")
+    );
+    assert_eq!(waiting(&by_hand(&service, json!({"message": "@Iris West, @Otto"})).await), ["otto"]);
 }

@@ -254,6 +254,7 @@ impl Begin {
             message: marks.message,
             opening: marks.opening,
             prefill: self.new.trailing.last().map(|line| wording::spoken(line)).unwrap_or_default(),
+            starts_a_line: request.generation_type == "normal",
             keeps_history: self.keeps_history,
             lists_message,
             lists_reply,

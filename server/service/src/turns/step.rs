@@ -6,7 +6,7 @@ use super::{Closing, OPEN_LIFE, Progress, TurnHandle};
 use crate::state::{Changes, Context, Decision, Source};
 use cuecard::engine::Write;
 use cuecard::turn::{self, Advanced, Finished, Rewind, Step, TurnEffects, wording};
-use cuecard_store::formats::turn::StoredEffects;
+use cuecard_store::formats::turn::{StoredEffects, TurnPlan};
 use cuecard_store::tables::conversations::{self, Conversation};
 use cuecard_store::tables::open_turns::{self, OpenTurn};
 use cuecard_store::tables::turns::{self, EndedTurn, Ending};
@@ -90,7 +90,7 @@ impl Stepping<'_> {
             Some(replaced) => (Ending::Finished, replaced.position),
             None => (Ending::Finished, conversation.last_position.max(open.head.plan.after_position + 1) + 1),
         };
-        self.extend_continued(&open.head.plan.prefill, &reply, changes);
+        self.extend_continued(&open.head.plan, &reply, changes);
         let (transcript, is_part) = (TurnHandle::of(&open.head).transcript(), open.head.plan.why.is_some());
         let regenerated = rewinding.replaced.is_some();
         Ended { open, ending, position, regenerated, reply, effects, error: None }.store(closing, context.now, changes);
@@ -99,12 +99,12 @@ impl Stepping<'_> {
         }
     }
 
-    /// A client sends a continued reply back as one line, or as it was with the new piece after it.
-    fn extend_continued(&self, sent_back: &str, piece: &str, changes: &mut Changes) {
+    /// A client sends a continued reply back whole, or its last line with the new piece, or the piece alone.
+    fn extend_continued(&self, plan: &TurnPlan, piece: &str, changes: &mut Changes) {
         let Some((turn, reply)) = self.rewinding.continued else { return };
-        let whole = format!("{reply}{piece}");
+        let whole = [reply, piece].join(if plan.starts_a_line { "\n\n" } else { "" });
         let mut replies = turn.marks.replies.clone();
-        replies.extend([wording::digest(&whole), wording::digest(&format!("{sent_back}{piece}"))]);
+        replies.extend([&whole, &format!("{}{piece}", plan.prefill), piece].map(wording::digest));
         replies.dedup();
         changes.guarded([
             turns::set_replies(&turn.id, &replies),

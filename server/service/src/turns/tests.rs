@@ -202,3 +202,19 @@ async fn an_idempotency_key_answers_with_the_first_turn_and_only_to_the_same_req
     assert_eq!(begin("Hello").await.unwrap().turn.id, begin("Hello").await.unwrap().turn.id);
     assert!(matches!(begin("Goodbye").await, Err(Error::IdempotencyConflict)));
 }
+
+#[tokio::test]
+async fn each_empty_send_adds_a_line_to_the_same_turn() {
+    let (service, mut seen) = (tracing_service().await, Vec::new());
+    send(&service, &mut seen, "Hello", "First").await;
+    let mut trailing = vec!["First".to_owned()];
+    for line in ["Second", "Third"] {
+        let mut request = request(&[], "Hello");
+        request["generation_type"] = "normal".into();
+        let turn = NewTurn { request: read(request), trailing: trailing.clone(), ..NewTurn::default() };
+        service.finish(&turns::begin(&service, &Caller::admin(), turn).await.unwrap(), line).await;
+        trailing.push(line.into());
+    }
+    assert_eq!(service.state(who()).await.trust, 51.0);
+    assert_eq!(transcript(&service).await, ["Hello", "First\n\nSecond\n\nThird"]);
+}

@@ -99,6 +99,8 @@ pub struct TurnPlan {
     pub opening: i64,
     /// The assistant's line that the request ended with, which a client joins to the reply.
     pub prefill: String,
+    /// Whether the client shows a continuation as a line of its own, as after an empty Send.
+    pub starts_a_line: bool,
     pub keeps_history: bool,
     /// Whether the transcript shows the message, and the reply.
     pub lists_message: bool,

@@ -136,3 +136,10 @@ pub fn list(query: &ConversationQuery) -> impl Query<Output = ConversationList> 
         })
     })
 }
+
+/// The names of a conversation's users that stand somewhere in this text.
+pub fn names_within(conversation_id: &str, text: &str) -> impl Query<Output = Vec<String>> + use<> {
+    let select = "SELECT DISTINCT user_name AS text FROM participants
+        WHERE conversation_id = ?1 AND user_name <> '' AND REPLACE(?2, user_name, '') <> ?2 LIMIT 100";
+    sql!(select, conversation_id, text).texts()
+}

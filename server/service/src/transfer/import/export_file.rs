@@ -35,6 +35,8 @@ fn shape_of(pointer: &str) -> Option<Shape> {
     let is_table = |name: &str| TABLES.iter().any(|table| table.name == name);
     match pointer.split('/').skip(1).collect::<Vec<_>>()[..] {
         ["format" | "version" | "settings"] => Some(Shape::Value),
+        // The demo has events to try, which only the admin reads.
+        ["samples"] => Some(Shape::Value),
         [name] if DOCUMENTS.contains(&name) || LISTS.iter().any(|list| list.name == name) => Some(Shape::List),
         ["tables"] => Some(Shape::Object),
         ["tables", name] if is_table(name) => Some(Shape::Object),

@@ -113,7 +113,7 @@ impl Holder {
     /// One statement for each row. It changes nothing if the row has changed since it was read.
     pub fn scrub(self, rows: Vec<Quotation>, clues: &Clues) -> Result<Commit> {
         let scrub = |row| match self {
-            Self::OpenTurns => scrub_open_turn(row),
+            Self::OpenTurns => scrub_open_turn(row, clues),
             Self::Timelines => scrub_timeline(row),
             Self::Turns => scrub_turn(row, clues),
             Self::Events => scrub_events(row),
@@ -141,11 +141,12 @@ fn without_entry_names(packed: &Packed, texts: &Texts) -> Result<Packed> {
     Ok(pack(&records, texts))
 }
 
-fn scrub_open_turn(Quotation { key, body, more }: Quotation) -> Result<Statement> {
+fn scrub_open_turn(Quotation { key, body, more }: Quotation, clues: &Clues) -> Result<Statement> {
     let texts = placeholders();
     let mut turn: StoredOpenTurn = texts.restore(&body)?;
     drop_quoting_parts(&mut turn.prompt);
     drop_quoting_parts(&mut turn.end.effects.prompt);
+    turn.quoted.retain(|author| *author != clues.person);
     turn.events = without_entry_names(&turn.events, &texts)?;
     let plan = TurnPlan { omits_sent: true, ..serde_json::from_str(&more).map_err(Error::damaged)? };
     let text = "UPDATE open_turns SET body = ?, plan = ? WHERE id = ? AND body = ?";
