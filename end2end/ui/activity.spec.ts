@@ -114,7 +114,8 @@ test('among many listeners, one is found by name', async ({ app, page }) => {
 });
 
 test('a failed delivery shows its cause, and is sent again', async ({ app, page, receiver }) => {
-  receiver.script = answers(404);
+  // The header keeps a retry from coming before the button is pressed.
+  receiver.script = answers(404, {}, { 'retry-after': '3600' });
   await app.hook({ actions: [{ type: 'webhook', url: receiver.url }] });
   await app.emit();
   await open(page, '/activity?view=webhooks');

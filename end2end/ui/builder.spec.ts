@@ -162,7 +162,7 @@ test('Enter that ends a composition adds no keyword', async ({ app, page }) => {
 test('a hook on a failed model is previewed with a sample cause, and hears a real one', async ({ app, page, model }) => {
   await open(page, '/hooks/new');
   await page.getByLabel('Name', { exact: true }).fill('Alarm');
-  await pick(page.locator('.step.when'), 'Event', 'fallbacks have failed');
+  await pick(page.locator('.step.when'), 'When', 'fallbacks have failed');
   await pick(page, 'Add an action', 'Write to the log');
   await page.getByLabel('Text', { exact: true }).fill('Down: {{ payload.error }}');
   await expect(page.locator('.preview')).toContainText('Down: the model did not answer');

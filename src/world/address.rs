@@ -35,7 +35,7 @@ pub(super) fn addressee(text: &Folded, hits: &[&Hit]) -> Option<usize> {
         let is_spoken_to = |hit: &&Hit| is_address(text, hit);
         let opening = sentence.first().copied().filter(|hit| opens_sentence(text, hit)).filter(is_spoken_to);
         let opening_alone = opening.filter(|_| lists().next().is_some_and(|list| list.len() == 1));
-        let addressed = opening_alone.or_else(|| alone().filter(is_spoken_to).last()).or(opening);
+        let addressed = opening_alone.or_else(|| alone().rfind(is_spoken_to)).or(opening);
         addressed.or_else(|| sentence.iter().copied().find(is_spoken_to)).map(|hit| hit.member)
     })
 }

@@ -147,7 +147,7 @@ impl Exchange {
             self.outlet.relay.holds_reply = progress.holds_reply;
             prompt::amend(&mut chat.request.messages, chat.asked.clone(), &progress);
             let is_kept = self.caller.is_admin() && chat.request.messages_bytes() <= MAX_SENT_BYTES;
-            self.sent = is_kept.then(|| json::text(&chat.request.messages));
+            self.sent = is_kept.then(|| prompt::as_sent(&chat.request.messages));
         }
         Ok(Some(progress))
     }

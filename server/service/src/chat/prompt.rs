@@ -2,10 +2,12 @@
 
 use crate::models::{Message, Role};
 use crate::turns::Progress;
+use crate::{json, raw_json};
 use cuecard::api::ChatMessage;
 use cuecard::model::Injection;
 use cuecard::prompt::{PROFILE, render};
 use cuecard::{say, text::language_of};
+use serde_json::{Value, value::RawValue};
 use std::ops::Range;
 
 const BLANK_LINE: &str = "\n\n";
@@ -52,4 +54,16 @@ fn add_history(messages: &mut Vec<Message>, asked_at: usize, history: &[ChatMess
     messages.retain(|message| message.role == Role::System);
     messages.extend(history.iter().map(Message::from));
     messages.extend(from_the_message);
+}
+
+/// The messages as JSON. The user's is written afresh, without a client's spaces and escapes, so that the store knows it
+/// for a copy of the transcript's line.
+pub fn as_sent(messages: &[Message]) -> String {
+    let mut all: Vec<&RawValue> = messages.iter().map(|message| &*message.json).collect();
+    let place = messages.iter().rposition(|message| message.role == Role::User);
+    let afresh = place.and_then(|place| Some((place, raw_json::raw(&raw_json::read::<Value>(all[place])?))));
+    if let Some((place, json)) = &afresh {
+        all[*place] = json;
+    }
+    json::text(&all)
 }

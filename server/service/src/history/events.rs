@@ -119,7 +119,8 @@ pub async fn event(service: &Service, id: &str) -> Result<EventDetail> {
     };
     let own = |logs: Vec<ExecutionLog>| logs.into_iter().filter(|log| log.event_id == id).collect();
     let rows = service.store.read(events::holding(id)).await?;
-    let (record, at, logs, turn) = match unpack(service, rows).await?.pop() {
+    let holds_it = |batch: &Batch| batch.records.iter().any(|record| record.event.id == id);
+    let (record, at, logs, turn) = match unpack(service, rows).await?.into_iter().find(holds_it) {
         Some(Batch { turn_id: None, records, at, .. }) => {
             (find(records)?, at, service.store.read(logs::of_event(id)).await?, None)
         }

@@ -6,7 +6,7 @@ use crate::column::json;
 use cuecard::engine::Record;
 use cuecard::model::{Event, Gate, Object, Stat, State, StatePatch, Time};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const PIPELINE: &str = "ai_pipeline";
 const CHARACTER: &str = "character_runtime";
@@ -41,6 +41,25 @@ const USUAL: [(&str, &str); 26] = [
     ("tool.after_call", PIPELINE),
 ];
 
+/// What the own fields of a checkpoint's payload are when it has nothing to report. They are then not stored.
+fn plain_fields(event_type: &str) -> Object {
+    let (key, value) = match event_type {
+        "pipeline.after_attachments" => ("attachments", json!([])),
+        "pipeline.after_knowledge" => ("knowledge_count", json!(0)),
+        "character.after_profile_load" => ("character_name", json!("")),
+        "character.after_memory_retrieve" => ("memory_count", json!(0)),
+        "character.after_world_book_match" => ("entries", json!([])),
+        "character.after_reaction_plan" => ("plan", json!("")),
+        "prompt.after_render" => ("prompt_length", json!(0)),
+        "memory.after_extract" => ("memory", json!("")),
+        _ => return Object::new(),
+    };
+    Object::from_iter([(key.into(), value)])
+}
+
+/// Ids count up, so all but this many characters of an event's id are usually those of the one before.
+const OWN_ID_CHARS: usize = 6;
+
 /// The fields of a payload that an event usually shares with the one before.
 const CARRIED: [&str; 4] = ["channel", "message", "user_name", "reply"];
 
@@ -64,10 +83,12 @@ struct Difference {
     #[serde(rename = "t")]
     kind: Kind,
     #[serde(rename = "i")]
-    id: String,
+    id_end: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id_start: Option<String>,
     /// Without the carried fields that are the same.
-    #[serde(rename = "p", default, skip_serializing_if = "Object::is_empty")]
-    payload: Object,
+    #[serde(rename = "p", skip_serializing_if = "Option::is_none")]
+    payload: Option<Object>,
     #[serde(rename = "m", skip_serializing_if = "Option::is_none")]
     metadata: Option<Object>,
     #[serde(rename = "s", skip_serializing_if = "Option::is_none")]
@@ -109,15 +130,27 @@ pub(crate) fn traces_of(event_type: &str) -> [String; 2] {
     [usual.unwrap_or_else(|| written_out.clone()), written_out]
 }
 
+/// A text that `rest` holds if it holds the event with this id.
+pub(crate) fn trace_of_id(id: &str) -> String {
+    format!("\"i\":{}", json(&split_id(id).1))
+}
+
+fn split_id(id: &str) -> (&str, &str) {
+    id.split_at(id.char_indices().nth_back(OWN_ID_CHARS - 1).map_or(0, |(place, _)| place))
+}
+
 fn difference(before: &Record, record: &Record) -> Difference {
     let (earlier, event) = (&before.event, &record.event);
     let usual = USUAL.iter().position(|usual| *usual == (event.kind.as_str(), event.source.as_str()));
     let is_carried = |key: &str, value| CARRIED.contains(&key) && earlier.payload.get(key) == Some(value);
     let own_fields = event.payload.iter().filter(|(key, value)| !is_carried(key, *value));
+    let own_fields: Object = own_fields.map(|(key, value)| (key.clone(), value.clone())).collect();
+    let (id_start, id_end) = split_id(&event.id);
     Difference {
         kind: usual.map_or_else(|| Kind::Other(event.kind.clone(), event.source.clone()), Kind::Usual),
-        id: event.id.clone(),
-        payload: own_fields.map(|(key, value)| (key.clone(), value.clone())).collect(),
+        id_end: id_end.into(),
+        id_start: (id_start != split_id(&earlier.id).0).then(|| id_start.into()),
+        payload: (own_fields != plain_fields(&event.kind)).then_some(own_fields),
         metadata: (event.metadata != earlier.metadata).then(|| event.metadata.clone()),
         state: (record.state != before.state).then(|| state_difference(&before.state, &record.state)),
         at: (event.created_at != earlier.created_at).then_some(event.created_at),
@@ -162,10 +195,10 @@ fn apply(before: &Record, difference: Difference) -> Record {
         Kind::Usual(place) => USUAL.get(place).map(|&(kind, source)| (kind.into(), source.into())).unwrap_or_default(),
         Kind::Other(kind, source) => (kind, source),
     };
-    *id = difference.id;
+    *id = [difference.id_start.as_deref().unwrap_or(split_id(id).0), &difference.id_end].concat();
     *created_at = difference.at.unwrap_or(*created_at);
     payload.retain(|key, _| CARRIED.contains(&key.as_str()));
-    payload.extend(difference.payload);
+    payload.extend(difference.payload.unwrap_or_else(|| plain_fields(kind)));
     if let Some(changed) = difference.metadata {
         *metadata = changed;
     }

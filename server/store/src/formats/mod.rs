@@ -7,6 +7,7 @@ mod texts;
 pub mod turn;
 
 pub use texts::Texts;
+pub(crate) use texts::escaped;
 
 #[cfg(test)]
 mod tests;

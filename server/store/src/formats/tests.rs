@@ -19,6 +19,11 @@ fn a_commits_events_come_back_whole_and_hold_the_message_nowhere() {
     let records = [
         record("conversation.before_receive", json!({"message": MESSAGE}), json!({"timer_of": "hk"})),
         record("prompt.after_render", json!({"message": MESSAGE, "prompt_length": 3}), json!({"runs": 2})),
+        record(
+            "prompt.after_render",
+            json!({"message": format!("{MESSAGE} (and more)"), "prompt_length": 0}),
+            json!({}),
+        ),
         record("my.event", json!({"message": 7}), json!({"state": {"trust": 1, "vars": {"gems": [1]}}})),
         record("model.after_call", json!({"quote": MESSAGE}), json!({"verdicts": [["hk", "cooldown"]]})),
         record("model.after_call", json!({}), json!({"character_name": "Mira"})),

@@ -17,11 +17,11 @@ pub struct Texts {
 }
 
 impl Texts {
-    /// Puts a mark in place of each field of the JSON whose whole value is one of the texts.
+    /// Puts a mark in place of a text wherever a field of the JSON starts with it, as a message with directions does.
     pub fn elide(&self, mut json_text: String) -> String {
         for (text, mark) in [(&self.message, MESSAGE), (&self.reply, REPLY)] {
             if (SHORTEST..json_text.len()).contains(&text.len()) {
-                json_text = json_text.replace(&format!("\":{}", json(text)), &format!("\":{mark}"));
+                json_text = json_text.replace(&format!("\":\"{}", escaped(text)), &format!("\":\"{mark}"));
             }
         }
         json_text
@@ -32,9 +32,15 @@ impl Texts {
         let mut restored = std::borrow::Cow::Borrowed(stored);
         for (text, mark) in [(&self.message, MESSAGE), (&self.reply, REPLY)] {
             if stored.contains(mark) {
-                restored = restored.replace(mark, &json(text)).into();
+                restored = restored.replace(mark, &escaped(text)).into();
             }
         }
         serde_json::from_str(&restored).map_err(Error::damaged)
     }
+}
+
+/// The text as it stands between the quotes of a JSON string.
+pub(crate) fn escaped(text: &str) -> String {
+    let quoted = json(&text);
+    quoted.get(1..quoted.len() - 1).unwrap_or_default().into()
 }

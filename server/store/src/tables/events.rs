@@ -3,7 +3,7 @@
 use crate::column::{Micros, Word, word};
 use crate::digest::quotes;
 use crate::formats::Texts;
-use crate::formats::events::{Packed, pack, traces_of, unpack};
+use crate::formats::events::{Packed, pack, trace_of_id, traces_of, unpack};
 use crate::query::containing;
 use crate::{Query, Result, Statement};
 use cuecard::api::EventQuery;
@@ -123,8 +123,8 @@ pub fn wildcard_prefix(pattern: &str) -> Option<&str> {
 
 /// The newest rows that may hold the event.
 pub fn holding(event_id: &str) -> impl Query<Output = Vec<EventRow>> + use<> {
-    let trace = containing(&format!("\"i\":\"{event_id}\""));
-    let matching = sql!("WHERE id = ? OR rest LIKE ? ESCAPE '!' ORDER BY seq DESC LIMIT 1", event_id, trace);
+    let trace = containing(&trace_of_id(event_id));
+    let matching = sql!("WHERE id = ? OR rest LIKE ? ESCAPE '!' ORDER BY seq DESC LIMIT 4", event_id, trace);
     sql!(SELECT).then(matching).rows()
 }
 

@@ -3,7 +3,7 @@
 use crate::column::{Flag, Json, Micros, json};
 use crate::digest::quotes;
 use crate::formats::turn::{StoredOpenTurn, TurnPlan};
-use crate::formats::{Texts, events};
+use crate::formats::{Texts, escaped, events};
 use crate::query::containing;
 use crate::{Query, Result, Statement};
 use cuecard::api::{TurnEnd, Who};
@@ -148,7 +148,9 @@ pub fn awaiting_tools(who: &Who, request: &str, now: Time) -> impl Query<Output 
 
 /// The turn that has raised this event.
 pub fn holding(event_id: &str) -> impl Query<Output = Option<OpenTurn>> + use<> {
-    whole(sql!("WHERE body LIKE ? ESCAPE '!' LIMIT 1", containing(&format!("\\\"{event_id}\\\""))))
+    let [first, later] =
+        [format!("\"{event_id}\""), events::trace_of_id(event_id)].map(|trace| containing(&escaped(&trace)));
+    whole(sql!("WHERE body LIKE ? ESCAPE '!' OR body LIKE ? ESCAPE '!' LIMIT 1", first, later))
 }
 
 /// What another turn in the same conversation has to know of an open one.

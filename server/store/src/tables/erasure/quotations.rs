@@ -2,9 +2,9 @@
 
 use super::{chats, mark};
 use crate::column::json;
-use crate::formats::Texts;
 use crate::formats::events::{Packed, pack, unpack};
 use crate::formats::turn::{StoredEffects, StoredOpenTurn, StoredTimeline, TurnPlan};
+use crate::formats::{Texts, escaped};
 use crate::query::containing;
 use crate::{Commit, Error, Query, Result, Statement};
 use cuecard::api::Who;
@@ -33,9 +33,8 @@ impl Clues {
         }
         for words in &self.words {
             let start: String = words.chars().take(200).collect();
-            let escaped = json(&start);
-            let escaped = escaped.get(1..escaped.len() - 1).unwrap_or_default();
-            condition = condition.then(sql!(format!("OR {text_column} LIKE ? ESCAPE '!'"), containing(escaped)));
+            condition =
+                condition.then(sql!(format!("OR {text_column} LIKE ? ESCAPE '!'"), containing(&escaped(&start))));
         }
         condition
     }
