@@ -58,14 +58,14 @@ async fn commit(service: &Service, chats: &[Who], statements: Commit) -> Result<
     Ok(changed.iter().sum())
 }
 
-async fn remove_lore(service: &Service, person: &Author, unsigned_ids: &HashSet<String>) -> Result<u64> {
-    let is_theirs = |entry: &mut LoreEntry| match &entry.author {
-        Some(author) => author == person,
-        None => unsigned_ids.contains(&entry.id),
-    };
+async fn remove_lore(service: &Service, person: &Author, unsigned_ids: &HashSet<(String, String)>) -> Result<u64> {
     let mut edit = Edit::begin(service).await?;
     let mut removed = 0;
     for mut book in edit.library.books.all() {
+        let is_theirs = |entry: &mut LoreEntry| match &entry.author {
+            Some(author) => author == person,
+            None => unsigned_ids.contains(&(book.id.clone(), entry.id.clone())),
+        };
         let theirs = book.entries.extract_if(.., is_theirs).count() as u64;
         if theirs > 0 {
             edit.put(&book);

@@ -15,14 +15,14 @@ const SHORTEST_QUOTE_BYTES: usize = 12;
 pub struct Traces {
     /// What they said that is quoted.
     pub words: Vec<String>,
-    /// The lore entries that quote it.
-    pub entry_ids: HashSet<String>,
+    /// The lore entries that quote it, each by its book's id and its own.
+    pub entry_ids: HashSet<(String, String)>,
 }
 
 struct Suspect {
     text: String,
     /// An injection has none.
-    entry_id: Option<String>,
+    entry_id: Option<(String, String)>,
 }
 
 pub async fn find(service: &Service, person: &Author) -> Result<Traces> {
@@ -70,7 +70,11 @@ fn suspect_entries(library: &Library) -> Vec<Suspect> {
     // A book that a hook has made is named after its id.
     let is_written_to =
         |book: &WorldBook| book.name == book.id || book.id.starts_with("lore_") || named_by_hooks.contains(&book.id);
-    let entries = library.books.all().into_iter().filter(is_written_to).flat_map(|book| book.entries);
-    let unsigned = entries.filter(|entry| entry.author.is_none() && !entry.from_card);
-    unsigned.map(|entry| Suspect { text: entry.content, entry_id: Some(entry.id) }).collect()
+    let mut suspects = Vec::new();
+    for book in library.books.all().into_iter().filter(is_written_to) {
+        let unsigned = book.entries.into_iter().filter(|entry| entry.author.is_none() && !entry.from_card);
+        suspects
+            .extend(unsigned.map(|entry| Suspect { text: entry.content, entry_id: Some((book.id.clone(), entry.id)) }));
+    }
+    suspects
 }

@@ -70,7 +70,9 @@ pub fn canonical(item: &impl Serialize) -> String {
 
 fn drop_fractions(value: &mut Value) {
     match value {
-        Value::Number(number) if number.is_f64() => *value = lenient::json_number(number.as_f64().unwrap_or_default()),
+        Value::Number(number) if !is_unsafe(number) => {
+            *value = lenient::json_number(number.as_f64().unwrap_or_default())
+        }
         Value::Array(items) => items.iter_mut().for_each(drop_fractions),
         Value::Object(fields) => fields.values_mut().for_each(drop_fractions),
         _ => {}
