@@ -3,7 +3,7 @@
 use super::bodies::{self, Budget};
 use super::error::ApiError;
 use super::extract::header;
-use super::paths::{is_api, is_gateway};
+use super::paths::{is_api, is_gateway, lacks_v1};
 use axum::extract::{Request, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_LENGTH};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
@@ -77,7 +77,7 @@ async fn admit(service: &Service, request: &mut Request, wanted: Option<Role>) -
 fn refuse(request: Request, error: ApiError) -> Response {
     let (head, body) = request.into_parts();
     bodies::discard(body);
-    if ["/chat/completions", "/models"].contains(&head.uri.path()) {
+    if lacks_v1(head.uri.path(), &head.headers) {
         return ApiError::no_route(&head.method, head.uri.path()).into_response();
     }
     if is_api(head.uri.path()) || error.status() != StatusCode::UNAUTHORIZED {

@@ -2,7 +2,7 @@
 
 use super::error::ApiError;
 use super::extract::header;
-use super::paths::is_api;
+use super::paths::{is_api, lacks_v1};
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
@@ -36,7 +36,7 @@ pub fn router(api: Router) -> Router {
 
 async fn answer(State(api): State<Router>, request: Request) -> Response {
     let path = request.uri().path();
-    if is_api(path) || !request.method().is_safe() {
+    if is_api(path) || lacks_v1(path, request.headers()) || !request.method().is_safe() {
         return ApiError::no_route(request.method(), path).into_response();
     }
     if path.starts_with("/pkg/") || path.starts_with("/favicon.") {
