@@ -107,10 +107,13 @@ fn short_enough(text: &str, mut open: usize) -> Result<(), Error> {
     Ok(())
 }
 
-/// The one mistake that is known to make the template library panic.
-fn has_empty_cycle(text: &str) -> bool {
-    let mut arguments = text.split("loop.cycle").skip(1).filter_map(|rest| rest.trim_start().strip_prefix('('));
-    arguments.any(|arguments| arguments.trim_start().starts_with(')'))
+/// `loop.cycle()` with no values is the one mistake that is known to make the template library panic.
+fn fill(template: &Template, names: Value) -> Result<String, Error> {
+    let calls = template.source().split("loop.cycle").skip(1);
+    if calls.filter_map(|call| call.trim_start().strip_prefix('(')).any(|values| values.trim_start().starts_with(')')) {
+        return Err(Error::new(ErrorKind::MissingArgument, "loop.cycle() needs at least one value"));
+    }
+    contained(|| template.render(names))
 }
 
 /// A panic in the template library fails the one template.
@@ -131,8 +134,7 @@ pub(super) fn render(
         Quoting::Replacement => "replacement",
     };
     match is_template(text).then(|| template(name, text)) {
-        Some(Ok(_)) if has_empty_cycle(text) => Err("loop.cycle() needs at least one value".into()),
-        Some(Ok(template)) => contained(|| template.render(context(names()))).map_err(describe),
+        Some(Ok(template)) => fill(&template, context(names())).map_err(describe),
         _ => Ok(text.into()),
     }
 }
@@ -181,7 +183,7 @@ pub(crate) fn unknown_call(text: &str, is_expression: bool) -> Option<String> {
     let run = if is_expression {
         contained(|| expression(text)?.eval(names)).map(drop)
     } else {
-        contained(|| template("text", text)?.render(names)).map(drop)
+        template("text", text).and_then(|template| fill(&template, names)).map(drop)
     };
     let error = run.err()?;
     let is_unknown = matches!(error.kind(), ErrorKind::UnknownFilter | ErrorKind::UnknownTest)

@@ -3,7 +3,8 @@
 use super::lists::Lists;
 use crate::error::{Error, Result};
 use crate::transfer::terms::temporary_file_failed;
-use cuecard::{Problem, lenient, say};
+use cuecard::{Problem, lenient, say, text::clip};
+use cuecard_store::Error::{Damaged, Refused};
 use cuecard_store::Store;
 use cuecard_store::tables::documents;
 use cuecard_store::transfer::format1::{OldDatabase, TABLES};
@@ -32,7 +33,16 @@ pub fn convert(lists: &mut Lists) -> Result<()> {
         })
     };
     // Checking a file is plain blocking work, and its caller may be on a runtime, where no other can be started.
-    std::thread::scope(|scope| scope.spawn(work).join()).map_err(|_| Error::internal("converting the export failed"))?
+    match std::thread::scope(|scope| scope.spawn(work).join()) {
+        // The rows are the file's, so the fault is too.
+        Ok(Err(Error::Store(Damaged(cause) | Refused(cause)))) => {
+            let cause = clip(&cause, 300);
+            Err(Problem::new("/tables", "bad_row", say!("a row cannot be read: {cause}", "有一行无法读取：{cause}"))
+                .into())
+        }
+        Ok(outcome) => outcome,
+        Err(_) => Err(Error::internal("converting the export failed")),
+    }
 }
 
 fn rows_of(table: &str) -> String {
