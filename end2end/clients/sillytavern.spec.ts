@@ -68,7 +68,9 @@ test('send, swipe, swipe back, edit, delete and continue', async ({ app, model, 
   await test.step('continue', async () => {
     model.script = says(' a fox who never slept.');
     await tavern.generate('continue');
-    expect([await tavern.lines(), await app.transcript({ ...WHO, conversation_id })]).toEqual([longer, longer]);
+    // SillyTavern puts a space of its own before what it continues.
+    const shown = (await tavern.lines()).map((line) => line.replace('  ', ' '));
+    expect([shown, await app.transcript({ ...WHO, conversation_id })]).toEqual([longer, longer]);
     await expectTraces(app, [hello, story], WHO);
     expect((await app.state(WHO)).affection, 'no hook runs again').toBe(50);
   });
