@@ -106,6 +106,8 @@ pub struct PlayAnswer {
     pub waiting: Vec<Part>,
     /// Set when a hook stopped the play.
     pub blocked: Option<Blocked>,
+    /// The runs on the user's line, if nobody answers it. Otherwise they are in the first answer's `why`.
+    pub logs: Vec<ExecutionLog>,
 }
 
 /// A member's or the narrator's line that is yet to be said.

@@ -7,7 +7,7 @@ use crate::{
 };
 use cuecard::{
     api::{GroupHistory, Part, PlayAnswer, PlayEvent},
-    model::{Blocked, GroupLine, Why},
+    model::{Blocked, ExecutionLog, GroupLine, Why},
 };
 
 /// Auto-play stops by itself, since each turn may cost money.
@@ -37,6 +37,8 @@ pub struct Play {
     pub part: Memo<Option<Part>>,
     /// The line that the side pane explains; if empty, it follows the play.
     pub shown_line: RwSignal<String>,
+    /// The runs that kept the latest message from being answered.
+    pub blocking: RwSignal<Vec<ExecutionLog>>,
     pub message: RwSignal<String>,
     /// The line that the user types in place of a model.
     pub typed: RwSignal<String>,
@@ -75,6 +77,7 @@ impl Play {
             spoken,
             part,
             shown_line: RwSignal::default(),
+            blocking: RwSignal::default(),
             message: RwSignal::default(),
             typed: RwSignal::default(),
             turns_left: RwSignal::new(0),
@@ -186,6 +189,7 @@ impl Play {
         self.scene.flush().await.map_err(|failure| failure.text())?;
         self.history.show_latest();
         self.shown_line.set(String::new());
+        self.blocking.set(Vec::new());
         (request["user_id"], request["channel"], request["compare"]) = (chat::USER.into(), "web".into(), true.into());
         request["by_hand"] = (request["by_hand"] == true || self.by_hand.get_untracked()).into();
         let path = untrack(|| self.scene.path()) + "/play";
@@ -219,6 +223,7 @@ impl Play {
         if self.heard.with_untracked(Vec::is_empty) {
             self.clear_what_was_sent(request);
         }
+        self.blocking.set(answer.logs.clone());
         Some(verdict(&answer, request))
     }
 

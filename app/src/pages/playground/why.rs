@@ -34,9 +34,10 @@ pub fn pane(play: Play) -> AnyView {
         }
     };
     let hooks = move || {
-        let (answer, turn) = (answer.get()?, turn.get());
-        let runs: Vec<AnyView> =
-            answer.logs.iter().chain(turn.iter().flat_map(|turn| &turn.logs)).map(hook_run).collect();
+        let blocking = play.blocking.get();
+        let is_blocked = !blocking.is_empty() && play.shown_line.with(String::is_empty);
+        let (logs, turn) = if is_blocked { (blocking, None) } else { (answer.get()?.logs, turn.get()) };
+        let runs: Vec<AnyView> = logs.iter().chain(turn.iter().flat_map(|turn| &turn.logs)).map(hook_run).collect();
         let none = runs.is_empty().then(|| note("help", tr("No hook fired.", "没有钩子触发。")));
         let changes = turn.as_ref().map(|turn| chat::consequences(&turn.effects.changes, &[]));
         let inspect = turn.map(|_| view! { <Button class="small" label=tr("See the whole turn", "查看本轮详情") on_click=move || inspecting.set(true) /> });

@@ -121,6 +121,7 @@ impl Player {
         let heard = moment.tell(service, News::Received(&line), Some(&line), step("received")).await?;
         answer.blocked = heard.effects.blocked;
         if answer.blocked.is_some() || request.max_replies == 0 {
+            answer.logs = heard.logs;
             return Ok(Vec::new());
         }
         // A retry of a play that failed halfway goes on with the parts that it left.
