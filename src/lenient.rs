@@ -39,9 +39,34 @@ pub(crate) fn narrow(text: &str) -> String {
     text.chars().map(crate::text::narrow).collect()
 }
 
+const LIST_SEPARATORS: [char; 3] = [',', '，', '、'];
+
+/// The items of a list that is written as one text. A comma inside a `/pattern/flags` separates nothing.
 pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
-    text.split([',', '，', '、']).map(str::trim).filter(|item| !item.is_empty())
+    let mut rest = text.trim_start();
+    let items = std::iter::from_fn(move || {
+        let protected = pattern_length(rest).unwrap_or(0);
+        let end = rest.get(protected..)?.find(LIST_SEPARATORS).map_or(rest.len(), |at| protected + at);
+        let (item, after) = (!rest.is_empty()).then(|| rest.split_at(end))?;
+        rest = after.strip_prefix(LIST_SEPARATORS).unwrap_or(after).trim_start();
+        Some(item.trim())
+    });
+    items.filter(|item| !item.is_empty())
 }
+
+/// The length of the `/pattern/` that the text starts with. `/help, /stop` is two commands, and no pattern.
+fn pattern_length(text: &str) -> Option<usize> {
+    let source = text.strip_prefix('/')?;
+    let is_escaped = |at: usize| source.get(..at).is_some_and(|before| before.ends_with('\\'));
+    let (end, _) = source.match_indices('/').find(|(at, _)| !is_escaped(*at))?;
+    let (inside, after) = source.split_at(end);
+    let after_flags = after.get(1..)?.trim_start_matches(|flag| PATTERN_FLAGS.contains(flag)).trim_start();
+    let is_whole = after_flags.is_empty() || after_flags.starts_with(LIST_SEPARATORS);
+    (is_whole && !inside.trim_end().ends_with(LIST_SEPARATORS)).then_some(end + 2)
+}
+
+/// The flags that may follow a JavaScript pattern.
+pub const PATTERN_FLAGS: &str = "gimsuy";
 
 pub(crate) fn mismatch(found: &Value, en: &str, zh: &str) -> Problem {
     let found = crate::text::clip(&found.to_string(), 60);
@@ -217,5 +242,19 @@ impl<'de> de::MapAccess<'de> for Entries {
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Refusal> {
         let (key, value) = self.current.take().unwrap_or_default();
         seed.deserialize(Lenient(value)).map_err(|Refusal(p)| Refusal(p.under(&pointer("", &key))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_comma_inside_a_pattern_separates_nothing() {
+        for (text, expected) in [
+            ("sun，/mo{1,3}n/i, /a\\/,b/、 ,tide,", &["sun", "/mo{1,3}n/i", "/a\\/,b/", "tide"][..]),
+            ("/help, /stop, /i", &["/help", "/stop", "/i"]),
+            ("/usr/bin,/", &["/usr/bin", "/"]),
+        ] {
+            assert_eq!(super::split_list(text).collect::<Vec<_>>(), expected);
+        }
     }
 }

@@ -17,6 +17,9 @@ pub mod catalog;
 #[cfg(feature = "engine")]
 #[doc(hidden)]
 pub mod engine;
+#[cfg(feature = "engine")]
+#[doc(hidden)]
+pub mod imported;
 #[doc(hidden)]
 pub mod lenient;
 #[cfg(feature = "engine")]

@@ -26,6 +26,11 @@ impl Folded {
         Self(quick.unwrap_or_else(|| text.nfkc().flat_map(char::to_lowercase).map(plain).collect()))
     }
 
+    /// Text with only its width folded away.
+    pub fn keeping_case(text: &str) -> Self {
+        Self(text.trim().nfkc().collect())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

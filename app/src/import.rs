@@ -12,6 +12,8 @@ const MOST_ITEMS: usize = 50;
 struct Upload {
     file: SendWrapper<web_sys::File>,
     report: Result<ImportReport, Failure>,
+    /// The answer to "is this another version of a character here?", as the API takes it. Empty until it is given.
+    namesake: String,
 }
 
 #[derive(Clone, Copy)]
@@ -31,8 +33,8 @@ pub fn button(label: &'static str, done: impl Fn() + Send + Sync + 'static) -> A
     Import { open: flag(), busy: flag(), hovering: flag(), uploads: RwSignal::default(), done }.view(label)
 }
 
-async fn send(file: &web_sys::File, dry_run: &str) -> Result<ImportReport, Failure> {
-    let path = api::url("/api/import", &[("dry_run", dry_run), ("name", &file.name())]);
+async fn send(file: &web_sys::File, dry_run: &str, namesake: &str) -> Result<ImportReport, Failure> {
+    let path = api::url("/api/import", &[("dry_run", dry_run), ("name", &file.name()), ("namesake", namesake)]);
     Ok(api::read(&api::upload(&path, file).await?))
 }
 
@@ -85,21 +87,55 @@ impl Import {
         self.busy.set(true);
         spawn(async move {
             for file in files {
-                let report = send(&file, "true").await;
-                self.uploads.write().push(Upload { file: SendWrapper::new(file), report });
+                let report = send(&file, "true", "").await;
+                self.uploads.write().push(Upload { file: SendWrapper::new(file), report, namesake: String::new() });
             }
             self.busy.set(false);
         });
+    }
+
+    /// Looks at a file again, with the answer about its namesake.
+    fn answer(self, index: usize, namesake: &'static str) {
+        let Some(Upload { file, .. }) = self.uploads.read().get(index).cloned() else { return };
+        self.busy.set(true);
+        spawn(async move {
+            let report = send(&file, "true", namesake).await;
+            if let Some(upload) = self.uploads.write().get_mut(index) {
+                *upload = Upload { file, report, namesake: namesake.into() };
+            }
+            self.busy.set(false);
+            focus(".import footer .primary");
+        });
+    }
+
+    fn question(self, index: usize, upload: &Upload) -> AnyView {
+        let is_open = upload.report.iter().flat_map(|report| &report.items).any(|item| !item.could_update.is_empty());
+        if !is_open && upload.namesake.is_empty() {
+            return ().into_any();
+        }
+        let choice = |namesake: &'static str, label: &'static str| {
+            view! {
+                <button type="button" class="button small" aria-pressed=(upload.namesake == namesake).to_string()
+                    disabled=self.busy on:click=move |_| self.answer(index, namesake)>{label}</button>
+            }
+        };
+        view! {
+            <div class="row">
+                {choice("update", tr("Update the character here", "更新现有的角色"))}
+                {choice("add", tr("Keep both", "两个都保留"))}
+            </div>
+        }
+        .into_any()
     }
 
     fn save(self) {
         self.busy.set(true);
         spawn(async move {
             let (mut failed, mut saved) = (Vec::new(), Vec::new());
-            for Upload { file, .. } in self.uploads.get().into_iter().filter(|upload| upload.report.is_ok()) {
-                match send(&file, "").await {
+            for Upload { file, namesake, .. } in self.uploads.get().into_iter().filter(|upload| upload.report.is_ok()) {
+                match send(&file, "", &namesake).await {
                     Ok(report) => saved.push(summary(&report.imported)),
-                    report => failed.push(Upload { file, report }),
+                    report => failed.push(Upload { file, report, namesake }),
                 }
             }
             self.open.set(!failed.is_empty());
@@ -109,6 +145,7 @@ impl Import {
                 let saved = saved.join(tr("; ", "；"));
                 notify(trf!("Imported {saved}", "已导入 {saved}"));
                 self.done.run(());
+                refresh();
             }
         });
     }
@@ -127,8 +164,8 @@ impl Import {
             _ => "",
         };
         let formats = tr(
-            "NekoBot's hooks, character cards, lorebooks or a Cuecard export",
-            "NekoBot 的钩子文件、角色卡、世界书，或 Cuecard 导出的文件",
+            "Character cards, lorebooks, NekoBot's files or a zip of its folder, or a Cuecard export",
+            "角色卡、世界书、NekoBot 的文件或整个目录的 zip，或 Cuecard 导出的文件",
         );
         view! {
             <label class="drop-zone">
@@ -137,7 +174,10 @@ impl Import {
                 <strong>{tr("Drop files here, or choose them", "把文件拖到这里，或点击选择")}</strong>
                 <span class="help">{formats}</span>
             </label>
-            {dynamic(move || self.uploads.read().iter().map(upload).collect_view().into_any())}
+            {dynamic(move || {
+                let section = |(index, file)| upload(file, self.question(index, file));
+                self.uploads.read().iter().enumerate().map(section).collect_view().into_any()
+            })}
             <footer>
                 <span class="help grow" role="status">{state}</span>
                 <Button label=tr("Cancel", "取消") on_click=move || self.open.set(false) />
@@ -160,6 +200,8 @@ fn summary(counts: &ImportCounts) -> String {
         (counts.groups, "group", "groups", "个群聊"),
         (counts.logs, "past run", "past runs", "条运行记录"),
         (counts.marks, "once-mark", "once-marks", "个一次性标记"),
+        (counts.states, "state", "states", "份状态"),
+        (counts.memories, "memory", "memories", "条记忆"),
     ];
     let parts: Vec<_> =
         kinds.iter().filter(|kind| kind.0 > 0).map(|&(n, one, many, zh)| count(n, one, many, zh)).collect();
@@ -169,15 +211,22 @@ fn summary(counts: &ImportCounts) -> String {
 fn item(item: &ImportItem) -> AnyView {
     let (tone, outcome) = match item.outcome {
         ImportOutcome::Created => ("good", tr("New", "新增")),
+        ImportOutcome::Updated if !item.changes.is_empty() => ("warn", tr("Updates", "更新")),
         ImportOutcome::Updated => ("warn", tr("Replaces", "覆盖")),
         ImportOutcome::Refused => ("bad", tr("Refused", "无法导入")),
         _ => ("", tr("Unchanged", "无变化")),
     };
     let name = if item.name.is_empty() { &item.id } else { &item.name };
-    view! { <li><span class="grow clip">{name.clone()}</span>{badge(tone, outcome)}</li> }.into_any()
+    let changes = item.changes.iter().map(|field| part_name(field)).collect::<Vec<_>>().join(tr(", ", "、"));
+    let changes = (!changes.is_empty()).then(|| note("help", trf!("Differs in: {changes}", "不同之处：{changes}")));
+    view! { <li><div class="grow">{note("clip", name)}{changes}</div>{badge(tone, outcome)}</li> }.into_any()
 }
 
-fn upload(upload: &Upload) -> AnyView {
+fn part_name(field: &str) -> &str {
+    cuecard::catalog::label(cuecard::catalog::CARD_PARTS, field, lang())
+}
+
+fn upload(upload: &Upload, question: AnyView) -> AnyView {
     let body = match &upload.report {
         Err(failure) if failure.error.problems.is_empty() => note("problem bad", failure.text()),
         Err(failure) => placed_problems("bad", &failure.error.problems),
@@ -197,5 +246,5 @@ fn upload(upload: &Upload) -> AnyView {
             .into_any()
         }
     };
-    view! { <section class="report"><h3>{upload.file.name()}</h3>{body}</section> }.into_any()
+    view! { <section class="report"><h3>{upload.file.name()}</h3>{body}{question}</section> }.into_any()
 }

@@ -40,6 +40,8 @@ pub struct Tab {
     pub question: RwSignal<Option<Question>>,
     /// The editors that may hold unsaved work.
     pub editors: StoredValue<Vec<Signal<bool>>>,
+    /// Answers the digest of the picture of the character with an id. Reactive.
+    pub picture_digest: StoredValue<Option<Callback<String, Option<String>>>>,
     /// Counts the pages shown.
     pub page: StoredValue<u32>,
 }
@@ -75,6 +77,7 @@ impl Tab {
             notices: RwSignal::default(),
             question: RwSignal::new(None),
             editors: StoredValue::default(),
+            picture_digest: StoredValue::new(None),
             page: StoredValue::new(0),
             seed: StoredValue::new(seed),
         };

@@ -3,6 +3,7 @@
 mod client;
 mod latency;
 mod load;
+mod lore;
 mod matching;
 mod model;
 #[cfg(feature = "peers")]
@@ -28,6 +29,7 @@ async fn main() {
             "http" => load::throughput(&mut report).await,
             "memory" => load::memory(&mut report).await,
             "turn" => latency::turn(&mut report).await,
+            "lore" => lore::measure(&mut report).await,
             "sqlite" => turns::on_sqlite(&mut report).await,
             "postgres" => turns::on_postgres(&mut report).await,
             "gateway" => latency::gateway(&mut report).await,

@@ -6,7 +6,7 @@ import { expect, test } from '../support/fixtures.js';
 import { inTurn } from '../support/shorthand.js';
 
 const OPEN = /^(GET \/(healthz|sign-in)|POST \/api\/log(in|out))/;
-const FOR_BOTS = /^(POST \/api\/(events|groups\/x\/(messages|play))$|GET \/api\/state|(POST|DELETE) \/api\/turns|\w+ \/(api\/(world\/|outbox)|v1\/))/;
+const FOR_BOTS = /^(POST \/api\/(events|groups\/x\/(messages|play))$|GET \/api\/(state|characters\/x\/(avatar|greetings))|(POST|DELETE) \/api\/turns|\w+ \/(api\/(world\/|outbox)|v1\/))/;
 
 /** Every route of the OpenAPI document, so that a new one is checked without being listed here. */
 async function routes(app: Client): Promise<string[]> {

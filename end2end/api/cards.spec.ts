@@ -86,13 +86,13 @@ test('World Info and character books say the same things in their own words', as
   const files = [{ entries: { 0: worldInfo, 1: plain } }, { spec: 'lorebook_v3', data: { name: 'Harbour', entries: [inBook, plain] } }];
   for (const [index, file] of files.entries()) {
     const path = `/api/import?name=Book ${index}.json`;
-    expect(JSON.stringify((await app.post(path, file)).warnings)).toContain('sticky');
+    await app.post(path, file);
     await app.post(path, file);
   }
   const entries = [
     {
       ...{ keywords: worldInfo.key, secondary_keywords: ['red'], secondary_logic: 'not_any' },
-      ...{ enabled: false, priority: 7, probability: 0.4, scan_depth: 5 },
+      ...{ enabled: false, priority: 7, probability: 0.4, scan_depth: 5, sticky: 3 },
     },
     { keywords: ['bay'], secondary_keywords: [], enabled: true, probability: 1 },
   ];
@@ -130,11 +130,11 @@ test('a card takes over the state that a bot has built up under its name', async
   expect([state.trust, prompt_text]).toEqual([60, expect.stringContaining('rows the ferry')]);
 });
 
-test('the report names lore that will not be found or will not fit', async ({ app }) => {
+test('the report names lore settings that are not used, and lore that will not fit', async ({ app }) => {
   const constant = (letter: string) => ({ constant: true, comment: `Long ${letter}`, content: letter.repeat(300) });
-  const entries = [{ ...ENTRY, comment: 'Bells', extensions: { match_whole_words: false } }, constant('a'), constant('b')];
+  const entries = [{ ...ENTRY, comment: 'Bells', extensions: { vectorized: true } }, constant('a'), constant('b')];
   expect((await app.post('/api/import', { token_budget: 100, entries })).warnings).toMatchObject([
-    { code: 'whole_words', message: expect.stringMatching(/: Bells$/) },
+    { code: 'unused', message: expect.stringMatching(/: vectorized$/) },
     { code: 'over_budget', message: expect.stringMatching(/: Long b$/) },
   ]);
 });

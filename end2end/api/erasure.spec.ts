@@ -18,7 +18,7 @@ for (const [how, who, path] of [
   ['someone known only by a conversation', { user_id: '', conversation_id: 'leaving' }, '/api/users?conversation_id=leaving'],
 ] as const) {
   test(`nothing remains of ${how}, in the database or in others' prompts`, async ({ app, model, receiver }) => {
-    const lore = { type: 'world_book_add', content: 'Overheard: {{ message }}', always_on: true };
+    const lore = { type: 'world_book_add', name: '{{ message }}', content: 'Overheard: {{ message }}', always_on: true };
     const webhook = { type: 'webhook', url: receiver.url };
     const actions = [remember('{{ message }}'), lore, inject('Rumour: {{ message }}', { scope: 'global' }), webhook, wait(600), say('{{ message }}')];
     await app.hook({ event: OVER, conditions: { message_contains: 'key is' }, actions });
@@ -28,7 +28,7 @@ for (const [how, who, path] of [
     await app.begin({ ...who, message: `Again, ${SECRET}` });
     await new Gateway(app).ask('Any news?');
     await app.with({ 'Idempotency-Key': 'open' }).begin({ message: 'And now?' });
-    expect(model.prompt).toMatch(/Rumour.*Overheard/);
+    expect(model.prompt).toMatch(/Overheard.*Rumour/);
     await expect.poll(() => receiver.requests.length).toBe(1);
     expect(await everythingStored(app)).toContain(SECRET);
 

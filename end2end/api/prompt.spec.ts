@@ -17,11 +17,11 @@ async function shelve(app: Client, entries: Record<string, Fields>, book: Fields
 }
 
 test('the stack is in order of priority, with messages last', async ({ app }) => {
-  await shelve(app, { lore: { always_on: true } });
+  await shelve(app, { constant: { always_on: true }, lore: { keywords: ['hello'] } });
   await app.post(about('/api/memories'), { content: 'Hello [#memory]' }, 201);
   await app.hook({ event: 'conversation.before_receive', actions: [say('[#message]'), inject('[#hook]')] });
   await app.hook({ event: 'model.before_call', actions: [inject('[#safety]', { priority: 10 })] });
-  const order = ['safety', 'profile', 'hook', 'memory', 'lore', 'knowledge', 'message'];
+  const order = ['safety', 'profile', 'constant', 'hook', 'memory', 'lore', 'knowledge', 'message'];
   expect(await marks(app, { knowledge: ['[#knowledge]'] })).toEqual(order);
 });
 

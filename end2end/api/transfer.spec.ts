@@ -82,7 +82,7 @@ test('after a move through the API and JavaScript, state still follows the chat'
   expect((await moved.get('/api/settings')).settings).toMatchObject({ timezone: 'Asia/Tokyo', llm_url: '' });
 
   const { messages } = await app.get(about('/api/messages'));
-  for (const path of [about('/api/messages'), `/api/turns/${messages[0].turn_id}`, '/api/hooks/events?limit=500', '/api/usage', '/api/chats']) {
+  for (const path of [about('/api/messages'), `/api/turns/${String(messages[0].turn_id)}`, '/api/hooks/events?limit=500', '/api/usage', '/api/chats']) {
     expect.soft(await moved.get(path), path).toEqual(await app.get(path));
   }
   const edited = await moved.turn({ history: [first, assistant('Reply 1.')], message: 'Something else.' });

@@ -125,6 +125,7 @@ pub struct ImportQuery {
     pub dry_run: bool,
     /// The file's name, which names a lorebook that has none.
     pub name: String,
+    pub namesake: super::Namesake,
 }
 
 #[apply(wire!)]
@@ -149,6 +150,11 @@ pub struct ImportCounts {
     pub groups: u64,
     pub logs: u64,
     pub marks: u64,
+    /// Relationships and moods from NekoBot.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub states: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub memories: u64,
 }
 
 #[apply(wire!)]
@@ -158,6 +164,16 @@ pub struct ImportItem {
     pub id: String,
     pub name: String,
     pub outcome: ImportOutcome,
+    /// For another version of a card: the fields of the character that it changes, and `lore`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<String>,
+    /// The id of the character that `namesake=update` would update, where that was not done unasked.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub could_update: String,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 #[apply(word!)]

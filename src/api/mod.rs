@@ -3,6 +3,7 @@
 //! A list that can be long takes `limit` and `cursor`, and answers `next_cursor` while there is more.
 
 mod admin;
+mod cards;
 mod conversations;
 mod events;
 mod groups;
@@ -11,7 +12,7 @@ mod models;
 mod stored;
 mod turns;
 
-pub use {admin::*, conversations::*, events::*, groups::*, hooks::*, models::*, stored::*, turns::*};
+pub use {admin::*, cards::*, conversations::*, events::*, groups::*, hooks::*, models::*, stored::*, turns::*};
 
 use macro_rules_attribute::apply;
 

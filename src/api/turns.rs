@@ -32,6 +32,8 @@ pub struct TurnRequest {
     pub keep_history: Option<bool>,
     /// `false` leaves the turn's lines out of the transcript, as for a group's step, whose lines the group route records.
     pub transcript: Option<bool>,
+    /// The number of the greeting that opened the chat, where the history does not show it. It is remembered.
+    pub greeting: Option<u32>,
 }
 
 /// One text is one passage, whatever commas it holds.

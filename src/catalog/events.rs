@@ -90,7 +90,7 @@ pub const EVENTS: &[EventInfo] = &[
         t("payload.memory_count counts the memories recalled.", "payload.memory_count 是想起的记忆条数。"))
         .also(&["character.before_turn.after_memory_retrieve", "character.memory.recalled"]),
     event("character.after_world_book_match", Prepare, t("lore has been matched", "世界书匹配完毕"),
-        t("payload.entries names the world-book entries that matched.", "payload.entries 列出命中的世界书条目。")).also(&["character.before_turn.after_world_book_match"]),
+        t("payload.entries names the world-book entries in the prompt, and payload.matches says why each was or was not used.", "payload.entries 列出加入提示词的世界书条目，payload.matches 说明每个条目为什么加入或没有加入。")).also(&["character.before_turn.after_world_book_match"]),
     event("character.after_reaction_plan", Prepare, t("the reaction is planned", "反应计划完成"),
         t("payload.plan holds the direction drawn from mood and relationship.", "payload.plan 是根据心情和关系生成的表演指导。")).also(&["character.before_turn.after_reaction_plan"]),
     event("character.before_turn.finished", Prepare, t("the character is about to reply", "角色即将回复"),

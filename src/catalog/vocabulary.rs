@@ -70,3 +70,20 @@ pub const TEMPLATE_NAMES: &[(&str, Text)] = &[
 pub fn label<'a>(choices: &[Choice], value: &'a str, lang: crate::Lang) -> &'a str {
     choices.iter().find(|choice| choice.value == value).map_or(value, |choice| choice.label.get(lang))
 }
+
+/// The parts of a character that a card supplies: its fields by name, and its book.
+pub const CARD_PARTS: &[Choice] = &[
+    choice("nickname", "nickname", "昵称"),
+    choice("description", "description", "简介"),
+    choice("personality", "personality", "性格"),
+    choice("scenario", "scenario", "场景"),
+    choice("first_message", "first message", "开场白"),
+    choice("alternate_greetings", "alternate greetings", "备选开场白"),
+    choice("example_dialogue", "example dialogue", "对话示例"),
+    choice("system_prompt", "system prompt", "系统提示词"),
+    choice("post_history_instructions", "closing instructions", "结尾指令"),
+    choice("depth_prompt", "reminder", "角色备注"),
+    choice("depth_prompt_depth", "the reminder's place", "角色备注的位置"),
+    choice("avatar", "picture", "头像"),
+    choice("lore", "lore", "世界书"),
+];

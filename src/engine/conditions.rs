@@ -16,7 +16,8 @@ impl Rule {
     }
 
     pub(super) fn in_scope(&self, record: &Record) -> bool {
-        self.hook.covers(&record.event.character_id, &record.event.user_id, &record.event.conversation_id)
+        let covers = |character| self.hook.covers(character, &record.event.user_id, &record.event.conversation_id);
+        covers(&record.event.character_id) || record.name_as_id().is_some_and(covers)
     }
 
     /// How each condition fared.
@@ -98,7 +99,8 @@ impl Evaluator<'_> {
             }
             Condition::Is(attribute, value) => {
                 let actual = record.attribute(*attribute);
-                (actual == **value, tracing.then(|| actual.into()))
+                let is_name = *attribute == Attribute::Character && record.name_as_id() == Some(value);
+                (actual == **value || is_name, tracing.then(|| actual.into()))
             }
             Condition::AtLeast(stat, level) => {
                 (state.get(*stat) >= *level, tracing.then(|| lenient::json_number(state.get(*stat))))

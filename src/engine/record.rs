@@ -20,6 +20,9 @@ pub struct Record {
     pub zone: Tz,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub character_name: String,
+    /// Whether another character goes by that name too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub name_is_shared: bool,
     /// For a timer's event, the hook whose timer it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timer_of: Option<String>,
@@ -61,6 +64,12 @@ impl Record {
             payload.values_mut().chain(metadata.values_mut()).for_each(shorten);
             self.folded_message.take();
         }
+    }
+
+    /// The character's name, where hooks may use it in place of the id.
+    pub(super) fn name_as_id(&self) -> Option<&str> {
+        let name = self.character_name.as_str();
+        (!name.is_empty() && !self.name_is_shared && name != self.event.character_id).then_some(name)
     }
 
     pub(super) fn attribute(&self, attribute: Attribute) -> Cow<'_, str> {

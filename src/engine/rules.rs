@@ -5,7 +5,7 @@
 //! for each combination of attributes in use, so its cost follows the hooks that could match it. The maps are
 //! persistent: a copy is free, and an edit to it shares everything else with the set that readers still hold.
 
-use super::{Record, clock};
+use super::{Host, Record, clock};
 use crate::catalog;
 use crate::model::{Attribute, Clause, Condition, Hook, Logic, Scope, TriggerMode};
 use chrono_tz::Tz;
@@ -51,6 +51,16 @@ impl Rule {
 
     pub fn listens_to(&self, event: &str) -> bool {
         self.pattern == event || (self.pattern.ends_with('*') && catalog::pattern_matches(&self.pattern, event))
+    }
+
+    pub(crate) fn has_unknown_condition(&self) -> bool {
+        self.unknown_condition.is_some()
+    }
+
+    /// Whether the hook's scope takes in this chat, by the character's id or by its name.
+    pub fn covers(&self, host: &dyn Host, character_id: &str, user_id: &str, conversation_id: &str) -> bool {
+        let covers = |character| self.hook.covers(character, user_id, conversation_id);
+        covers(character_id) || host.unique_name(character_id).is_some_and(covers)
     }
 
     /// Whether it has a once-mark, a cooldown or a daily limit.
@@ -192,8 +202,16 @@ impl Rules {
             let hashes: &[u64; 6] = hashes.get_or_insert_with(|| ATTRIBUTES.map(|of| hash(of, &record.attribute(of))));
             for mask in bits(bucket.masks) {
                 let key = bits(mask.into()).fold(0, |key, attribute| key ^ hashes[usize::from(attribute)]);
-                let list = bucket.lists.get(&(mask, key)).into_iter().flat_map(|list| list.iter());
-                found.extend(list.map(Arc::as_ref).filter(|rule| rule.matches(record)));
+                let mut look_up = |key| {
+                    let list = bucket.lists.get(&(mask, key)).into_iter().flat_map(|list| list.iter());
+                    found.extend(list.map(Arc::as_ref).filter(|rule| rule.matches(record)));
+                };
+                look_up(key);
+                if mask & (1 << Attribute::Character as u8) != 0
+                    && let Some(name) = record.name_as_id()
+                {
+                    look_up(key ^ hashes[Attribute::Character as usize] ^ hash(Attribute::Character, name));
+                }
             }
         }
         found.sort_unstable_by_key(|rule| rule.rank());

@@ -20,6 +20,10 @@ pub trait Host {
     fn claims(&self, claim: &Claim) -> Spent;
     /// Whether there is a job queue, which webhooks and delays need.
     fn has_jobs(&self) -> bool;
+    /// The character's name, if it stands for no other. Hooks may use it in place of the id.
+    fn unique_name(&self, _character_id: &str) -> Option<&str> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -182,7 +186,7 @@ impl<'a> Run<'a> {
         answer
     }
 
-    pub(super) fn record(&self, mut event: Event) -> Record {
+    pub(crate) fn record(&self, mut event: Event) -> Record {
         if let Some(info) = catalog::event_info(&event.kind).filter(|info| info.name != event.kind) {
             event.kind = info.name.into();
         }
@@ -197,6 +201,7 @@ impl<'a> Run<'a> {
             seed: self.setup.seed,
             zone: self.setup.zone,
             character_name: self.setup.character.map(|character| character.name.clone()).unwrap_or_default(),
+            name_is_shared: self.setup.character.is_some_and(|it| self.setup.host.unique_name(&it.id).is_none()),
             pretend: self.pretend,
             test: self.is_dry(),
             ..Record::default()

@@ -65,6 +65,12 @@ pub struct Slot {
     /// Events posted without a turn id, by name. Counted only while a hook asks.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub posted: BTreeMap<String, u64>,
+    /// For each lore entry that is sticky or has a cooldown, the number of the turn that last called it up.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub lore_timers: BTreeMap<String, u64>,
+    /// The number of the greeting that opened the chat, if a turn has named one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub greeting: Option<u32>,
 }
 
 /// The scene, the bond and the global slot, in the order of [`Owners::all`].

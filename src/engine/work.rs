@@ -25,6 +25,10 @@ pub struct Work {
     /// Patterns and replacements that wait for a reply to apply to.
     pub rewrites: Vec<(String, String)>,
     pub reply_sent: bool,
+    /// The timers that the prompt's lore starts.
+    pub lore_timers: Vec<String>,
+    /// The greeting that the request named.
+    pub greeting: Option<u32>,
 }
 
 /// How much of a turn's safety limits is used up.

@@ -14,10 +14,17 @@ pub struct Character {
     pub personality: String,
     pub scenario: String,
     pub first_message: String,
+    /// Other ways to open a chat. They are numbered from 1, after `first_message`.
+    pub alternate_greetings: Vec<String>,
     pub system_prompt: String,
     pub example_dialogue: String,
     /// Instructions that come last in the prompt.
     pub post_history_instructions: String,
+    /// A reminder that stands among the latest messages: SillyTavern's character's note.
+    pub depth_prompt: String,
+    /// How many messages follow `depth_prompt`.
+    #[default = 4]
+    pub depth_prompt_depth: u32,
     /// What `{{char}}` stands for, where that is not the name.
     pub nickname: String,
     /// The values that each new user and conversation starts from.
@@ -36,9 +43,19 @@ pub struct Character {
     /// The most characters of kept history that go into a prompt.
     #[default = 24_000]
     pub history_budget: u32,
-    /// The parts of an imported card that are kept but not used.
+    /// A digest of each part as its card had it, by which a newer card tells what has been edited here.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub card_digests: BTreeMap<String, String>,
+    /// What an imported card held beside the fields above, as it was written.
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub kept: Object,
+}
+
+impl Character {
+    /// The first message and then its alternatives, as written.
+    pub fn greetings(&self) -> impl Iterator<Item = &str> {
+        [&self.first_message].into_iter().chain(&self.alternate_greetings).map(String::as_str)
+    }
 }
 
 /// A steady drift toward a resting value.

@@ -28,6 +28,12 @@ pub struct Injection {
     pub scope: PromptScope,
     /// Empty for the parts that the pipeline itself writes.
     pub hook_id: String,
+    /// The same in every turn: it belongs at the start of the messages, where a provider caches it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stable: bool,
+    /// It belongs in the chat, with this many messages after it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depth: Option<u32>,
 }
 
 /// How long an injection lasts.

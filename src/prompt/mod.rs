@@ -2,6 +2,7 @@
 //!
 //! This module serves the server. It is not part of the crate's stable interface.
 
+mod card_parts;
 pub mod card_text;
 pub mod cue;
 pub mod history;
@@ -13,9 +14,9 @@ pub mod recall;
 
 use crate::model::Injection;
 
-/// The key of the one part that is the same in every turn.
+/// The key of the character's profile.
 pub const PROFILE: &str = "cuecard.profile";
-/// The key of the part that holds the entries of world books.
+/// What the key of each part with entries of world books starts with.
 pub const LORE: &str = "cuecard.lore";
 
 pub fn render<'a>(parts: impl IntoIterator<Item = &'a Injection>) -> String {

@@ -1,8 +1,10 @@
 //! The parts of a prompt that the pipeline writes itself. Each method adds one, and answers what its checkpoint reports.
 
-use super::lore::{self, Book};
-use super::{LORE, PROFILE, bullets, card_text, plan};
-use crate::api::{Attachment, TurnRequest};
+use super::card_text::Context;
+use super::lore::{self, Book, Scene, timers::Timers};
+use super::{bullets, card_parts, plan};
+use crate::api::{Attachment, LoreMatch, TurnRequest};
+use crate::engine::{Record, Run, Setup};
 use crate::model::{Author, Character, Injection, Memory, State};
 use crate::text::{clip, language_of};
 use crate::{Lang, lenient};
@@ -26,22 +28,32 @@ pub struct Parts<'a> {
     sources: &'a Sources<'a>,
     character: Option<&'a Character>,
     lang: Lang,
-    seed: u64,
+    macros: Context<'a>,
+    opening: card_parts::Opening,
+}
+
+/// What the search for lore found.
+pub struct Lore {
+    /// Of the entries in the prompt.
+    pub names: Vec<String>,
+    pub matches: Vec<LoreMatch>,
+    /// The timers that start if the prompt is sent.
+    pub timers: Vec<String>,
 }
 
 impl<'a> Parts<'a> {
-    pub fn new(sources: &'a Sources, character: Option<&'a Character>, seed: u64) -> Self {
+    pub fn new(sources: &'a Sources, run: &Run<'a>) -> Self {
+        let (Setup { character, now, zone, seed, .. }, request) = (run.setup, sources.request);
+        let chat = Context::of_chat(character, &request.user_name, &request.conversation_id).at(now, zone);
+        let macros = Context { message: &request.message, turn_seed: seed, ..chat };
+        let opening = card_parts::Opening::of(request, run, &macros);
         let card = character.map(|character| clip(&character.description, 200) + &character.name).unwrap_or_default();
         let lang = language_of(&(clip(&sources.request.message, 500) + &card));
-        Self { all: Vec::new(), authors: Vec::new(), sources, character, lang, seed }
+        Self { all: Vec::new(), authors: Vec::new(), sources, character, lang, macros, opening }
     }
 
     fn add(&mut self, key: &str, priority: i32, content: String) {
         self.all.push(make!(Injection { key: key.into(), content, priority }));
-    }
-
-    fn fill(&self, text: &str) -> String {
-        card_text::fill(text, self.character.map_or("", card_text::name), &self.sources.request.user_name, self.seed)
     }
 
     /// Without the data that a `data:` address carries.
@@ -72,8 +84,7 @@ impl<'a> Parts<'a> {
         let Character { id, name, description, personality, scenario, system_prompt, .. } = character;
         let is_bare = id == name && [description, personality, scenario, system_prompt].iter().all(|it| it.is_empty());
         if self.sources.with_card && !is_bare {
-            self.add(PROFILE, 30, card_text::profile(character, &self.sources.request.user_name));
-            self.add("cuecard.post_history", 90, self.fill(&character.post_history_instructions));
+            self.all.extend(card_parts::of_card(character, &self.macros, self.opening));
         }
         if character.self_report {
             let cap = lenient::json_number(character.self_report_cap);
@@ -96,15 +107,18 @@ impl<'a> Parts<'a> {
         self.sources.memories.len()
     }
 
-    pub fn lore(&mut self) -> Vec<String> {
-        let Sources { request, history, with_card, books, .. } = self.sources;
+    /// `record` is what the entries' conditions see.
+    pub fn lore(&mut self, record: &Record, timers: &Timers) -> Lore {
+        let Sources { request, history, with_card, books, .. } = *self.sources;
         let lines = [history, &[request.message.as_str()][..]].concat();
-        let mut entries = lore::select(books, &lines, self.seed);
-        entries.retain(|entry| *with_card || !entry.from_card);
-        let texts = entries.iter().map(|entry| self.fill(&entry.content)).filter(|text| !text.trim().is_empty());
-        self.add(LORE, 65, bullets(self.lang.pick("About this world:", "世界设定："), texts));
-        self.authors.extend(entries.iter().filter_map(|entry| entry.author.clone()));
-        entries.iter().map(|entry| if entry.name.is_empty() { &entry.id } else { &entry.name }.clone()).collect()
+        let greeting = self.opening.greeting;
+        let scene = Scene { lines: &lines, with_card, macros: &self.macros, record, timers, greeting };
+        let found = lore::select(books, &scene);
+        self.all.extend(card_parts::of_lore(&found.chosen, self.lang));
+        self.authors.extend(found.authors);
+        let entries = found.chosen.iter().map(|chosen| chosen.entry);
+        let names = entries.map(|entry| if entry.name.is_empty() { &entry.id } else { &entry.name }.clone()).collect();
+        Lore { names, matches: found.matches, timers: found.timers }
     }
 
     pub fn plan(&mut self, state: &State) -> String {

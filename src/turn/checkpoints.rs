@@ -45,7 +45,7 @@ impl Checkpoints<'_, '_> {
     }
 
     fn before_the_model(&mut self, sources: &Sources) -> Raised {
-        let mut parts = Parts::new(sources, self.run.setup.character, self.run.setup.seed);
+        let mut parts = Parts::new(sources, self.run);
         self.pass(&["conversation.before_receive", "pipeline.before_attachments"])?;
         self.raise("pipeline.after_attachments", json!({"attachments": parts.attachments()}))?;
         self.pass(&["pipeline.before_knowledge"])?;
@@ -53,7 +53,8 @@ impl Checkpoints<'_, '_> {
         self.pass(&["character.before_turn.started"])?;
         self.raise("character.after_profile_load", json!({"character_name": parts.profile()}))?;
         self.raise("character.after_memory_retrieve", json!({"memory_count": parts.memories()}))?;
-        self.raise("character.after_world_book_match", json!({"entries": parts.lore()}))?;
+        let lore = parts.lore(&self.run.record(self.turn.event.clone()), &self.run.loaded.scene.lore_timers);
+        self.raise("character.after_world_book_match", json!({"entries": lore.names, "matches": lore.matches}))?;
         let plan = parts.plan(&self.run.loaded.state);
         self.raise("character.after_reaction_plan", json!({"plan": plan}))?;
         self.pass(&["character.before_turn.finished", "prompt.before_render"])?;
@@ -69,6 +70,8 @@ impl Checkpoints<'_, '_> {
             let stored = self.run.loaded.scene.prompts.iter().map(|kept| &kept.injection);
             self.turn.used =
                 stored.filter(|kept| kept.scope == PromptScope::Turn).map(|kept| kept.key.clone()).collect();
+            self.run.work.lore_timers = lore.timers;
+            self.run.work.greeting = sources.request.greeting;
         }
         Ok(())
     }

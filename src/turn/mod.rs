@@ -19,6 +19,7 @@ use crate::engine::custom::{Answers, Call};
 use crate::engine::injections::Displaced;
 use crate::engine::{Claim, Mode, Outcome, Record, Run, Setup, Undo, Work, Write};
 use crate::model::{Author, Change, Event, Injection, State};
+use crate::prompt::lore::timers;
 use crate::prompt::parts::Sources;
 use crate::text::stable_hash;
 use checkpoints::Checkpoints;
@@ -53,6 +54,7 @@ pub struct TurnEffects {
     pub number: u64,
     pub undo: Vec<Undo>,
     pub displaced: Vec<Displaced>,
+    pub lore_timers: Vec<timers::Started>,
     pub claims: Vec<Claim>,
     /// Its lore entries and delayed steps.
     pub writes: Vec<Write>,
@@ -119,6 +121,8 @@ pub fn advance(mut turn: Turn, setup: Setup, rewind: &Rewind, step: Step) -> Res
     if !turn.is_continuation {
         numbering::count(&mut run.loaded.scene, turn.number);
     }
+    let lore_timers = timers::start(&mut run.loaded.scene.lore_timers, &run.work.lore_timers, turn.number);
+    run.loaded.scene.greeting = run.work.greeting.or(run.loaded.scene.greeting);
     let mut outcome = run.conclude(&Author::of(&turn.event.user_id, &turn.event.conversation_id), &turn.used);
     outcome.changes.splice(..0, rewound);
     outcome.records = std::mem::take(&mut turn.records);
@@ -127,6 +131,7 @@ pub fn advance(mut turn: Turn, setup: Setup, rewind: &Rewind, step: Step) -> Res
         number: turn.number,
         undo: std::mem::take(&mut outcome.undo),
         displaced: std::mem::take(&mut outcome.displaced),
+        lore_timers,
         claims: outcome.work.claims.clone(),
         writes: outcome.work.writes.iter().filter(can_be_put_back).cloned().collect(),
         answers: turn.answers.clone(),
@@ -140,6 +145,7 @@ fn apply_rewind(run: &mut Run, rewind: &Rewind) -> (Vec<Change>, Vec<TurnEffects
     for effects in &rewind.take_back {
         rows.extend(run.take_back(&effects.undo));
         run.loaded.take_back_prompts(&effects.displaced);
+        timers::take_back(&mut run.loaded.scene.lore_timers, &effects.lore_timers, effects.number);
         numbering::uncount(&mut run.loaded.scene, effects.number);
     }
     for &effects in &rewind.put_back {
@@ -147,7 +153,9 @@ fn apply_rewind(run: &mut Run, rewind: &Rewind) -> (Vec<Change>, Vec<TurnEffects
         rows.extend(undo.iter().flat_map(Undo::shown).map(|row| Change { created_at: run.setup.now, ..row }));
         let displaced = run.loaded.put_back_prompts(&effects.displaced);
         numbering::count(&mut run.loaded.scene, effects.number);
-        put_back.push(TurnEffects { undo, displaced, ..effects.clone() });
+        let keys = effects.lore_timers.iter().map(|started| &started.key);
+        let lore_timers = timers::start(&mut run.loaded.scene.lore_timers, keys, effects.number);
+        put_back.push(TurnEffects { undo, displaced, lore_timers, ..effects.clone() });
     }
     (rows, put_back)
 }

@@ -34,10 +34,10 @@ impl Search<'_> {
             if !self.events.insert(kind.clone()) {
                 continue;
             }
-            for hook in self.rules.listening(&kind).map(|rule| &rule.hook) {
-                let applies = hook.covers(character_id, user_id, conversation_id)
-                    && hook.permissions.allow(&self.event.channel());
-                if applies && self.alters(&hook.actions, &mut waiting) {
+            for rule in self.rules.listening(&kind) {
+                let applies = rule.covers(self.host, character_id, user_id, conversation_id)
+                    && rule.hook.permissions.allow(&self.event.channel());
+                if applies && self.alters(&rule.hook.actions, &mut waiting) {
                     return true;
                 }
             }

@@ -53,7 +53,7 @@ impl Report<'_> {
                 content: p.get("content"),
                 priority: p.get("priority"),
                 scope: p.get("scope"),
-                hook_id: String::new(),
+                ..Injection::default()
             }),
             "state_delta" => self.delta(path, p, STATE_FIELDS),
             "relationship_delta" => self.delta(path, p, RELATIONSHIP_FIELDS),

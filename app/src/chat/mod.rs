@@ -3,11 +3,13 @@
 mod composer;
 mod exchanges;
 mod history;
+mod lore;
+mod pictures;
 mod thread;
 mod timeline;
 mod voice;
 
-pub use {composer::*, exchanges::*, history::*, thread::*, timeline::*, voice::*};
+pub use {composer::*, exchanges::*, history::*, lore::*, pictures::*, thread::*, timeline::*, voice::*};
 
 use crate::prelude::*;
 
@@ -19,9 +21,19 @@ pub fn hue(id: &str) -> String {
     format!("--hue:{}", cuecard::text::stable_hash(&[id]) % 12 * 30)
 }
 
+/// A character's picture, or else its initial.
 pub fn avatar(id: &str, name: &str) -> AnyView {
+    disc(id, name, picture(id))
+}
+
+/// For a user or a group, which has no picture even if a character's id is its name.
+pub fn initial(name: &str) -> AnyView {
+    disc(name, name, ().into_any())
+}
+
+fn disc(id: &str, name: &str, picture: AnyView) -> AnyView {
     let initial: String = name.trim().chars().take(1).flat_map(char::to_uppercase).collect();
-    view! { <span class="avatar" style=hue(id) aria-hidden="true" data-initial=initial /> }.into_any()
+    view! { <span class="avatar" style=hue(id) aria-hidden="true" data-initial=initial>{picture}</span> }.into_any()
 }
 
 /// Who says a line.

@@ -1,5 +1,6 @@
 //! What happened in one turn: its checkpoints and the hooks that fired at each, the prompt, and the state.
 
+use super::lore::lore_of;
 use crate::{
     form::{alert, items, words},
     prelude::*,
@@ -55,6 +56,7 @@ fn summary(turn: &Timeline) -> AnyView {
         </div>
         {alert(runs::turn_error(&turn.error, &turn.error_zh))}
         {note("help", turn.usage.as_ref().map(usage::sentence).unwrap_or_default())}
+        {lore_of(turn)}
     }
     .into_any()
 }

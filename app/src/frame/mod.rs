@@ -2,7 +2,7 @@
 
 mod live;
 
-use crate::{pages, prelude::*, tab::remember};
+use crate::{chat, pages, prelude::*, tab::remember};
 use std::time::Duration;
 
 #[component]
@@ -23,6 +23,9 @@ pub fn App() -> impl IntoView {
         untrack(|| pages::at(&path))
     });
     let signed_in = untrack(router::path) != "/login";
+    if signed_in {
+        chat::load_pictures();
+    }
     view! {
         <div class=if signed_in { "frame" } else { "frame alone" } data-ready=move || tab.ready.get()>
             {signed_in.then(sidebar)}

@@ -237,7 +237,7 @@ pub fn Tags(
     let words = Memo::new(move |_| value.get());
     let add = move |text: &str| {
         let mut words = value.get();
-        for word in text.split([',', '，', '、']).map(str::trim).filter(|word| !word.is_empty()) {
+        for word in cuecard::lenient::split_list(text) {
             if !words.iter().any(|known| known == word) {
                 words.push(word.into());
             }
@@ -251,7 +251,10 @@ pub fn Tags(
         }
     };
     let on_key = move |key: KeyboardEvent| {
-        if is_enter(&key) || (key.key() == "," && !key.is_composing()) {
+        // A comma may be part of a /pattern/, which only its end can show.
+        let ends_word =
+            key.key() == "," && !key.is_composing() && !typed.with(|text| text.trim_start().starts_with('/'));
+        if is_enter(&key) || ends_word {
             key.prevent_default();
             commit();
         } else if key.key() == "Backspace" && !key.is_composing() && typed.with(String::is_empty) {

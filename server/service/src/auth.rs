@@ -3,12 +3,14 @@
 use crate::caller::Caller;
 use crate::editing::{Edit, retry};
 use crate::error::{Error, Result};
-use crate::library::Session;
+use crate::library::{Library, Session};
 use crate::service::Service;
 use crate::token;
 use chrono::TimeDelta;
-use cuecard::{api::Role, engine::clock};
+use cuecard::api::{Key, Role};
+use cuecard::engine::clock;
 use cuecard_store::{digest, tables::records};
+use std::sync::Arc;
 use subtle::ConstantTimeEq;
 
 pub const SESSION_LIFE: TimeDelta = TimeDelta::days(30);
@@ -33,10 +35,19 @@ pub fn identify(service: &Service, token: &str) -> Option<Caller> {
     }
     let library = service.library();
     if let Some(credential) = library.keys.get(&digest(&[token])) {
-        return Some(Caller { role: credential.key.role, key: Some(credential.key.clone()) });
+        return Some(Caller { role: credential.key.role, key: Some(with_ids(&library, &credential.key)) });
     }
     let session = library.sessions.get(&session_hash(service, token))?;
     (session.expires > clock::now()).then(Caller::admin)
+}
+
+/// A key that is limited to characters by their names takes in their ids too.
+fn with_ids(library: &Library, key: &Arc<Key>) -> Arc<Key> {
+    let mut shown = key.clone();
+    for id in key.character_ids.iter().filter_map(|name| library.id_for_name(name)) {
+        Arc::make_mut(&mut shown).character_ids.push(id.into());
+    }
+    shown
 }
 
 pub fn is_admin_token(service: &Service, token: &str) -> bool {

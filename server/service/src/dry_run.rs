@@ -2,6 +2,7 @@
 
 use crate::editing;
 use crate::error::{Error, Result};
+use crate::names;
 use crate::service::Service;
 use crate::state::{self, Context, Stored};
 use chrono::Datelike;
@@ -29,7 +30,7 @@ pub async fn test(service: &Service, request: TestRequest) -> Result<EventAnswer
         request.weekday.as_deref().map(validate::weekday).transpose().map_err(|problem| problem.under("/weekday"))?;
     let named = if request.event_type.trim().is_empty() { &TestRequest::default() } else { &request };
     let kind = named.event_type.clone();
-    let (event, context) = make!(EventRequest {
+    let (mut event, context) = make!(EventRequest {
         kind,
         source: request.source,
         conversation_id: request.conversation_id,
@@ -41,6 +42,7 @@ pub async fn test(service: &Service, request: TestRequest) -> Result<EventAnswer
         context: request.context,
     })
     .into_event()?;
+    names::resolve(service, &mut event.character_id).await?;
 
     let (who, now) = (state::who(&event), request.now.unwrap_or_else(clock::now));
     let stored = service.store.load(Stored::load(&who, true, now)).await?;

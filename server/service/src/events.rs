@@ -3,6 +3,7 @@
 use crate::caller::Caller;
 use crate::error::Result;
 use crate::idempotency::Idempotency;
+use crate::names;
 use crate::service::Service;
 use crate::state::{self, Changes, Context, Decision, Operation};
 use chrono::TimeDelta;
@@ -21,7 +22,8 @@ pub async fn post(
     request: EventRequest,
     once: Option<Idempotency>,
 ) -> Result<EventAnswer> {
-    let (event, context) = request.into_event()?;
+    let (mut event, context) = request.into_event()?;
+    names::resolve(service, &mut event.character_id).await?;
     caller.check(&event.character_id, &event.channel())?;
     state::run(service, Post { context: Some(context), ..Post::new(event) }, once).await
 }
@@ -34,10 +36,11 @@ pub async fn raise(service: &Service, event: Event) -> Result<EventAnswer> {
 /// [`raise`], for an event that holds the words of others than its user.
 pub(crate) async fn raise_quoting(
     service: &Service,
-    event: Event,
+    mut event: Event,
     quoted: Vec<Author>,
     once: Option<Idempotency>,
 ) -> Result<EventAnswer> {
+    names::resolve(service, &mut event.character_id).await?;
     state::run(service, Post { quoted, ..Post::new(event) }, once).await
 }
 

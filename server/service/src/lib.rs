@@ -6,6 +6,7 @@
 
 pub mod auth;
 mod caller;
+pub mod cards;
 pub mod characters;
 pub mod chat;
 pub mod client;
@@ -24,7 +25,9 @@ pub mod live;
 pub mod metrics;
 pub mod model_error;
 pub mod models;
+pub mod names;
 pub mod outbox;
+pub mod pictures;
 mod raw_json;
 mod retention;
 mod schedule;

@@ -70,7 +70,7 @@ pub fn restart_silence(library: &Library, who: &Who, event: &Event, now: Time) -
     let covering = library
         .rules
         .listening(catalog::IDLE)
-        .filter(|rule| rule.hook.covers(&who.character_id, &who.user_id, &who.conversation_id));
+        .filter(|rule| rule.covers(library, &who.character_id, &who.user_id, &who.conversation_id));
     let timer = |rule| {
         let due = now + idle_time(rule)?;
         let idle = timer_event(Kind::Idle, who.clone(), &event.group_id, &event.channel());

@@ -35,6 +35,8 @@ pub struct Shared {
     /// Rung after a commit that queued a job which is due.
     pub queued: Notify,
     pub locks: KeyLocks,
+    /// The names of characters under which state has been found. Their events add to it, so it need not be sought again.
+    pub(crate) names_with_state: ArcSwap<imbl::HashSet<String>>,
     library: ArcSwap<Library>,
     catching_up: Mutex<()>,
     queue: Semaphore,
@@ -71,6 +73,7 @@ impl Service {
             logged: Notify::new(),
             queued: Notify::new(),
             locks: KeyLocks::default(),
+            names_with_state: ArcSwap::default(),
             library: ArcSwap::from_pointee(Library::new(options.defaults)),
             catching_up: Mutex::new(()),
             queue: Semaphore::new(options.queue),

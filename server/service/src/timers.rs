@@ -1,6 +1,8 @@
 //! Runs the idle and cron timers and the delayed steps that have come due. Every node does, and each job runs once.
 
 use crate::error::Result;
+use crate::library::Library;
+use crate::names;
 use crate::schedule::{self, Sweep};
 use crate::service::Service;
 use crate::state::{self, Changes, Context, Decision, Operation};
@@ -97,9 +99,13 @@ impl Operation for Spread {
 
     async fn load<Q: Query>(&self, service: &Service, common: Q) -> Result<(Q::Output, Self::Loaded)> {
         let library = service.refresh().await?;
-        let page = self.sweep.as_ref().zip(library.rules.get(&self.job.hook_id)).and_then(|(sweep, rule)| {
-            Some(participants::active(&rule.hook, active_since(rule, sweep)?, &sweep.after, CHATS_AT_ONCE))
-        });
+        let mut page = None;
+        if let Some((sweep, rule)) = self.sweep.as_ref().zip(library.rules.get(&self.job.hook_id)) {
+            let mut hook = rule.hook.clone();
+            names::resolve(service, &mut hook.character_id).await?;
+            page =
+                active_since(rule, sweep).map(|since| participants::active(&hook, since, &sweep.after, CHATS_AT_ONCE));
+        }
         let (common, still_waits, page) = service.store.read((common, jobs::still_waits(&self.job), page)).await?;
         Ok((common, still_waits.then(|| page.unwrap_or_default())))
     }
@@ -161,9 +167,9 @@ impl Fire {
     }
 
     /// Activity outside a hook's scope does not move its timer, and yet ends the silence.
-    fn is_interrupted(&self, rule: &Rule, chat: &Chat) -> bool {
+    fn is_interrupted(&self, library: &Library, rule: &Rule, chat: &Chat) -> bool {
         let is_outside =
-            |last: &Participant| !rule.hook.covers(&last.character_id, &last.user_id, &last.conversation_id);
+            |last: &Participant| !rule.covers(library, &last.character_id, &last.user_id, &last.conversation_id);
         matches!(rule.hook.scope, Scope::Character | Scope::User) && chat.latest.as_ref().is_some_and(is_outside)
     }
 
@@ -223,7 +229,7 @@ impl Operation for Fire {
             Some(_) => jobs::settle(Kind::Delay, &self.job.id, Status::Done, "", context.now),
             None => jobs::delete(&self.job),
         }]);
-        if enabled_rule(&context, &self.job).is_none_or(|rule| self.is_interrupted(rule, chat)) {
+        if enabled_rule(&context, &self.job).is_none_or(|rule| self.is_interrupted(context.library, rule, chat)) {
             return Ok(((), changes));
         }
 

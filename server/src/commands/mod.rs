@@ -11,12 +11,15 @@ use std::path::{Path, PathBuf};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Import hooks, a character card, a lorebook, an export, or NekoBot's data/web folder
+    /// Import hooks, a character card, a lorebook, an export, or NekoBot's folder
     Import {
         path: PathBuf,
         /// Report what would change, and save nothing
         #[arg(long)]
         dry_run: bool,
+        /// What to do with a card that may be another version of a character here [default: update if that is clear]
+        #[arg(long, value_enum)]
+        namesake: Option<import::Choice>,
     },
     /// Write everything, secrets included, in the form that import reads
     Export {
@@ -34,7 +37,7 @@ pub enum Command {
 
 pub async fn run(command: Command, config: &Config, registry: Registry) -> Outcome {
     match command {
-        Command::Import { path, dry_run } => import::import(config, registry, &path, dry_run).await,
+        Command::Import { path, dry_run, namesake } => import::import(config, registry, &path, dry_run, namesake).await,
         Command::Check { file } => import::check(config, registry, &file).await,
         Command::Export { path, nekobot: true } => {
             export::for_nekobot(&config.open_existing(registry).await?, &path.unwrap_or(".".into())).await

@@ -26,7 +26,7 @@ fn wanted(method: &Method, path: &str) -> Option<Role> {
         // A socket shows its token after the handshake.
         ("POST", ["api", "login" | "logout"]) | (_, ["socket.io", ""]) => return None,
         ("POST", ["api", "events"] | ["api", "groups", _, "messages" | "play"])
-        | ("GET", ["api", "state"])
+        | ("GET", ["api", "state"] | ["api", "characters", _, "avatar" | "greetings"])
         | ("GET" | "DELETE", ["api", "messages"])
         | ("POST" | "DELETE", ["api", "turns", ..])
         | (_, ["api", "world" | "outbox", ..] | ["v1", ..]) => Role::Bot,

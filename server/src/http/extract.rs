@@ -8,7 +8,7 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::{HeaderMap, request::Parts};
 use cuecard::{Problem, lenient, say};
 use cuecard_service::idempotency::Idempotency;
-use cuecard_service::{Caller, json};
+use cuecard_service::{Caller, Service, json, names};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use std::convert::Infallible;
@@ -19,6 +19,8 @@ pub struct Raw(pub Bytes);
 pub struct Body<T>(pub T);
 /// A query. An empty value counts as none.
 pub struct Query<T>(pub T);
+/// A [`Query`] whose `character_id` may be a name.
+pub struct About<T>(pub T);
 pub struct Path<T = String>(pub T);
 /// The `Idempotency-Key` header, if there is one.
 pub struct IdempotencyKey(pub Option<String>);
@@ -59,10 +61,26 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
-        let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
-        let given = pairs.filter(|(_, value)| !value.is_empty()).map(|(key, value)| (key.into_owned(), value.into()));
-        Ok(Self(lenient::read(Value::Object(given.collect()))?))
+        Ok(Self(lenient::read(query_of(parts))?))
     }
+}
+
+impl<T: DeserializeOwned> FromRequestParts<Service> for About<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self, ApiError> {
+        let mut query = query_of(parts);
+        if let Some(Value::String(character)) = query.get_mut("character_id") {
+            names::resolve(service, character).await?;
+        }
+        Ok(Self(lenient::read(query)?))
+    }
+}
+
+fn query_of(parts: &Parts) -> Value {
+    let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+    let given = pairs.filter(|(_, value)| !value.is_empty()).map(|(key, value)| (key.into_owned(), value.into()));
+    Value::Object(given.collect())
 }
 
 impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Path<T> {

@@ -1,6 +1,7 @@
 //! The OpenAPI document, with what all routes share filled in, and a page for it that works offline.
 
 use axum::Router;
+use cuecard::api::Namesake;
 use cuecard::model::{Scope, Status};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
@@ -8,7 +9,7 @@ use utoipa_swagger_ui::{Config, SwaggerUi};
 
 /// Event-driven hooks and a group-chat WorldEngine for AI chat characters.
 #[derive(OpenApi)]
-#[openapi(info(title = "Cuecard"), components(schemas(cuecard::Error, Scope, Status)))]
+#[openapi(info(title = "Cuecard"), components(schemas(cuecard::Error, Namesake, Scope, Status)))]
 struct Shared;
 
 pub fn router(routes: utoipa::openapi::OpenApi) -> Router {

@@ -105,3 +105,6 @@ CREATE TABLE model_calls (
 );
 CREATE INDEX model_calls_by_time ON model_calls (at);
 CREATE INDEX model_calls_by_turn ON model_calls (turn_id);
+
+-- A character's picture. `data` is the file in base64.
+CREATE TABLE pictures (character_id TEXT PRIMARY KEY, digest TEXT NOT NULL, media_type TEXT NOT NULL, data TEXT NOT NULL);

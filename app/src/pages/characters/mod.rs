@@ -4,6 +4,7 @@ mod book;
 mod directory;
 mod ledger;
 mod memories;
+mod opening;
 mod person;
 mod profile;
 mod state;

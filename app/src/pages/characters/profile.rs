@@ -1,6 +1,6 @@
 //! A character's profile: who it is, what it starts from, how it drifts, and which lore it knows.
 
-use super::{Subject, book_href, delete_button, find, name_of, state};
+use super::{Subject, book_href, delete_button, find, name_of, opening, state};
 use crate::{
     chat::DEFAULT_MODEL,
     form::{Form, items, pointer_key, words},
@@ -53,7 +53,7 @@ fn editor(subject: Subject, form: Form) -> AnyView {
     let warning = tr("The profile is removed. State, memories and hooks stay.", "人设会被删除，状态、记忆和钩子保留。");
     view! {
         <div class="profile">
-            <div class="stack">{persona(form)}{books(form)}{instructions(form)}</div>
+            <div class="stack">{persona(subject, form)}{books(form)}{instructions(form)}</div>
             <div class="stack">
                 <Card title=tr("Starting state", "初始状态")>
                     {note("help", tr("What each new user and conversation begins with.", "每个新用户、新会话的起点。"))}
@@ -76,9 +76,10 @@ fn editor(subject: Subject, form: Form) -> AnyView {
     .into_any()
 }
 
-fn persona(form: Form) -> AnyView {
+fn persona(subject: Subject, form: Form) -> AnyView {
     view! {
         <Card title=tr("Persona", "人物设定")>
+            {opening::picture(subject)}
             <div class="pair">
                 {form.line("/name", tr("Name", "名字"), "")}
                 {form.line("/nickname", tr("Nickname", "昵称"), "")}
@@ -92,6 +93,7 @@ fn persona(form: Form) -> AnyView {
             {form.area("/personality", tr("Personality", "性格"), "")}
             {form.area("/scenario", tr("Scenario", "场景"), "")}
             {form.area("/first_message", tr("First message", "开场白"), "")}
+            {opening::alternate_greetings(form)}
         </Card>
     }
     .into_any()
@@ -102,12 +104,16 @@ fn instructions(form: Form) -> AnyView {
         untrack(|| form.get("/kept")).as_object().map(|kept| kept.keys().cloned().collect::<Vec<_>>().join(", "));
     let kept = kept
         .filter(|kept| !kept.is_empty())
-        .map(|kept| trf!("Kept from the card, and not used: {kept}", "角色卡里保留但未使用的内容：{kept}"));
+        .map(|kept| trf!("Also kept from the card: {kept}", "角色卡里另外保留的内容：{kept}"));
     view! {
         <Card title=tr("Instructions for the model", "给模型的指令")>
             {form.area("/system_prompt", tr("System prompt", "系统提示词"), "")}
             {form.area("/example_dialogue", tr("Example dialogue", "对话示例"), "")}
             {form.area("/post_history_instructions", tr("Closing instructions", "结尾指令"), tr("These come last in the prompt.", "放在提示词的最后。"))}
+            {form.area("/depth_prompt", tr("Reminder", "角色备注"), tr("It stands among the latest messages.", "插在最近的几条消息之间。"))}
+            {when(move || !words(&form.get("/depth_prompt")).is_empty(), move || {
+                form.amount("/depth_prompt_depth", tr("Messages after the reminder", "备注后面有几条消息"), "")
+            })}
             {note("help", kept.unwrap_or_default())}
         </Card>
     }

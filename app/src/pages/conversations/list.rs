@@ -2,7 +2,7 @@
 
 use super::{ChatId, Directory, Heading};
 use crate::{
-    chat::avatar,
+    chat::initial,
     i18n::thousands,
     pages::filters::{self, Filter},
     prelude::*,
@@ -104,7 +104,7 @@ fn row(chat: Chat, chosen: Memo<Option<ChatId>>, directory: Directory) -> AnyVie
     let summary = move || {
         let Heading { title, detail } = directory.heading(&id.get_value(), &chat.user_name);
         view! {
-            {avatar(&title, &title)}
+            {initial(&title)}
             <div class="grow">
                 <div class="chat-title"><strong class="clip">{title.clone()}</strong>{note("help clip", detail)}{time::ago(chat.active_at)}</div>
                 {note("muted clip", &chat.preview)}

@@ -2,7 +2,7 @@
 
 use super::{ChatId, Directory};
 use crate::{
-    chat::{self, avatar, rounded},
+    chat::{self, initial, rounded},
     i18n::count,
     pages::{
         characters::state_href,
@@ -82,7 +82,7 @@ impl People {
         let Some(person) = self.chosen.get() else { return ().into_any() };
         let name = self.label(&person);
         let id = note("help clip", if person.id == name { "" } else { &person.id });
-        view! { <div class="verdict">{avatar(&name, &name)}<div class="grow"><h2 class="clip">{name.clone()}</h2>{id}</div></div> }.into_any()
+        view! { <div class="verdict">{initial(&name)}<div class="grow"><h2 class="clip">{name.clone()}</h2>{id}</div></div> }.into_any()
     }
 
     fn choosers(self, directory: Directory) -> AnyView {

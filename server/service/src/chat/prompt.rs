@@ -8,6 +8,7 @@ use cuecard::model::Injection;
 use cuecard::prompt::{PROFILE, render};
 use cuecard::{say, text::language_of};
 use serde_json::{Value, value::RawValue};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 const BLANK_LINE: &str = "\n\n";
@@ -19,30 +20,45 @@ pub fn amend(messages: &mut Vec<Message>, asked: Range<usize>, progress: &Progre
     {
         first.prepend(&format!("{name}:"), " ");
     }
-    let (profile, varying): (Vec<_>, Vec<_>) =
-        progress.prompt.iter().partition(|part| part.key == PROFILE && part.hook_id.is_empty());
-    add_directions(messages, asked.clone(), varying);
+    let after_asked = messages.len().saturating_sub(asked.end);
     if let Some(history) = &progress.history {
         add_history(messages, asked.start, history);
     }
-    for Injection { content, .. } in profile {
+    let latest = (messages.len() - after_asked).checked_sub(1).filter(|_| !asked.is_empty());
+
+    // A prompt that the first release stored has no marks.
+    let is_stable = |part: &&Injection| part.stable || part.key == PROFILE && part.hook_id.is_empty();
+    let (stable, varying): (Vec<_>, Vec<_>) = progress.prompt.iter().partition(is_stable);
+    let mut by_message: BTreeMap<Option<usize>, Vec<&Injection>> = BTreeMap::new();
+    for part in varying {
+        let place = latest.map(|latest| at_depth(messages, latest, part.depth.unwrap_or(0)));
+        by_message.entry(place).or_default().push(part);
+    }
+    for (place, parts) in by_message {
+        add_directions(messages, place, parts);
+    }
+    if !stable.is_empty() {
         match messages.first_mut().filter(|first| first.role == Role::System) {
-            Some(first) => first.prepend(content, BLANK_LINE),
-            None => messages.insert(0, Message::new("system", content)),
+            Some(first) => first.prepend(&render(stable), BLANK_LINE),
+            None => messages.insert(0, Message::new("system", &render(stable))),
         }
     }
 }
 
-/// All that varies goes after the user's words, so that a provider's cache holds and strict chat templates accept it.
-fn add_directions(messages: &mut Vec<Message>, asked: Range<usize>, parts: Vec<&Injection>) {
-    if parts.is_empty() {
-        return;
-    }
+/// The place of the oldest user's message that at most `depth` messages follow, up to the `latest`.
+fn at_depth(messages: &[Message], latest: usize, depth: u32) -> usize {
+    let earlier = messages.iter().enumerate().take(latest).rev().filter(|(_, message)| message.role != Role::System);
+    let users = earlier.take(depth as usize).filter(|(_, message)| message.role == Role::User);
+    users.last().map_or(latest, |(place, _)| place)
+}
+
+/// All that varies goes after a user's words, so that a provider's cache holds and strict chat templates accept it.
+fn add_directions(messages: &mut Vec<Message>, place: Option<usize>, parts: Vec<&Injection>) {
     // Small models copy tags and square brackets into their reply.
     let text = render(parts);
     let directions =
         say!("(For your reply, keep in mind: {text})", "（回复时请留意：{text}）").pick(language_of(&text));
-    match messages.get_mut(asked).and_then(<[_]>::last_mut) {
+    match place.and_then(|place| messages.get_mut(place)) {
         Some(message) => message.append(&directions, BLANK_LINE),
         None => messages.push(Message::new("user", &directions)),
     }

@@ -8,9 +8,10 @@ use cuecard::model::{Action, Character, Group, Hook, Workflow, WorldBook};
 use cuecard::prompt::lore;
 use cuecard::validate::{self, Checked, Context};
 use cuecard::{Problem, Registry, lenient, say};
-use cuecard_store::tables::conversations;
+use cuecard_store::tables::{conversations, pictures};
 use serde::Serialize;
 use serde_json::Value;
+use std::sync::Arc;
 
 pub trait Stored: Clone + PartialEq + Serialize + Send + Sync + 'static {
     const KIND: &str;
@@ -116,11 +117,12 @@ impl Stored for Hook {
     fn settle(self, edit: &mut Edit, old: Option<&Self>, warnings: &mut Vec<Problem>) -> Result<Self> {
         let has_webhook = self.actions.iter().any(|action| matches!(action, Action::Webhook { .. }));
         let mut hook = if has_webhook { seal(edit, self, "actions", warnings)? } else { self };
-        if let Some(named) = edit.library.character(&hook.character_id).filter(|named| named.id != hook.character_id) {
-            let (name, id) = (&named.name, &named.id);
+        let name = &hook.character_id;
+        let is_shared = |named: &&Arc<Character>| named.id != *name && edit.library.id_for_name(name).is_none();
+        if let Some(Character { id, .. }) = edit.library.character(name).filter(is_shared).map(AsRef::as_ref) {
             let message = say!(
-                "\"{name}\" is a name, and this character's turns go by its id, {id}",
-                "“{name}”是名字，而这个角色的对话使用它的 ID：{id}"
+                "several characters are named \"{name}\", so the hook needs an id, such as {id}",
+                "有多个角色叫“{name}”，请改用 ID，比如 {id}"
             );
             warnings.push(Problem::new("/character_id", "name_for_id", message));
         }
@@ -177,6 +179,7 @@ impl Stored for Character {
                 edit.put(&group);
             }
         }
+        edit.also(pictures::delete(id));
         edit.remove::<Self>(id);
     }
 
@@ -206,8 +209,8 @@ impl Stored for Character {
         if let Some(other) = edit.library.character(&self.name).filter(|other| other.id != self.id) {
             let (name, theirs) = (&self.name, &other.id);
             let message = say!(
-                "a bot that asks for \"{name}\" gets the character {theirs}; rename or delete one of the two",
-                "机器人按名字“{name}”找到的是另一个角色 {theirs}；请给其中一个改名，或删掉它"
+                "a bot that asks for \"{name}\" gets the character {theirs}, and hooks that use the name fire for neither; rename or delete one of the two",
+                "机器人按名字“{name}”找到的是另一个角色 {theirs}，用这个名字的钩子对两者都不生效；请给其中一个改名，或删掉它"
             );
             warnings.push(Problem::new("/name", "name_taken", message));
         }
@@ -232,7 +235,7 @@ impl Stored for WorldBook {
         edit.remove::<Self>(id);
     }
 
-    fn read(json: &Value, _: &Context) -> Checked<Self> {
+    fn read(json: &Value, context: &Context) -> Checked<Self> {
         plain(json, |book: &mut Self, warnings| {
             let mut taken = std::collections::HashSet::new();
             for (index, entry) in book.entries.iter_mut().enumerate() {
@@ -241,14 +244,9 @@ impl Stored for WorldBook {
                 while entry.id.is_empty() || !taken.insert(entry.id.clone()) {
                     entry.id = spare.next().unwrap_or_default();
                 }
-                for key in entry.keywords.iter().filter(|key| lore::pattern(key).is_some_and(|regex| regex.is_err())) {
-                    let message = say!(
-                        "the pattern {key} cannot be used, so it never matches",
-                        "无法使用正则 {key}，它永远不会命中"
-                    );
-                    warnings.push(Problem::new(&format!("/entries/{index}/keywords"), "bad_pattern", message));
-                }
             }
+            warnings.extend(lore::check_conditions(book, context)?);
+            warnings.extend(lore::review(book));
             Ok(())
         })
     }

@@ -36,9 +36,10 @@ pub(super) struct Recorded {
 
 /// The cast, if the caller may use all of it on this channel.
 pub(super) async fn cast(service: &Service, caller: &Caller, id: &str, channel: &str) -> Result<Group> {
-    let group = Group::find(&*service.refresh().await?, id)?;
+    let library = service.refresh().await?;
+    let group = Group::find(&library, id)?;
     for member in group.character_ids.iter().chain([&group.narrator_id]).filter(|id| !id.is_empty()) {
-        caller.check(member, channel)?;
+        caller.check(library.character_id(member), channel)?;
     }
     if group.character_ids.iter().all(String::is_empty) {
         return Err(Problem::new(

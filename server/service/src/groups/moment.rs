@@ -61,7 +61,13 @@ impl<'a> Moment<'a> {
         if let Some(recorded) = after {
             (group.turn_count, group.last_speaker) = (recorded.turn_count, recorded.last_speaker.clone());
         }
-        let lines = lines.items.into_iter().map(group_line).collect();
+        let mut lines: Vec<GroupLine> = lines.items.into_iter().map(group_line).collect();
+        // A turn records its line under the character's id, also where the cast has it by name.
+        for name in &chat.group.character_ids {
+            let Some(id) = library.id_for_name(name) else { continue };
+            let speakers = lines.iter_mut().map(|line| &mut line.speaker_id).chain([&mut group.last_speaker]);
+            speakers.filter(|speaker| *speaker == id).for_each(|speaker| speaker.clone_from(name));
+        }
         let waiting = conversation.waiting.into_iter().filter(|waiting| may_play(&group, &waiting.part)).collect();
         Ok(Self { chat, group, lines, waiting, library })
     }
@@ -88,7 +94,7 @@ impl<'a> Moment<'a> {
     pub fn profile(&self, id: &str) -> Profile {
         let Member { name, mut aliases, muted, mention_only, .. } =
             self.group.members.get(id).cloned().unwrap_or_default();
-        let character = self.library.characters.get(id);
+        let character = self.library.character(id);
         aliases.extend(character.iter().flat_map(|character| character.aliases.clone()));
         let names = [name.as_str(), character.map_or("", |character| &character.name)];
         let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or(id).into();

@@ -262,7 +262,7 @@ impl Player {
 
     fn about(&self, character_id: &str, user_id: &str) -> Who {
         make!(Who {
-            character_id: character_id.into(),
+            character_id: self.service.library().character_id(character_id).into(),
             user_id: user_id.into(),
             conversation_id: self.chat.conversation_id().into()
         })

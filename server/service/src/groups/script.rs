@@ -87,9 +87,10 @@ impl<'a> Script<'a> {
         let name =
             if id.is_empty() { self.lang.pick("Narrator", "旁白").into() } else { self.moment.profile(id).name };
         let (task, is_turn) = (self.task(casting, &name), kind == StepKind::Speaker);
-        let character = self.moment.library.characters.get(id);
-        let profile =
-            character.map(|character| card_text::profile(character, self.moment.user_name())).unwrap_or_default();
+        let Moment { library, chat, .. } = self.moment;
+        let character = library.character(id).map(AsRef::as_ref);
+        let macros = card_text::Context::of_chat(character, self.moment.user_name(), chat.conversation_id());
+        let profile = macros.at(clock::now(), library.zone).profile().whole();
         let prompt = paragraphs(&[&profile, &self.setting, &self.transcript, &render(directions), &task]);
 
         // A turn supplies the profile and the lasting injections itself.
@@ -158,7 +159,7 @@ impl<'a> Script<'a> {
         } else {
             json!({"generation_type": "quiet"})
         };
-        let model = self.moment.library.characters.get(&speaker_id).map_or("", |character| &character.id);
+        let model = self.moment.library.character(&speaker_id).map_or("", |character| &character.id);
         make!(Step {
             kind,
             request: json!({"model": model, "messages": messages, "cuecard": turn}),

@@ -42,6 +42,8 @@ pub struct Library {
     pub settings: Arc<Settings>,
     pub zone: Tz,
     defaults: Arc<Settings>,
+    /// The ids of the characters that have each name.
+    ids_by_name: imbl::HashMap<String, Vec<String>>,
 }
 
 impl Library {
@@ -77,6 +79,14 @@ impl Library {
         self.character(key).map_or(key, |character| &character.id)
     }
 
+    /// The id of the only character with this name. Nothing for a name that is an id.
+    pub fn id_for_name(&self, name: &str) -> Option<&str> {
+        match self.ids_by_name.get(name)?.as_slice() {
+            [only] if self.characters.get(name).is_none() => Some(only),
+            _ => None,
+        }
+    }
+
     /// Every action of every hook and workflow.
     pub(crate) fn actions(&self) -> impl Iterator<Item = &Action> {
         let of_hooks = self.rules.select(|_| true).into_iter().flat_map(|rule| rule.hook.actions.iter());
@@ -102,7 +112,7 @@ impl Library {
             HOOK => self.rules.insert(Rule::new(serde_json::from_str(body)?, place)),
             LORE => self.books.set_added(id, place, body)?,
             WorldBook::KIND => self.books.set(id, place, body)?,
-            Character::KIND => self.characters.set(id, place, body)?,
+            Character::KIND => self.set_character(id, place, body)?,
             Workflow::KIND => self.workflows.set(id, place, body)?,
             Group::KIND => self.groups.set(id, place, body)?,
             Model::KIND => self.models.set(id, place, body)?,
@@ -114,6 +124,21 @@ impl Library {
                 self.apply_overrides();
             }
             _ => {}
+        }
+        Ok(())
+    }
+
+    fn set_character(&mut self, id: &str, place: i64, body: &str) -> serde_json::Result<()> {
+        let old = self.characters.get(id).cloned();
+        self.characters.set(id, place, body)?;
+        if let Some(old) = old
+            && let Some(mut ids) = self.ids_by_name.remove(&old.name)
+        {
+            ids.retain(|held| held != id);
+            self.ids_by_name.extend((!ids.is_empty()).then(|| (old.name.clone(), ids)));
+        }
+        if let Some(new) = self.characters.get(id) {
+            self.ids_by_name.entry(new.name.clone()).or_default().push(id.into());
         }
         Ok(())
     }
@@ -146,6 +171,11 @@ impl Host for Library {
 
     fn has_jobs(&self) -> bool {
         true
+    }
+
+    fn unique_name(&self, character_id: &str) -> Option<&str> {
+        let name = &self.characters.get(character_id)?.name;
+        (name == character_id || self.id_for_name(name).is_some()).then_some(name)
     }
 }
 

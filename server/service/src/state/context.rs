@@ -91,4 +91,8 @@ impl Host for Lookup<'_> {
     fn has_jobs(&self) -> bool {
         true
     }
+
+    fn unique_name(&self, character_id: &str) -> Option<&str> {
+        self.library.unique_name(character_id)
+    }
 }

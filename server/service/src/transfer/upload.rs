@@ -50,7 +50,8 @@ impl Upload {
         };
         let work = async move {
             let _turn = turn;
-            let bundle = spawn_blocking(read).await.map_err(Error::internal)??;
+            let mut bundle = spawn_blocking(read).await.map_err(Error::internal)??;
+            bundle.namesake = query.namesake;
             import(&writer, bundle, Access::Public, query.dry_run).await
         };
         service.tasks.spawn(work).await.map_err(Error::internal)?

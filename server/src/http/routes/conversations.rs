@@ -1,7 +1,7 @@
 //! Transcripts, and the list of chats.
 
 use crate::http::error::Reply;
-use crate::http::extract::{Json, Query};
+use crate::http::extract::{About, Json, Query};
 use crate::http::routing::{Routes, route_list};
 use axum::{Extension, extract::State};
 use cuecard::api::{ChatList, ChatQuery, Page, Success, Transcript, TranscriptQuery};
@@ -13,7 +13,7 @@ pub fn routes() -> Routes {
 
 /// List the chats that have a transcript, most recent first
 #[utoipa::path(get, path = "/api/chats", params(ChatQuery), responses((status = 200, body = ChatList)))]
-async fn chats(State(service): State<Service>, Query(query): Query<ChatQuery>) -> Reply<ChatList> {
+async fn chats(State(service): State<Service>, About(query): About<ChatQuery>) -> Reply<ChatList> {
     Ok(Json(transcripts::chats(&service, &query).await?))
 }
 

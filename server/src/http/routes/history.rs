@@ -1,7 +1,7 @@
 //! Logs, past events, and the figures drawn from them.
 
 use crate::http::error::Reply;
-use crate::http::extract::{Json, Path, Query};
+use crate::http::extract::{About, Json, Path, Query};
 use crate::http::routing::{Routes, route_list};
 use axum::extract::State;
 use cuecard::api::{ActivityList, EventDetail, EventList, EventQuery, LogList, LogQuery, Overview, Page, Stats};
@@ -16,7 +16,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(get, path = "/api/hooks/logs", params(LogQuery, Page), responses((status = 200, body = LogList)))]
 async fn logs(
     State(service): State<Service>,
-    Query(query): Query<LogQuery>,
+    About(query): About<LogQuery>,
     Query(page): Query<Page>,
 ) -> Reply<LogList> {
     Ok(Json(history::logs(&service, &query, &page).await?))
@@ -26,7 +26,7 @@ async fn logs(
 #[utoipa::path(get, path = "/api/hooks/events", params(EventQuery, Page), responses((status = 200, body = EventList)))]
 async fn events(
     State(service): State<Service>,
-    Query(query): Query<EventQuery>,
+    About(query): About<EventQuery>,
     Query(page): Query<Page>,
 ) -> Reply<EventList> {
     Ok(Json(history::events(&service, &query, &page).await?))
@@ -36,7 +36,7 @@ async fn events(
 #[utoipa::path(get, path = "/api/activity", params(EventQuery, Page), responses((status = 200, body = ActivityList)))]
 async fn activity(
     State(service): State<Service>,
-    Query(query): Query<EventQuery>,
+    About(query): About<EventQuery>,
     Query(page): Query<Page>,
 ) -> Reply<ActivityList> {
     Ok(Json(history::activity(&service, &query, &page).await?))

@@ -1,5 +1,6 @@
 //! The REST API. A handler only reads its request, calls the service and shapes the answer.
 
+mod cards;
 mod conversations;
 mod events;
 mod groups;
@@ -26,6 +27,7 @@ pub fn all() -> Routes {
         state::routes(),
         users::routes(),
         stored::routes(),
+        cards::routes(),
         turns::routes(),
         conversations::routes(),
         groups::routes(),

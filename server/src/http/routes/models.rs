@@ -1,7 +1,7 @@
 //! The models that Cuecard calls, their test, and what they have cost.
 
 use crate::http::error::{Created, Reply};
-use crate::http::extract::{Json, Path, Query, Raw};
+use crate::http::extract::{About, Json, Path, Query, Raw};
 use crate::http::routing::{Routes, route_list};
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -64,6 +64,6 @@ async fn test_default(State(service): State<Service>) -> Json<ModelTest> {
 
 /// Tokens and cost, by character, user, model or day
 #[utoipa::path(get, path = "/api/usage", params(UsageQuery), responses((status = 200, body = UsageList)))]
-async fn usage(State(service): State<Service>, Query(query): Query<UsageQuery>) -> Reply<UsageList> {
+async fn usage(State(service): State<Service>, About(query): About<UsageQuery>) -> Reply<UsageList> {
     Ok(Json(models::usage(&service, &query).await?))
 }

@@ -1,7 +1,7 @@
 //! What leaves the server later: messages that a bot fetches, and webhooks.
 
 use crate::http::error::Reply;
-use crate::http::extract::{Body, Json, Path, Query};
+use crate::http::extract::{About, Body, Json, Path, Query};
 use crate::http::routing::{Routes, route_list};
 use axum::{Extension, extract::State};
 use cuecard::api::{DeliveryList, Outbox, Page, Success};
@@ -31,7 +31,7 @@ struct Poll {
 async fn poll(
     State(service): State<Service>,
     Extension(caller): Extension<Caller>,
-    Query(Poll { wait, lease, channel, character_id }): Query<Poll>,
+    About(Poll { wait, lease, channel, character_id }): About<Poll>,
 ) -> Reply<Outbox> {
     let wait = Duration::from_secs_f64(wait.clamp(0.0, 120.0));
     let lease = clock::seconds(lease.unwrap_or(60.0).clamp(1.0, 86_400.0));

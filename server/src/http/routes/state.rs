@@ -1,7 +1,7 @@
 //! What is stored about characters and their users: state, its ledger, memories and marks.
 
 use crate::http::error::{Created, Reply};
-use crate::http::extract::{Body, Json, Path, Query, Raw};
+use crate::http::extract::{About, Body, Json, Path, Query, Raw};
 use crate::http::routing::{Routes, route_list};
 use axum::{Extension, extract::State, http::StatusCode};
 use cuecard::api::{
@@ -21,14 +21,14 @@ pub fn routes() -> Routes {
 async fn state(
     State(service): State<Service>,
     Extension(caller): Extension<Caller>,
-    Query(who): Query<Who>,
+    About(who): About<Who>,
 ) -> Reply<StateAnswer> {
     Ok(Json(make!(StateAnswer { state: characters::state(&service, &caller, &who).await? })))
 }
 
 /// Set the values given, and run no hook
 #[utoipa::path(patch, path = "/api/state", params(Who), request_body = StatePatch, responses((status = 200, body = StateAnswer)))]
-async fn set_state(State(service): State<Service>, Query(who): Query<Who>, body: Raw) -> Reply<StateAnswer> {
+async fn set_state(State(service): State<Service>, About(who): About<Who>, body: Raw) -> Reply<StateAnswer> {
     // Ids put in the body by mistake would otherwise set somebody else's values.
     let body = body.object()?;
     let unknown = json::unknown_keys(&body, &model::State::default());
@@ -41,7 +41,7 @@ async fn set_state(State(service): State<Service>, Query(who): Query<Who>, body:
 
 /// List who moved which value, newest first
 #[utoipa::path(get, path = "/api/ledger", params(Who, Page), responses((status = 200, body = Ledger)))]
-async fn ledger(State(service): State<Service>, Query(who): Query<Who>, Query(page): Query<Page>) -> Reply<Ledger> {
+async fn ledger(State(service): State<Service>, About(who): About<Who>, Query(page): Query<Page>) -> Reply<Ledger> {
     Ok(Json(characters::ledger(&service, &who, &page).await?))
 }
 
@@ -49,7 +49,7 @@ async fn ledger(State(service): State<Service>, Query(who): Query<Who>, Query(pa
 #[utoipa::path(get, path = "/api/memories", params(Who, Page), responses((status = 200, body = MemoryList)))]
 async fn memories(
     State(service): State<Service>,
-    Query(who): Query<Who>,
+    About(who): About<Who>,
     Query(page): Query<Page>,
 ) -> Reply<MemoryList> {
     Ok(Json(characters::memories(&service, &who, &page).await?))
@@ -64,7 +64,7 @@ struct MemoryAnswer {
 #[utoipa::path(post, path = "/api/memories", params(Who), request_body = Memory, responses((status = 201, body = MemoryAnswer)))]
 async fn remember(
     State(service): State<Service>,
-    Query(who): Query<Who>,
+    About(who): About<Who>,
     Body(memory): Body<Memory>,
 ) -> Created<MemoryAnswer> {
     Ok((StatusCode::CREATED, Json(MemoryAnswer { memory: characters::remember(&service, &who, memory).await? })))
@@ -81,13 +81,13 @@ async fn forget(State(service): State<Service>, Path(id): Path) -> Reply<Success
 #[utoipa::path(get, path = "/api/conversations", params(ConversationQuery), responses((status = 200, body = ConversationList)))]
 async fn conversations(
     State(service): State<Service>,
-    Query(query): Query<ConversationQuery>,
+    About(query): About<ConversationQuery>,
 ) -> Reply<ConversationList> {
     Ok(Json(characters::participants(&service, &query).await?))
 }
 
 /// Reset once-marks, cooldowns and daily counts
 #[utoipa::path(delete, path = "/api/marks", params(MarkQuery), responses((status = 200, body = Removed)))]
-async fn reset_marks(State(service): State<Service>, Query(query): Query<MarkQuery>) -> Reply<Removed> {
+async fn reset_marks(State(service): State<Service>, About(query): About<MarkQuery>) -> Reply<Removed> {
     Ok(Json(make!(Removed { removed: characters::reset_marks(&service, &query).await? })))
 }

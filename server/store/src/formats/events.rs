@@ -43,18 +43,18 @@ const USUAL: [(&str, &str); 26] = [
 
 /// What the own fields of a checkpoint's payload are when it has nothing to report. They are then not stored.
 fn plain_fields(event_type: &str) -> Object {
-    let (key, value) = match event_type {
-        "pipeline.after_attachments" => ("attachments", json!([])),
-        "pipeline.after_knowledge" => ("knowledge_count", json!(0)),
-        "character.after_profile_load" => ("character_name", json!("")),
-        "character.after_memory_retrieve" => ("memory_count", json!(0)),
-        "character.after_world_book_match" => ("entries", json!([])),
-        "character.after_reaction_plan" => ("plan", json!("")),
-        "prompt.after_render" => ("prompt_length", json!(0)),
-        "memory.after_extract" => ("memory", json!("")),
-        _ => return Object::new(),
+    let fields = match event_type {
+        "pipeline.after_attachments" => json!({"attachments": []}),
+        "pipeline.after_knowledge" => json!({"knowledge_count": 0}),
+        "character.after_profile_load" => json!({"character_name": ""}),
+        "character.after_memory_retrieve" => json!({"memory_count": 0}),
+        "character.after_world_book_match" => json!({"entries": [], "matches": []}),
+        "character.after_reaction_plan" => json!({"plan": ""}),
+        "prompt.after_render" => json!({"prompt_length": 0}),
+        "memory.after_extract" => json!({"memory": ""}),
+        _ => Value::Null,
     };
-    Object::from_iter([(key.into(), value)])
+    if let Value::Object(fields) = fields { fields } else { Object::new() }
 }
 
 /// Ids count up, so all but this many characters of an event's id are usually those of the one before.
@@ -164,9 +164,9 @@ fn difference(before: &Record, record: &Record) -> Difference {
 /// Whether the record shares with the one before all that a [`Difference`] has no field for.
 fn follows_from(before: &Record, record: &Record) -> bool {
     fn setting(record: &Record) -> impl PartialEq {
-        let Record { event, turn_count, seed, zone, character_name, test, .. } = record;
+        let Record { event, turn_count, seed, zone, character_name, name_is_shared, test, .. } = record;
         let ids = [&event.character_id, &event.user_id, &event.conversation_id, &event.group_id, &event.turn_id];
-        (ids, turn_count, seed, zone, character_name, test)
+        (ids, turn_count, seed, zone, character_name, name_is_shared, test)
     }
     let is_dropped = |key: &&str| before.event.payload.contains_key(*key) && !record.event.payload.contains_key(*key);
     setting(before) == setting(record) && record.timer_of.is_none() && !CARRIED.iter().any(is_dropped)

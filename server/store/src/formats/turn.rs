@@ -5,6 +5,7 @@ use cuecard::engine::custom::Answers;
 use cuecard::engine::injections::Displaced;
 use cuecard::engine::{Claim, Undo, Work, Write};
 use cuecard::model::{Author, Event, ExecutionLog, Injection, State, Why};
+use cuecard::prompt::lore::timers::Started;
 use cuecard::turn::TurnEffects;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,8 @@ pub struct StoredEffects {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub displaced: Vec<Displaced>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lore_timers: Vec<Started>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub claims: Vec<Claim>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub writes: Vec<Write>,
@@ -29,13 +32,13 @@ pub struct StoredEffects {
 
 impl StoredEffects {
     pub fn new(effects: TurnEffects, memories: Vec<String>) -> Self {
-        let TurnEffects { number, undo, displaced, claims, writes, answers } = effects;
-        Self { number, undo, displaced, claims, writes, answers, memories }
+        let TurnEffects { number, undo, displaced, lore_timers, claims, writes, answers } = effects;
+        Self { number, undo, displaced, lore_timers, claims, writes, answers, memories }
     }
 
     pub fn to_effects(&self) -> TurnEffects {
-        let Self { number, undo, displaced, claims, writes, answers, .. } = self.clone();
-        TurnEffects { number, undo, displaced, claims, writes, answers }
+        let Self { number, undo, displaced, lore_timers, claims, writes, answers, .. } = self.clone();
+        TurnEffects { number, undo, displaced, lore_timers, claims, writes, answers }
     }
 }
 

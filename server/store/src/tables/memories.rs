@@ -91,3 +91,7 @@ pub fn exists(id: &str) -> impl Query<Output = bool> + use<> {
 pub fn delete(id: &str) -> Statement {
     sql!("DELETE FROM memories WHERE id = ?", id)
 }
+
+pub fn ids_of(character_id: &str) -> impl Query<Output = Vec<String>> + use<> {
+    sql!("SELECT id AS text FROM memories WHERE character_id = ?", character_id).texts()
+}

@@ -16,6 +16,7 @@ pub mod messages;
 pub mod model_calls;
 pub mod open_turns;
 pub mod participants;
+pub mod pictures;
 pub mod records;
 pub mod retention;
 pub mod revisions;

@@ -34,6 +34,18 @@ pub fn save(character_id: &str, owner: &str, slot: &Slot) -> Statement {
     sql!(text, character_id, owner, json(slot))
 }
 
+/// Leaves a slot that is stored as it is.
+pub fn add(character_id: &str, owner: &str, slot: &Slot) -> Statement {
+    sql!("INSERT INTO states VALUES (?, ?, ?) ON CONFLICT DO NOTHING", character_id, owner, json(slot))
+}
+
+/// Whether any state or any memory is stored under this id.
+pub fn exist_for(character_id: &str) -> impl Query<Output = bool> + use<> {
+    let text = "SELECT COUNT(*) AS number FROM (SELECT 1) AS one
+        WHERE EXISTS (SELECT 1 FROM states WHERE character_id = ?1) OR EXISTS (SELECT 1 FROM memories WHERE character_id = ?1)";
+    sql!(text, character_id).number().map(|count| count > 0)
+}
+
 /// A slot that holds stored injections.
 #[derive(Deserialize, FromRow)]
 pub struct WithPrompts {

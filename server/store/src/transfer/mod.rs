@@ -6,6 +6,7 @@
 mod events;
 pub mod format1;
 mod paging;
+mod pictures;
 mod requests;
 mod states;
 mod transcripts;
@@ -33,6 +34,7 @@ pub const MARKS: List = List::of::<states::Mark>("marks");
 /// In the order in which they are imported. Jobs come last, so that all that they act on is there when they run.
 pub const LISTS: &[List] = &[
     HOOK_REVISIONS,
+    List::of::<pictures::Picture>("pictures"),
     List::of::<states::State>("states"),
     List::of::<states::Participant>("participants"),
     MARKS,

@@ -90,7 +90,7 @@ async fn convert_chat(
     for (book_id, entry_id) in lore {
         writes.extend(books.entry(upgrade, book_id, &entry_id).await?);
     }
-    let effects = StoredEffects { number, undo, displaced, claims, writes, answers, memories };
+    let effects = StoredEffects { lore_timers: Vec::new(), number, undo, displaced, claims, writes, answers, memories };
 
     let mut commit = match turn_id {
         Some(id) => vec![turns::put_back(&id, &effects)],

@@ -4,6 +4,7 @@
 //! killed goes on where it was, by starting over. Each batch has a number, and only one node can commit it.
 
 mod authors;
+mod cards;
 mod jobs;
 mod latest;
 mod lines;
@@ -67,6 +68,8 @@ impl Upgrade<'_> {
     async fn run(&mut self) -> Result<()> {
         if self.store.read(meta("upgraded_from")).await? == 1 {
             self.keep_transcripts_as_long_as_history().await?;
+            // Before `authors`, which saves books in the new form.
+            cards::convert(self).await?;
             authors::convert(self).await?;
             lines::convert(self).await?;
             jobs::convert(self).await?;

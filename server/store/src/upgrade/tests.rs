@@ -182,6 +182,18 @@ async fn what_hooks_wrote_gets_its_author_where_the_logs_tell() {
 }
 
 #[tokio::test]
+async fn cards_and_books_gain_the_settings_that_were_kept() {
+    let old = Old::with(
+        r#"UPDATE documents SET body = json_set(body, '$.entries[0].kept', json('{"uid": 0, "sticky": 4}')) WHERE id = 'bay';
+        UPDATE documents SET body = json_set(body, '$.kept', json('{"alternate_greetings": ["Yo."]}')) WHERE id = 'mira';"#,
+    );
+    old.open().await;
+    let field = |id: &str, path: &str| old.texts(&format!("SELECT body -> '{path}' FROM documents WHERE id = '{id}'"));
+    assert_eq!([field("bay", "$.entries[0].sticky"), field("bay", "$.recursive")], [["4"], ["true"]]);
+    assert_eq!(field("mira", "$.alternate_greetings"), [r#"["Yo."]"#]);
+}
+
+#[tokio::test]
 async fn an_upgrade_that_fails_halfway_goes_on_at_the_next_start() {
     let old = Old::with(&many_lines(700));
     // The first attempt gets no further than the history of migrations, and the second no further than line 450.

@@ -9,7 +9,7 @@ use crate::{
     pages::erase::clear_chat,
     prelude::*,
 };
-use cuecard::api::{Timeline, Transcript};
+use cuecard::api::{GreetingList, Timeline, Transcript};
 
 /// A message whose turn has not been committed, and so is not in the transcript.
 #[derive(Clone, PartialEq)]
@@ -32,6 +32,9 @@ pub struct Talk {
     path: Memo<String>,
     history: History<Transcript>,
     exchanges: Memo<Vec<Exchange>>,
+    greetings: Load<GreetingList>,
+    /// The number of the greeting that the user has turned to, until the first message is sent.
+    chosen_greeting: RwSignal<Option<u32>>,
     pending: RwSignal<Option<Pending>>,
     message: RwSignal<String>,
     /// The reply that the user types in place of a model.
@@ -73,7 +76,18 @@ impl Talk {
             }
             exchanges
         });
+        let greetings = load::<GreetingList>(move || {
+            let (path, user) =
+                (format!("/api/characters/{}/greetings", api::encode(&subject.id.get_value())), user.get());
+            let whose = [("user_name", &*user), ("user_id", &user), ("conversation_id", &conversation_of(&user))];
+            if subject.profile.with(Value::is_null) { String::new() } else { api::url(&path, &whose) }
+        });
+        Effect::watch(move || subject.profile.get(), move |_, _, _| greetings.reload(), false);
+        let chosen_greeting = RwSignal::new(None);
+        Effect::watch(move || user.get(), move |_, _, _| chosen_greeting.set(None), false);
         Self {
+            greetings,
+            chosen_greeting,
             subject,
             voice,
             by_hand: Memo::new(move |_| voice.lacks_model(&words(&subject.profile.read()["model_id"]))),
@@ -93,22 +107,13 @@ impl Talk {
         }
     }
 
+    /// The number of the greeting that opens this chat. Reactive.
+    fn greeting_number(self) -> u32 {
+        self.chosen_greeting.get().unwrap_or_else(|| self.greetings.get().map_or(0, |list| list.chosen))
+    }
+
     fn is_held(self) -> bool {
         self.busy.get() || self.open_turn.with(|turn| !turn.is_empty())
-    }
-
-    /// The character's first message, which no turn made and so no transcript holds. Reactive.
-    fn greeting(self) -> String {
-        let greeting = self.subject.profile.with(|profile| words(&profile["first_message"]));
-        greeting.replace("{{char}}", &self.subject.name()).replace("{{user}}", &self.user.get())
-    }
-
-    /// What the model is sent beside the transcript, which the server puts after the system messages.
-    fn messages(self, message: &str) -> Vec<Value> {
-        let greeting = self.greeting();
-        let opening = trf!("You opened this chat by saying: {greeting}", "这段对话开始时，你说过：{greeting}");
-        let opening = (!greeting.is_empty()).then(|| json!({ "role": "system", "content": opening }));
-        opening.into_iter().chain([json!({ "role": "user", "content": message })]).collect()
     }
 
     fn send(self) {
@@ -140,6 +145,8 @@ impl Talk {
             "channel": "web",
             "message_id": pending.message_id,
             "keep_history": true,
+            "user_name": user,
+            "greeting": self.greeting_number(),
         });
         self.history.show_latest();
         self.pending.set(Some(pending.clone()));
@@ -150,7 +157,7 @@ impl Talk {
         // Naming the character as the model makes the gateway supply its profile.
         let has_profile = !self.subject.profile.with(Value::is_null);
         let model = if has_profile { id } else { self.voice.model("").unwrap_or_default().model };
-        let messages = self.messages(&pending.message);
+        let messages = json!([{ "role": "user", "content": pending.message }]);
         self.work(Box::pin(async move {
             let spoken = self.voice.speak(json!({ "model": model, "messages": messages, "cuecard": turn })).await;
             self.shown_turn.set(spoken.turn_id);

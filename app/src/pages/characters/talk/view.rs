@@ -13,10 +13,29 @@ impl Talk {
         bubble(Speaker::Character(&self.subject.id.get_value(), &self.subject.name()), body, aside)
     }
 
-    fn greeting_line(self) -> AnyView {
-        let greeting = self.greeting();
-        let is_shown = !greeting.is_empty() && self.history.is_at_start();
-        is_shown.then(|| self.character_says(said(&greeting), ().into_any())).into_any()
+    fn greeting(self) -> AnyView {
+        let (list, number) = (self.greetings.get().unwrap_or_default(), self.greeting_number());
+        let (text, total) =
+            (list.greetings.get(number as usize).map_or("", String::as_str), list.greetings.len() as u32);
+        let is_shown = (!text.is_empty() || total > 1) && self.history.is_at_start();
+        is_shown.then(|| self.character_says(said(text), ().into_any())).into_any()
+    }
+
+    /// Turns through the greetings while the chat is empty. It is drawn apart from them, so that it keeps the focus.
+    fn greeting_switcher(self) -> AnyView {
+        let total = move || self.greetings.get().map_or(0, |list| list.greetings.len() as u32).max(1);
+        let step = move |by: u32| self.chosen_greeting.set(Some((self.greeting_number() + by) % total()));
+        let switcher = move || {
+            view! {
+                <div class="alternates" role="group" aria-label=tr("Greetings", "开场白")>
+                    <Button class="ghost square small" icon=icons::LEFT label=tr("Previous greeting", "上一个开场白") on_click=move || step(total() - 1) />
+                    {dynamic(move || note("", format!("{}/{}", self.greeting_number() + 1, total())))}
+                    <Button class="ghost square small" icon=icons::RIGHT label=tr("Next greeting", "下一个开场白") on_click=move || step(1) />
+                </div>
+            }
+            .into_any()
+        };
+        when(move || total() > 1 && self.exchanges.with(Vec::is_empty) && self.pending.with(Option::is_none), switcher)
     }
 
     /// The pending message, and under it the model's words, a box for the user's, or a button to try again.
@@ -62,7 +81,8 @@ impl Talk {
         };
         [
             self.history.earlier_button(),
-            dynamic(move || self.greeting_line()),
+            dynamic(move || self.greeting()),
+            self.greeting_switcher(),
             self.history.load.placeholder(),
             thread.view(self.exchanges),
             self.history.latest_button(),

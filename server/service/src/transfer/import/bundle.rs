@@ -1,11 +1,13 @@
 //! What a file holds, once each thing in it has been checked.
 
 use super::export_file::{ExportFile, Setup};
-use super::source::{Rest, Source, content_id, refusal};
+use super::nekobot;
+use super::refusal::refusal;
+use super::source::{Rest, Source, content_id};
 use crate::editing::{Stored, check};
 use crate::error::Result;
 use crate::library::Library;
-use cuecard::api::{ImportItem, ImportOutcome, ImportReport};
+use cuecard::api::{ImportItem, ImportOutcome, ImportReport, Namesake};
 use cuecard::model::{Action, Character, Group, Hook, TriggerMode, Workflow, WorldBook};
 use cuecard::{Problem, Registry, lenient, make, say, text::clip, validate::MAX_HOOKS};
 use serde_json::Value;
@@ -23,6 +25,8 @@ pub struct Bundle {
     pub(super) setup: Setup,
     pub(super) rest: Rest,
     pub report: ImportReport,
+    /// What to do with a card that may be another version of a stored character.
+    pub namesake: Namesake,
 }
 
 #[derive(Clone)]
@@ -50,8 +54,9 @@ impl Source {
         // A Cuecard export's wildcards were written for Cuecard.
         if rest.export.is_none() {
             report.warnings.extend(hooks.iter().filter_map(wildcard_notice));
+            report.warnings.extend(hooks.iter().filter_map(chat_name_notice));
         }
-        Ok(Bundle { hooks, characters, books, workflows, groups, setup, rest, report })
+        Ok(Bundle { hooks, characters, books, workflows, groups, setup, rest, report, namesake: Namesake::Auto })
     }
 }
 
@@ -118,7 +123,10 @@ impl Checker<'_> {
             let label = clip(if row.name.is_empty() { &row.id } else { &row.name }, 60);
             report.warnings.extend(checked.problems.into_iter().map(|problem| refusal(&label, problem.under(path))));
             // A card's reader has said its own, with the card's paths.
-            let own = checked.warnings.into_iter().filter(|warning| !path.is_empty() || warning.code != "bad_pattern");
+            let is_said = |warning: &Problem| {
+                path.is_empty() && ["bad_pattern", "never_matches"].contains(&warning.code.as_str())
+            };
+            let own = checked.warnings.into_iter().filter(|warning| !is_said(warning));
             report.warnings.extend(own.map(|Problem { path: inner, code, message, message_zh, .. }| {
                 Problem::new(
                     &format!("{path}{inner}"),
@@ -163,4 +171,14 @@ fn wildcard_notice(Item { path, thing: hook, .. }: &Item<Hook>) -> Option<Proble
     );
     (changes_state && event.ends_with('*') && hook.trigger_mode == TriggerMode::Always)
         .then(|| Problem::new(&format!("{path}/event"), "wildcard_changes_state", message))
+}
+
+fn chat_name_notice(Item { path, thing: hook, .. }: &Item<Hook>) -> Option<Problem> {
+    let (name, theirs, ours) = (&hook.name, &hook.conversation_id, nekobot::conversation_id(&hook.conversation_id));
+    let message = say!(
+        "\"{name}\" is for the conversation {theirs}, whose state is kept under {ours} here; change it if your bot sends that id",
+        "“{name}”限定在会话 {theirs}，而这个会话的状态在这里保存在 {ours} 下；如果机器人发送的是后者，请修改钩子"
+    );
+    (theirs.starts_with("qq") && *theirs != ours)
+        .then(|| Problem::new(&format!("{path}/conversation_id"), "renamed_chat", message))
 }

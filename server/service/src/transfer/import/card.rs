@@ -1,13 +1,18 @@
-//! Reads character cards (V1, V2, V3 and Pygmalion), and tells them from lorebooks and from other tools' files.
+//! Reads character cards (V1, V2, V3, Pygmalion and Backyard AI), and tells them from lorebooks and from other tools' files.
 
+mod backyard;
 pub(super) mod fields;
+pub(super) mod picture;
+pub(super) mod yaml;
 
 use super::{container::foreign, lorebook};
+use cuecard::catalog::CARD_PARTS;
+use cuecard::imported::{self, Dialect, is_spelling};
 use cuecard::model::{Character, Object, WorldBook};
 use cuecard::prompt::card_text;
-use cuecard::{Problem, lenient, make, say, text::clip};
-use fields::{Fields, id_for, is_blank};
-use serde_json::Value;
+use cuecard::{Lang, Problem, lenient, make, say, text::clip};
+use fields::{Fields, id_for};
+use serde_json::{Value, json};
 
 /// What a card or a lorebook holds.
 #[derive(Debug)]
@@ -26,38 +31,21 @@ const FOREIGN: &[(&str, Option<&str>, &str)] = &[
     ("/kind", Some("character"), "Agnai character"),
     ("/type", Some("risu"), "RisuAI lorebook"),
     ("/type", Some("risuModule"), "RisuAI module"),
-    ("/character/aiName", None, "Backyard AI character"),
     ("/character/participant__name", None, "Character.AI export"),
     ("/prompt_order", None, "SillyTavern preset"),
     ("/findRegex", None, "SillyTavern regex script"),
 ];
 
 /// A card without a `spec` has one of these. A name and a description alone could be anything.
-const CARD_KEYS: &[&str] =
-    &["first_mes", "mes_example", "personality", "scenario", "firstMessage", "char_persona", "char_greeting"];
-
-/// Facts about a card, which no chat client acts on either.
-const BOOKKEEPING: &[&str] = &[
-    "id",
-    "avatar",
-    "chat",
-    "fav",
-    "tags",
-    "creator",
-    "creator_notes",
-    "creator_notes_multilingual",
-    "creatorcomment",
-    "character_version",
-    "characterVersion",
-    "source",
-    "create_date",
-    "creation_date",
-    "modification_date",
-    "createdAt",
-    "modifiedAt",
-    "metadata",
-    "chub",
-    "world",
+const CARD_KEYS: &[&str] = &[
+    "first_mes",
+    "mes_example",
+    "personality",
+    "scenario",
+    "first_message",
+    "char_persona",
+    "char_greeting",
+    "greeting",
 ];
 
 /// Nothing if the JSON is neither a card nor a lorebook nor a known foreign format.
@@ -70,10 +58,12 @@ pub fn read(value: &Value, file_name: &str) -> Option<Result<Found, Problem>> {
     if let Some((.., name)) = FOREIGN.iter().find(marked).filter(|_| !has("spec") && !has("event")) {
         return Some(Err(foreign(name)));
     }
-    let is_card = |object: &Object| CARD_KEYS.iter().any(|key| object.contains_key(*key));
+    let is_card = |object: &Object| object.keys().any(|key| CARD_KEYS.iter().any(|name| is_spelling(key, name)));
     let book = |format, path, value: &Value| {
         let mut warnings = Vec::new();
-        let books = vec![lorebook::read(path, value.clone(), stem(file_name), &mut warnings)?];
+        let mut book = lorebook::read(path, value.clone(), stem(file_name), &mut warnings)?;
+        warnings.extend(lorebook::adopt(path, &mut book, Dialect::Unknown));
+        let books = vec![book];
         Ok(Found { format, characters: Vec::new(), books, warnings })
     };
     Some(match value["spec"].as_str().map(str::trim) {
@@ -82,10 +72,13 @@ pub fn read(value: &Value, file_name: &str) -> Option<Result<Found, Problem>> {
         Some("lorebook_v3") => book("lorebook_v3", "/data", &value["data"]),
         // A hook keeps keys that it does not know, and so could have any of those below.
         _ if has("event") => return None,
+        _ if value["data"].as_object().is_some_and(is_card) => card("card_v2", value),
+        _ if is_card(object) && has("char_name") && !has("name") => card("pygmalion", value),
+        _ if is_card(object) || has("name") && value["context"].is_string() => card("card_v1", value),
         Some(spec) => Err(foreign(&format!("\"{}\"", clip(spec, 60)))),
-        None if value["data"].as_object().is_some_and(is_card) => card("card_v2", value),
-        None if is_card(object) && has("char_name") && !has("name") => card("pygmalion", value),
-        None if is_card(object) => card("card_v1", value),
+        None if ["aiName", "aiDisplayName"].iter().any(|key| value["character"].get(key).is_some()) => {
+            card("backyard", &backyard::as_card(&value["character"]))
+        }
         None if value["entries"].is_object() => book("world_info", "", value),
         None if value["entries"].is_array() => book("character_book", "", value),
         None => return None,
@@ -103,13 +96,13 @@ fn card(format: &'static str, value: &Value) -> Result<Found, Problem> {
     let mut character = make!(Character {
         name: fields.text(&["name", "char_name"])?.trim().into(),
         nickname: fields.text(&["nickname"])?.trim().into(),
-        description: fields.text(&["description", "char_persona"])?,
+        description: fields.text(&["description", "char_persona", "context"])?,
         personality: fields.text(&["personality"])?,
         scenario: fields.text(&["scenario", "world_scenario"])?,
-        first_message: fields.text(&["first_mes", "char_greeting", "firstMessage", "first_message"])?,
-        example_dialogue: fields.text(&["mes_example", "example_dialogue", "exampleDialogue"])?,
-        system_prompt: fields.text(&["system_prompt", "systemPrompt"])?,
-        post_history_instructions: fields.text(&["post_history_instructions", "postHistoryInstructions"])?,
+        first_message: fields.text(&["first_mes", "char_greeting", "first_message", "greeting"])?,
+        example_dialogue: fields.text(&["mes_example", "example_dialogue", "example_messages"])?,
+        system_prompt: fields.text(&["system_prompt"])?,
+        post_history_instructions: fields.text(&["post_history_instructions"])?,
     });
     let path = fields.path.clone();
     if character.name.is_empty() {
@@ -119,7 +112,7 @@ fn card(format: &'static str, value: &Value) -> Result<Found, Problem> {
         character.aliases.push(character.nickname.clone());
     }
 
-    let book = fields.take::<Value>(&["character_book", "characterBook"])?;
+    let book = fields.take::<Value>(&["character_book"])?;
     let book = book.map(|book| lorebook::read(&format!("{path}/character_book"), book, &character.name, &mut warnings));
     let mut book = book.transpose()?.filter(|book| !book.entries.is_empty());
     let texts = [
@@ -132,13 +125,6 @@ fn card(format: &'static str, value: &Value) -> Result<Found, Problem> {
         &character.post_history_instructions,
     ]
     .map(String::as_str);
-    if texts.iter().any(|text| card_text::has_code(text)) {
-        let message = say!(
-            "the card's text holds template code, which is kept, never run and left out of prompts",
-            "角色卡的文字里有模板代码：已保留，但不会运行，也不会发给模型"
-        );
-        warnings.push(Problem::new(&path, "template_code", message));
-    }
     if book.is_none() && texts.iter().all(|text| text.is_empty()) {
         warnings.push(Problem::new(&path, "empty", say!("the card has nothing but a name", "角色卡里只有名字")));
     }
@@ -161,7 +147,11 @@ fn card(format: &'static str, value: &Value) -> Result<Found, Problem> {
         warnings.push(Problem::new(&format!("{path}/extensions/world"), "missing_book", message));
     }
     character.kept = fields.kept(extensions, &mut warnings);
-    warnings.extend(unused(&path, &character.kept));
+    if let Some(book) = &mut book {
+        warnings.extend(lorebook::adopt(&format!("{path}/character_book"), book, Dialect::of_card(&character.kept)));
+    }
+    warnings.extend(unused(&path, imported::adopt_character(&mut character)));
+    warnings.extend(template_code(&path, &character));
     Ok(Found { format, characters: vec![character], books: Vec::from_iter(book), warnings })
 }
 
@@ -189,17 +179,27 @@ fn newer_version(value: &Value) -> Option<Problem> {
 }
 
 /// Names the kept parts that would do something in another client.
-fn unused(path: &str, kept: &Object) -> Option<Problem> {
-    let extensions = kept.get("extensions").and_then(Value::as_object).into_iter().flatten();
-    let acts = |(key, value): &(&String, &Value)| {
-        let content = if *key == "depth_prompt" { &value["prompt"] } else { value };
-        *key != "extensions" && !BOOKKEEPING.contains(&key.as_str()) && !is_blank(content)
-    };
-    let keys: std::collections::BTreeSet<_> =
-        kept.iter().chain(extensions).filter(acts).map(|(key, _)| key.as_str()).collect();
-    let keys = clip(&Vec::from_iter(keys).join(", "), 1000);
-    let message = say!("kept but not used, and never run: {keys}", "已保留，但不会使用或运行：{keys}");
-    (!keys.is_empty()).then(|| Problem::new(path, "unused", message))
+pub(super) fn unused(path: &str, mut names: Vec<String>) -> Option<Problem> {
+    names.sort_unstable();
+    names.dedup();
+    let names = clip(&names.join(", "), 1000);
+    let message = say!("kept but not used, and never run: {names}", "已保留，但不会使用或运行：{names}");
+    (!names.is_empty()).then(|| Problem::new(path, "unused", message))
+}
+
+/// Names the fields in which template code, or a condition that cannot be decided, is left out of prompts.
+pub(super) fn template_code(path: &str, character: &Character) -> Option<Problem> {
+    let fields = json!(character);
+    let has_code = |text: &Value| text.as_str().is_some_and(card_text::has_code);
+    let holds_code = |field: &Value| has_code(field) || field.as_array().is_some_and(|all| all.iter().any(has_code));
+    let parts: Vec<_> = CARD_PARTS.iter().filter(|part| holds_code(&fields[part.value])).collect();
+    let names = |lang| parts.iter().map(|part| part.label.get(lang)).collect::<Vec<_>>();
+    let (en, zh) = (names(Lang::En).join(", "), names(Lang::Zh).join("、"));
+    let message = say!(
+        "template code is kept, never run, and left out of prompts with all its branches, in: {en}",
+        "这些地方的模板代码已保留，但不会运行，它的各个分支也不会发给模型：{zh}"
+    );
+    (!parts.is_empty()).then(|| Problem::new(path, "template_code", message))
 }
 
 #[cfg(test)]

@@ -48,13 +48,24 @@ fn from_png(bytes: &[u8]) -> Result<Vec<u8>, Problem> {
     let mut reader = decoder.read_info().map_err(|cause| broken("PNG", cause))?;
     reader.finish().map_err(|cause| broken("PNG", cause))?;
     let mut texts = ["ccv3", "chara"].into_iter().filter_map(|keyword| text_chunk(reader.info(), keyword));
-    let text = texts.find(|text| !text.as_ref().is_ok_and(|text| text.trim().is_empty())).ok_or_else(|| {
+    let text = texts.find(|text| !text.as_ref().is_ok_and(|text| text.trim().is_empty()));
+    let text = text.or_else(|| backyard_comment(reader.info()).map(Ok)).ok_or_else(|| {
         no_card(say!(
             "this PNG is only a picture: it holds no character card. Chat apps and image editors strip the card, so use the original file",
             "这张 PNG 只是图片，里面没有角色卡。聊天软件和修图工具会去掉角色卡数据，请使用原始文件"
         ))
     })?;
     decode(text.map_err(|cause| broken("PNG", cause))?.trim())
+}
+
+/// Backyard AI keeps its card in the EXIF user comment, in base64. `eyJ` is how a JSON object starts there.
+fn backyard_comment(info: &png::Info) -> Option<String> {
+    let exif = exif::Reader::new().read_raw(info.exif_metadata.as_ref()?.to_vec()).ok()?;
+    let exif::Value::Undefined(comment, _) = &exif.get_field(exif::Tag::UserComment, exif::In::PRIMARY)?.value else {
+        return None;
+    };
+    let text = str::from_utf8(comment.strip_prefix(b"ASCII\0\0\0")?).ok()?;
+    text.starts_with("eyJ").then(|| text.trim_end_matches('\0').into())
 }
 
 fn text_chunk(info: &png::Info, keyword: &str) -> Option<Result<String, png::DecodingError>> {

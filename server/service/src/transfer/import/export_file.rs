@@ -83,6 +83,9 @@ impl ExportFile {
 
     /// Reads all but the things that users write, so that a damaged file is refused before any of it is stored.
     pub fn check(&mut self, warnings: &mut Vec<Problem>) -> Result<Setup> {
+        if self.version < 2.0 {
+            format1::adopt_kept(&mut self.lists)?;
+        }
         format1::convert(&mut self.lists)?;
         for list in LISTS {
             for item in self.items(list.name)? {

@@ -3,17 +3,34 @@
 use super::lists::Lists;
 use crate::error::{Error, Result};
 use crate::transfer::terms::temporary_file_failed;
+use cuecard::imported::FirstRelease;
 use cuecard::{Problem, lenient, say, text::clip};
 use cuecard_store::Error::{Damaged, Refused};
 use cuecard_store::Store;
 use cuecard_store::tables::documents;
 use cuecard_store::transfer::format1::{OldDatabase, TABLES};
 use cuecard_store::transfer::{Cursor, LISTS};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::collections::HashMap;
 
 const BOOK: &str = "world_book";
 const BOOKS: &str = "/world_books";
+
+/// Acts on the settings of cards and lorebooks that the first release only kept.
+pub fn adopt_kept(lists: &mut Lists) -> Result<()> {
+    let mut old = FirstRelease::default();
+    rewrite(lists, "/characters", |written| old.character(written).map(|character| json!(character)))?;
+    rewrite(lists, BOOKS, |written| old.book(written).map(|book| json!(book)))
+}
+
+/// An item for which `change` answers nothing stays as it is.
+fn rewrite(lists: &mut Lists, pointer: &str, mut change: impl FnMut(&Value) -> Option<Value>) -> Result<()> {
+    for item in lists.take(pointer).items(pointer.into())? {
+        let (_, written) = item?;
+        lists.append(pointer, &[change(&written).unwrap_or(written)])?;
+    }
+    Ok(())
+}
 
 /// Does nothing to a file that has no tables.
 pub fn convert(lists: &mut Lists) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Saves NekoBot's logs and once-marks.
 
+use super::nekobot;
 use crate::editing::Edit;
 use crate::error::Result;
 use cuecard::api::{ImportReport, Who};
@@ -51,7 +52,12 @@ pub async fn save_marks(
         return Ok(());
     }
     let mut held: HashSet<_> = store.read(claims::conversation_marks()).await?.into_iter().collect();
-    for (hook_id, conversation_id) in marks.iter().filter(|mark| held.insert((*mark).clone())).cloned() {
+    // NekoBot has several names for a QQ chat. The mark holds under the one that it wrote, and under the connector's.
+    let renamed = marks
+        .iter()
+        .filter(|(_, id)| id.starts_with("qq"))
+        .map(|(hook, id)| (hook.clone(), nekobot::conversation_id(id)));
+    for (hook_id, conversation_id) in marks.iter().cloned().chain(renamed).filter(|mark| held.insert(mark.clone())) {
         let claim = Claim {
             hook_id,
             slot: format!("{}{conversation_id}", Claim::CONVERSATION),

@@ -1,33 +1,14 @@
 //! Reads SillyTavern's World Info and a card's `character_book`, which differ only in spelling.
 
-use super::card::fields::{Fields, id_for, is_blank};
+use super::card::fields::{Fields, id_for};
+use cuecard::imported::{self, Dialect};
 use cuecard::model::{LoreEntry, Object, SecondaryLogic, WorldBook};
 use cuecard::prompt::{card_text, lore};
-use cuecard::text::{clip, spaced, unspaced};
-use cuecard::{Message, Problem, lenient, make, say};
+use cuecard::text::{clip, unspaced};
+use cuecard::{Message, Problem, make, say};
 use serde_json::Value;
 
-/// Settings that Cuecard keeps and does not act on: a name for the report, and the keys that switch it on.
-const UNUSED: &[(&str, &[&str])] = &[
-    ("position", &["position"]),
-    (
-        "recursion",
-        &["recursive_scanning", "excludeRecursion", "exclude_recursion", "preventRecursion", "prevent_recursion"],
-    ),
-    ("delayUntilRecursion", &["delayUntilRecursion", "delay_until_recursion"]),
-    ("sticky", &["sticky"]),
-    ("cooldown", &["cooldown"]),
-    ("delay", &["delay"]),
-    ("group", &["group"]),
-    ("caseSensitive", &["caseSensitive", "case_sensitive"]),
-    ("characterFilter", &["characterFilter"]),
-    ("vectorized", &["vectorized"]),
-    ("automationId", &["automationId", "automation_id"]),
-    ("triggers", &["triggers"]),
-    ("@@ decorators", &["decorators"]),
-];
-
-/// A book that has no name of its own takes `fallback_name`, which plays no part in its id.
+/// A book that has no name of its own takes `fallback_name`, which plays no part in its id. [`adopt`] completes it.
 pub fn read(path: &str, value: Value, fallback_name: &str, warnings: &mut Vec<Problem>) -> Result<WorldBook, Problem> {
     let mut fields = Fields::new(path, value)?;
     let entries = match fields.take(&["entries"])? {
@@ -58,7 +39,6 @@ pub fn read(path: &str, value: Value, fallback_name: &str, warnings: &mut Vec<Pr
     book.budget = budget(&book, positive("token_budget")?);
     let extensions = fields.child("extensions")?;
     book.kept = fields.kept(extensions, warnings);
-    warnings.extend(review(&book).into_iter().map(|(code, message)| Problem::new(path, code, message)));
     Ok(book)
 }
 
@@ -68,10 +48,9 @@ fn entry(mut fields: Fields, warnings: &mut Vec<Problem>) -> Result<LoreEntry, P
         ($($spelling:literal),+) => { extensions.take(&[$($spelling),+])?.or(fields.take(&[$($spelling),+])?) };
     }
     let (decorators, content) = split_decorators(&fields.text(&["content"])?);
-    let decorated = |name: &str| decorators.iter().any(|line| line == name);
     let secondary = ["keysecondary", "secondary_keys"];
     let selective = fields.take(&["selective"])?.unwrap_or(false);
-    let disabled = fields.take(&["disable"])?.unwrap_or(false) || decorated("@@dont_activate");
+    let disabled = fields.take(&["disable"])?.unwrap_or(false);
     let percent: f64 = setting!("probability").unwrap_or(100.0);
     Ok(make!(LoreEntry {
         name: fields.text(&["comment", "name"])?,
@@ -85,10 +64,10 @@ fn entry(mut fields: Fields, warnings: &mut Vec<Problem>) -> Result<LoreEntry, P
             _ => SecondaryLogic::AndAny,
         },
         priority: fields.take::<f64>(&["order", "insertion_order"])?.unwrap_or(100.0) as i32,
-        always_on: fields.take(&["constant", "always_on"])?.unwrap_or(false) || decorated("@@activate"),
+        always_on: fields.take(&["constant", "always_on"])?.unwrap_or(false),
         enabled: fields.take(&["enabled"])?.unwrap_or(true) && !disabled,
         probability: if setting!("useProbability").unwrap_or(true) { (percent / 100.0).clamp(0.0, 1.0) } else { 1.0 },
-        scan_depth: setting!("scanDepth", "scan_depth").map(|depth: f64| depth as u32),
+        scan_depth: setting!("scan_depth").map(|depth: f64| depth as u32),
         kept: {
             fields.rest.extend((!decorators.is_empty()).then(|| ("decorators".into(), decorators.into())));
             fields.kept(extensions, warnings)
@@ -109,7 +88,7 @@ fn split_decorators(content: &str) -> (Vec<String>, String) {
 
 /// A budget in tokens becomes one in characters. With none, there is room for every constant entry and any one more,
 /// since some cards keep their whole character in the book.
-fn budget(book: &WorldBook, tokens: Option<f64>) -> u32 {
+pub fn budget(book: &WorldBook, tokens: Option<f64>) -> u32 {
     let sizes = |constant: bool| {
         let entries = book.entries.iter().filter(move |entry| entry.enabled && entry.always_on == constant);
         entries.map(|entry| entry.content.chars().count() as f64)
@@ -121,94 +100,67 @@ fn budget(book: &WorldBook, tokens: Option<f64>) -> u32 {
     characters as u32
 }
 
-/// What will not work here as it did where the book came from.
-fn review(book: &WorldBook) -> Vec<(&'static str, Message)> {
+/// Acts on the settings that the book has kept, and answers what will not work here as it did where it came from.
+pub fn adopt(path: &str, book: &mut WorldBook, dialect: Dialect) -> Vec<Problem> {
+    let unused = imported::adopt_book(book, dialect);
     let mut found = Vec::new();
-    let all_kept = || book.entries.iter().map(|entry| &entry.kept).chain([&book.kept]);
-    let used = UNUSED.iter().filter(|(_, keys)| all_kept().any(|kept| keys.iter().any(|key| is_set(kept, key))));
-    if let Some(names) = listed(used.map(|(name, _)| *name)) {
-        found.push((
+    let mut report = |code: &str, message: Message| found.push(Problem::new(path, code, message));
+    if let Some(names) = listed(unused.iter().map(String::as_str)) {
+        report(
             "unused",
             say!("lore settings kept but not used: {names}", "世界书的这些设置已保留，但不会使用：{names}"),
-        ));
+        );
     }
 
     let live = || book.entries.iter().filter(|entry| entry.enabled && !entry.content.trim().is_empty());
-    let entries = |test: &dyn Fn(&LoreEntry) -> bool| listed(live().filter(|entry| test(entry)).map(title));
-    if let Some(names) = entries(&|entry| card_text::has_code(&entry.content)) {
+    if let Some(names) = listed(live().filter(|entry| card_text::has_code(&entry.content)).map(LoreEntry::title)) {
         let message = say!(
-            "template code is kept, never run and left out of prompts, in: {names}",
-            "这些条目里的模板代码已保留，但不会运行，也不会发给模型：{names}"
+            "template code is kept, never run, and left out of prompts with all its branches, in: {names}",
+            "这些条目里的模板代码已保留，但不会运行，它的各个分支也不会发给模型：{names}"
         );
-        found.push(("template_code", message));
+        report("template_code", message);
     }
-    if let Some(names) = entries(&|entry| !entry.always_on && entry.keywords.is_empty()) {
-        found.push((
+    if let Some(names) =
+        listed(live().filter(|entry| !entry.always_on && entry.keywords.is_empty()).map(LoreEntry::title))
+    {
+        report(
             "no_keywords",
             say!("never used, for want of a keyword: {names}", "这些条目没有关键词，不会被用到：{names}"),
-        ));
-    }
-    let matches_parts = |entry: &LoreEntry| {
-        ["matchWholeWords", "match_whole_words"]
-            .iter()
-            .any(|key| setting(&entry.kept, key).is_some_and(|on| on == false))
-            && entry.keywords.iter().any(|key| key.ends_with(spaced))
-    };
-    if let Some(names) = entries(&matches_parts) {
-        let message = say!(
-            "keywords match whole words only; for part of a word, write /word/i, in: {names}",
-            "关键词只按完整单词匹配；如需匹配单词的一部分，请写成 /单词/i。涉及：{names}"
         );
-        found.push(("whole_words", message));
     }
-    let books = [lore::Book::from(book.clone())];
-    let always = lore::select(&books, &[], 0);
-    let is_crowded_out = |entry: &LoreEntry| {
-        entry.always_on && entry.probability >= 1.0 && always.iter().all(|chosen| chosen.content != entry.content)
-    };
-    if let Some(names) = entries(&|entry| entry.content.chars().count() > book.budget as usize || is_crowded_out(entry))
-    {
+    if let Some(names) = listed(over_budget(book, live().collect()).into_iter().map(LoreEntry::title)) {
         let budget = book.budget;
         let message = say!(
             "over the book's budget of {budget} characters, so not used until you raise it: {names}",
             "这些条目超过了世界书 {budget} 字的预算，调高预算后才会被用到：{names}"
         );
-        found.push(("over_budget", message));
+        report("over_budget", message);
     }
-
-    let keys = || live().flat_map(|entry| entry.keywords.iter().chain(&entry.secondary_keywords)).map(String::as_str);
-    if let Some(keys) = listed(keys().filter(|key| lore::pattern(key).is_some_and(|regex| regex.is_err()))) {
+    let keys = live().flat_map(|entry| entry.keywords.iter().chain(&entry.secondary_keywords)).map(String::as_str);
+    if let Some(keys) = listed(keys.filter(|key| lore::pattern_error(key).is_some())) {
         let message = say!(
             "these patterns cannot be run (look-around and back-references are not supported), so they never match: {keys}",
             "这些正则关键词无法运行（不支持环视和反向引用），永远不会匹配：{keys}"
         );
-        found.push(("bad_regex", message));
-    }
-    if let Some(keys) = listed(keys().filter(|key| key.contains("{{"))) {
-        found.push((
-            "macro_key",
-            say!("macros in keywords are not filled in: {keys}", "关键词里的宏不会被替换：{keys}"),
-        ));
+        report("bad_regex", message);
     }
     found
 }
 
-/// `extensions` holds the exact value where both do.
-fn setting<'a>(kept: &'a Object, key: &str) -> Option<&'a Value> {
-    kept.get("extensions").and_then(|extensions| extensions.get(key)).or(kept.get(key))
-}
-
-fn is_set(kept: &Object, key: &str) -> bool {
-    setting(kept, key).is_some_and(|value| {
-        if key == "characterFilter" {
-            return !is_blank(&value["names"]) || !is_blank(&value["tags"]);
+/// The entries that are longer than the budget, and the constant ones that others crowd out.
+fn over_budget<'a>(book: &WorldBook, mut entries: Vec<&'a LoreEntry>) -> Vec<&'a LoreEntry> {
+    let mut room = book.budget as usize;
+    entries.sort_by_key(|entry| std::cmp::Reverse(entry.priority));
+    entries.retain(|entry| {
+        let size = card_text::Context::default().fill(&entry.content).text().chars().count();
+        if entry.ignore_budget || !lore::is_constant(entry) {
+            return !entry.ignore_budget && size > book.budget as usize;
         }
-        !is_blank(value) && value != false && value != "before_char" && lenient::number(value) != Some(0.0)
-    })
-}
-
-fn title(entry: &LoreEntry) -> &str {
-    if entry.name.is_empty() { entry.keywords.first().unwrap_or(&entry.id) } else { &entry.name }
+        let fits = size <= room;
+        room -= if fits { size } else { 0 };
+        !fits
+    });
+    entries
 }
 
 fn listed<'a>(items: impl Iterator<Item = &'a str>) -> Option<String> {

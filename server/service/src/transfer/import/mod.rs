@@ -2,15 +2,19 @@
 
 mod bundle;
 mod card;
+mod characters;
 mod container;
 mod export_file;
 mod format1;
 mod history;
 mod lists;
 mod lorebook;
+mod nekobot;
+mod refusal;
 mod rows;
 mod setup;
 mod source;
+mod versions;
 
 pub use {bundle::Bundle, source::Source};
 
@@ -20,10 +24,9 @@ use crate::editing::{Edit, Stored, retry};
 use crate::error::Result;
 use crate::service::Service;
 use bundle::Item;
+use characters::Cast;
 use cuecard::api::{ImportOutcome, ImportReport};
-use cuecard::model::Character;
-use cuecard::{Problem, say, validate};
-use cuecard_store::tables::participants;
+use cuecard::{Problem, say};
 use cuecard_store::transfer::{HOOK_REVISIONS, JOBS, LISTS, LOGS, List, MARKS, has_history};
 use export_file::ExportFile;
 use std::collections::HashSet;
@@ -75,48 +78,29 @@ async fn save_list(
 
 /// It leaves the bundle as it is, since another node's edit makes it start over.
 async fn save_library(service: &Service, bundle: &Bundle, access: Access, dry_run: bool) -> Result<ImportReport> {
-    let Bundle { hooks, characters, books, workflows, groups, setup, rest, report } = bundle;
-    let (mut report, mut derived, mut characters) = (report.clone(), rest.derived.clone(), characters.clone());
+    let Bundle { hooks, books, workflows, groups, setup, rest, report, .. } = bundle;
+    let mut report = report.clone();
     let is_in_use = !setup.settings.is_empty() && service.store.read(has_history()).await?;
     let mut edit = Edit::begin(service).await?;
     report.warnings.extend(setup::save(&mut edit, setup, access, is_in_use));
     report.imported.entries = books.iter().map(|item| item.thing.entries.len() as u64).sum();
-    report.imported.world_books = save_all(&mut edit, books, &derived, &mut report).await?;
-    adopt_chats(service, &edit, &mut characters, &mut derived, &mut report).await?;
+    report.imported.world_books = books.len() as u64;
+    let before = edit.library.clone();
+    let Cast { characters, books, derived } = characters::fit(service, &mut edit, bundle, &mut report).await?;
+    save_all(&mut edit, &books, &derived, &mut report).await?;
     report.imported.characters = save_all(&mut edit, &characters, &derived, &mut report).await?;
+    characters::attach_books(&mut edit, &before, &rest.readers);
     report.imported.workflows = save_all(&mut edit, workflows, &derived, &mut report).await?;
     report.imported.groups = save_all(&mut edit, groups, &derived, &mut report).await?;
     report.imported.hooks = save_all(&mut edit, hooks, &derived, &mut report).await?;
     history::save_logs(&service.store, &mut edit, &rest.logs, &mut report).await?;
     history::save_marks(&service.store, &mut edit, &rest.marks, &mut report).await?;
+    nekobot::save_feelings(&service.store, &mut edit, &rest.feelings, &mut report).await?;
+    nekobot::save_memories(&service.store, &mut edit, &rest.memories, &mut report).await?;
     if !dry_run {
         edit.commit().await?;
     }
     Ok(report)
-}
-
-/// A card whose name bots already use as an id takes that id, so that state and hooks stay with the character.
-async fn adopt_chats(
-    service: &Service,
-    edit: &Edit<'_>,
-    items: &mut [Item<Character>],
-    derived: &mut HashSet<String>,
-    report: &mut ImportReport,
-) -> Result<()> {
-    for Item { thing: card, place, .. } in items {
-        let is_new = derived.contains(&card.id) && edit.library.characters.get(&card.id).is_none();
-        let is_free = edit
-            .library
-            .character(&card.name)
-            .is_none_or(|held| held.id == card.name && held.description == card.description);
-        let can_adopt = is_new && is_free && validate::stored_id(&card.name).is_ok();
-        if can_adopt && service.store.read(participants::count_of(&card.name)).await? > 0 {
-            card.id.clone_from(&card.name);
-            derived.insert(card.id.clone());
-            report.items.get_mut(*place).into_iter().for_each(|item| item.id.clone_from(&card.id));
-        }
-    }
-    Ok(())
 }
 
 async fn save_all<T: Stored>(

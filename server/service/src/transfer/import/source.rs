@@ -1,19 +1,22 @@
 //! Tells a file's format by its content, and takes out what it holds as it was written.
 
 use super::export_file::ExportFile;
+use super::nekobot::{self, Feeling, Folder, Moved, Remembered};
+use super::refusal::refusal;
 use super::{card, container};
 use crate::editing::Stored;
 use crate::error::Result;
 use crate::json;
-use crate::transfer::export::nekobot;
+use crate::pictures::Picture;
 use crate::transfer::terms::{FORMAT, MAX_FILE_BYTES};
 use cuecard::api::ImportReport;
 use cuecard::model::{Character, ExecutionLog, Group, Hook, LoreEntry, Workflow, WorldBook};
 use cuecard::{Problem, lenient, say, text::stable_hash, validate};
 use serde::Serialize;
 use serde_json::{Value, json};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
 
 /// A file up to this size is read whole, even an export, which gives the best account of a slip in it.
 const SMALL_FILE_BYTES: u64 = 1 << 20;
@@ -35,8 +38,16 @@ pub struct Rest {
     pub logs: Vec<ExecutionLog>,
     /// A hook's id, and a conversation in which it has fired its once.
     pub marks: Vec<(String, String)>,
-    /// The ids that were derived from a card or a lorebook.
+    /// The ids that came from another program's file, under which what is stored is kept.
     pub derived: HashSet<String>,
+    /// Whether the file is one character card, which may be a new version of a stored character.
+    pub is_card: bool,
+    /// By the character's id.
+    pub pictures: HashMap<String, Picture>,
+    /// See [`Moved::readers`].
+    pub readers: Vec<(String, Vec<String>)>,
+    pub feelings: Vec<Feeling>,
+    pub memories: Vec<Remembered>,
 }
 
 fn is_hook(value: &Value) -> bool {
@@ -92,6 +103,49 @@ impl Source {
         self.add(&bytes, file_name)
     }
 
+    /// Says whether the folder was NekoBot's, or a part of it.
+    pub fn add_folder(&mut self, path: &Path) -> Result<bool> {
+        let Some(folder) = Folder::from_disk(path)? else { return Ok(false) };
+        self.add_nekobot(&folder).map(|()| true)
+    }
+
+    fn add_nekobot(&mut self, folder: &Folder) -> Result<()> {
+        for path in nekobot::HOOK_FILES {
+            if let Some(bytes) = folder.files.get(path) {
+                let added = json::parse_file(bytes).and_then(|value| self.add_json(value, path));
+                let format = added.map_err(|problem| nekobot::in_file(path, problem))?;
+                self.report.formats.push(format.into());
+            }
+        }
+        let moved = nekobot::read_folder(folder)?;
+        if folder.files.keys().any(|path| !nekobot::HOOK_FILES.contains(&path.as_str())) {
+            self.add_moved(moved);
+        } else {
+            self.report.warnings.extend(moved.warnings);
+        }
+        Ok(())
+    }
+
+    fn add_moved(&mut self, moved: Moved) {
+        let lists = [
+            (Character::KIND, json!(moved.characters)),
+            (WorldBook::KIND, json!(moved.books)),
+            (Workflow::KIND, json!(moved.workflows)),
+            (Group::KIND, json!(moved.groups)),
+        ];
+        for (kind, list) in lists {
+            for thing in list.as_array().into_iter().flatten() {
+                self.rest.derived.extend(lenient::text(&thing["id"]));
+                self.things.push((kind, String::new(), thing.clone()));
+            }
+        }
+        let rest = &mut self.rest;
+        (rest.pictures, rest.readers) = (moved.pictures, moved.readers);
+        (rest.feelings, rest.memories) = (moved.feelings, moved.memories);
+        self.report.warnings.extend(moved.warnings);
+        self.report.formats.push("nekobot".into());
+    }
+
     /// Says whether the file was an export.
     fn add_export(&mut self, file: impl Read) -> Result<bool> {
         let Some(export) = ExportFile::read(file)? else { return Ok(false) };
@@ -104,8 +158,15 @@ impl Source {
         if bytes.trim_ascii().is_empty() {
             return Err(Problem::new("", "empty", say!("the file is empty", "文件是空的")).into());
         }
+        if let Some(folder) = Folder::from_zip(bytes)?.or_else(|| Folder::from_file(bytes, file_name)) {
+            return self.add_nekobot(&folder);
+        }
         // What a container unpacks to is held to the stricter limit, since a few bytes can unpack to any number of values.
-        let mut value = container::unwrap(bytes)?.map_or_else(|| json::parse_file(bytes), |card| json::parse(&card))?;
+        let mut value = match container::unwrap(bytes)? {
+            Some(card) => json::parse(&card)?,
+            None => json::parse_file(bytes)
+                .or_else(|problem| card::yaml::parse(bytes, file_name).unwrap_or(Err(problem)))?,
+        };
         if value["format"] == FORMAT {
             // With these two in front, a fault anywhere else is reported as a fault of an export.
             let version = value["version"].take();
@@ -114,8 +175,15 @@ impl Source {
             return self.add_export(json::text(&fields).as_bytes()).map(drop);
         }
         let is_ours = bare_kind(&value).is_some();
+        if let Some(moved) = nekobot::read_json(&value) {
+            self.add_moved(moved);
+            return Ok(());
+        }
+        let picture = card::picture::take(bytes, &mut value, &mut self.report.warnings);
         let format = match card::read(&value, file_name).filter(|_| !is_ours).transpose()? {
             Some(found) => {
+                self.rest.is_card = !found.characters.is_empty();
+                self.rest.pictures.extend(found.characters.iter().map(|it| it.id.clone()).zip(picture));
                 let ids = found.characters.iter().map(|it| &it.id).chain(found.books.iter().map(|it| &it.id));
                 self.rest.derived.extend(ids.cloned());
                 self.things.extend(
@@ -137,7 +205,7 @@ impl Source {
             || value["logs"].is_array();
         let is_marks = value.as_object().is_some_and(|marks| {
             marks.values().all(|ids| ids.as_array().is_some_and(|ids| ids.iter().all(|id| lenient::text(id).is_some())))
-                && (!marks.is_empty() || file_name.ends_with(nekobot::FILES[2]))
+                && (!marks.is_empty() || file_name.ends_with("hooks_trigger_state.json"))
         });
         if let Some(kind) = bare_kind(&value) {
             self.things.push((kind, String::new(), value));
@@ -221,10 +289,6 @@ pub(super) fn content_id(prefix: &str, json: &Value) -> String {
     let mut sorted = json.clone();
     sorted.sort_all_objects();
     format!("{prefix}_{:012x}", stable_hash(&[&sorted.to_string()]) >> 16)
-}
-
-pub(super) fn refusal(label: &str, Problem { path, message, message_zh, .. }: Problem) -> Problem {
-    Problem::new(&path, "refused", say!("\"{label}\" was not imported: {message}", "“{label}”未导入：{message_zh}"))
 }
 
 #[cfg(test)]

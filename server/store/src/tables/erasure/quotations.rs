@@ -128,14 +128,16 @@ fn placeholders() -> Texts {
 
 /// A stored prompt does not say whose words each part holds, so every part that a hook could have filled goes.
 fn drop_quoting_parts(prompt: &mut Vec<Injection>) {
-    prompt.retain(|part| part.key != LORE && part.hook_id.is_empty());
+    prompt.retain(|part| !part.key.starts_with(LORE) && part.hook_id.is_empty());
 }
 
 /// A hook may have named an entry after what its author said.
 fn without_entry_names(packed: &Packed, texts: &Texts) -> Result<Packed> {
     let mut records = unpack(packed, texts)?;
     for record in records.iter_mut().filter(|record| record.event.kind == "character.after_world_book_match") {
-        record.event.payload.insert("entries".into(), serde_json::Value::Array(Vec::new()));
+        for list in ["entries", "matches"] {
+            record.event.payload.insert(list.into(), serde_json::Value::Array(Vec::new()));
+        }
     }
     Ok(pack(&records, texts))
 }

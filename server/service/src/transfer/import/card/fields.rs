@@ -1,5 +1,6 @@
 //! Takes the fields that Cuecard uses out of an object. What is left over is what it keeps.
 
+use cuecard::imported::{is_blank, is_spelling};
 use cuecard::{Problem, lenient, model::Object, say, text};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -23,14 +24,16 @@ impl Fields {
         Ok(Self { rest: self.take(&[key])?.unwrap_or_default(), path: format!("{}/{key}", self.path) })
     }
 
-    /// The value under the first of these spellings that has one.
+    /// The value under the first of these names that has one, in snake case or camel case.
     pub fn take<T: DeserializeOwned>(&mut self, spellings: &[&str]) -> Result<Option<T>, Problem> {
-        let given = |key: &&&str| self.rest.get(**key).is_some_and(|value| !is_blank(value));
-        let Some(key) = spellings.iter().find(given) else {
-            self.rest.retain(|key, _| !spellings.contains(&key.as_str()));
+        let given = |name: &&str| self.rest.iter().find(|(key, value)| is_spelling(key, name) && !is_blank(value));
+        let Some(key) = spellings.iter().find_map(given).map(|(key, _)| key.clone()) else {
+            self.rest.retain(|key, _| !spellings.iter().any(|name| is_spelling(key, name)));
             return Ok(None);
         };
-        let value = self.rest.shift_remove(*key).unwrap_or_default();
+        let value = self.rest.shift_remove(&key).unwrap_or_default();
+        // Some files repeat a value under a second name.
+        self.rest.retain(|key, other| *other != value || !spellings.iter().any(|name| is_spelling(key, name)));
         lenient::read(value).map(Some).map_err(|problem| problem.under(&format!("{}/{key}", self.path)))
     }
 
@@ -61,16 +64,6 @@ impl Fields {
         }
         self.rest.extend((!extensions.rest.is_empty()).then(|| ("extensions".into(), extensions.rest.into())));
         self.rest
-    }
-}
-
-pub fn is_blank(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::String(text) => text.trim().is_empty(),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(fields) => fields.is_empty(),
-        _ => false,
     }
 }
 

@@ -1,5 +1,5 @@
 use super::*;
-use cuecard::{model::SecondaryLogic, prompt::lore};
+use cuecard::model::SecondaryLogic;
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 
@@ -33,6 +33,14 @@ fn every_spelling_of_a_card_gives_the_same_character() {
         (
             "pygmalion",
             json!({"char_name": "Mira", "char_persona": about, "world_scenario": "Fog", "char_greeting": "Hi", "example_dialogue": "Ahoy"}),
+        ),
+        (
+            "card_v1",
+            json!({"spec": "tavern_ai", "name": "Mira", "context": about, "scenario": "Fog", "greeting": "Hi", "mesExample": "Ahoy"}),
+        ),
+        (
+            "backyard",
+            json!({"character": {"aiName": "Mira", "aiPersona": about, "scenario": "Fog", "firstMessage": "Hi", "customDialogue": "Ahoy", "loreItems": []}}),
         ),
         (
             "card_v1",
@@ -76,10 +84,10 @@ fn what_is_not_used_is_kept_and_reported() {
     assert_eq!(character.aliases, ["Mira"]);
     assert_eq!(character.kept["creator_notes"], "Enjoy");
     assert_eq!(character.kept["extensions"]["regex_scripts"][0]["findRegex"], "a");
-    assert!(warning(&got, "unused").ends_with(": alternate_greetings, regex_scripts"));
+    assert!(warning(&got, "unused").ends_with(": regex_scripts"));
     for (code, words) in [
         ("newer_version", "3.1"),
-        ("template_code", "never run"),
+        ("template_code", "in: description"),
         ("missing_book", "Harbour"),
         ("left_out", "portrait"),
     ] {
@@ -128,16 +136,15 @@ fn settings_that_are_off_or_null_change_nothing() {
 #[test]
 fn a_book_reports_what_will_not_work() {
     let got = found(json!({"token_budget": 10, "recursive_scanning": true, "entries": [
-        {"keys": ["/(?<=a)b/i", "/fine/i", "C++", "{{user}}"], "content": "A", "extensions": {"position": 4, "sticky": 2}},
+        {"keys": ["/(?<=a)b/i", "/fine/i", "C++", "{{user}}"], "content": "A", "extensions": {"position": 7, "sticky": 2, "vectorized": true}},
         {"comment": "Orphan", "content": "B"},
         {"comment": "Long", "constant": true, "content": "x".repeat(41)},
         {"comment": "Stats", "constant": true, "content": "{{getvar::hp}}"},
         {"comment": "[InitVar]", "enabled": false, "content": "<% init() %>"},
     ]}));
     for (code, ending) in [
-        ("unused", "position, recursion, sticky"),
+        ("unused", "position, vectorized"),
         ("bad_regex", "/(?<=a)b/i"),
-        ("macro_key", "{{user}}"),
         ("no_keywords", "Orphan"),
         ("over_budget", "Long"),
         ("template_code", "Stats"),
@@ -150,7 +157,8 @@ fn a_book_reports_what_will_not_work() {
 fn a_character_kept_in_its_book_fits_the_budget() {
     let entries = ["甲", "乙", "丙"].map(|c| json!({"constant": true, "content": c.repeat(5000)}));
     let got = found(v2(json!({"name": "阿芜", "description": "", "character_book": {"entries": entries}})));
-    assert_eq!(lore::select(&[got.books[0].clone().into()], &["你好"], 0).len(), 3);
+    assert!(got.books[0].budget >= 15_000);
+    assert_eq!(got.warnings, []);
 }
 
 #[test]

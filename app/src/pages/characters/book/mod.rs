@@ -1,11 +1,15 @@
 //! One world book, with its entries edited in place.
 
+mod entry;
+mod trial;
+
 use super::{delete_button, matches, name_of, nothing_found, pager, search_box};
 use crate::{
-    chat::{new_id, user_label},
+    chat::new_id,
     form::{Form, items, once_loaded, words},
     prelude::*,
 };
+use cuecard::{Problem, make, model::LoreEntry};
 use gloo_net::http::Method;
 
 const PAGE: usize = 30;
@@ -33,16 +37,11 @@ pub fn page(id: String) -> AnyView {
     (dynamic(header), once_loaded(stored, body)).into_any()
 }
 
-/// Whose chat an entry came from, if a hook wrote it.
-fn origin(author: &Value) -> String {
-    if author.is_null() {
-        return String::new();
-    }
-    let user = user_label("", &words(&author["user_id"]), &words(&author["conversation_id"]));
-    trf!(
-        "A hook wrote this in a chat with {user}. Erasing them erases it.",
-        "这是钩子在与 {user} 的对话中写下的。抹除该用户时，它也会被删除。"
-    )
+/// What is wrong with the stored entry at this place.
+fn warnings(review: &[Problem], place: Option<usize>) -> AnyView {
+    let Some(path) = place.map(|place| format!("/entries/{place}/")) else { return ().into_any() };
+    let own: Vec<Problem> = review.iter().filter(|warning| warning.path.starts_with(&path)).cloned().collect();
+    (!own.is_empty()).then(|| view! { <div class="entry-warnings">{problem_list("warn", &own)}</div> }).into_any()
 }
 
 impl Book {
@@ -58,11 +57,13 @@ impl Book {
         let warning = tr("All its entries go with it. This cannot be undone.", "所有条目会一起删除，无法恢复。");
         view! {
             <div class="stack">
+                {trial::card(self.path.get_value(), self.stored)}
                 <Card title=tr("The book", "基本信息")>
                     {form.line("/name", tr("Name", "名称"), "")}
                     {form.area("/description", tr("Description", "简介"), "")}
                     {form.amount("/scan_depth", tr("Messages searched for keywords", "在最近几条消息里找关键词"), "")}
                     {form.amount("/budget", tr("Longest lore in a prompt, in characters", "每次最多加入多少字"), "")}
+                    {form.switch("/recursive", tr("Entries can call up other entries", "条目可以触发其他条目（递归）"), "")}
                     {form.buttons(tr("Save", "保存"), save.into())}
                 </Card>
                 <div class="row">{delete_button(tr("Delete this book", "删除这本世界书"), warning, self.path.get_value(), SHELF)}</div>
@@ -126,8 +127,11 @@ impl Book {
                 "An entry joins the prompt when one of its keywords comes up.",
                 "条目的关键词出现时，它的内容就会加入提示词。",
             );
-            let row =
-                |entry: &Value| untrack(|| if entry["id"] == open["id"] { self.editor() } else { self.row(entry) });
+            let review: Vec<Problem> = api::read(&answer["warnings"]);
+            let row = |entry: &Value| {
+                let found = warnings(&review, all.iter().position(|held| held["id"] == entry["id"]));
+                (untrack(|| if entry["id"] == open["id"] { self.editor() } else { self.row(entry) }), found)
+            };
             match (shown.is_empty(), all.is_empty()) {
                 (true, true) => {
                     view! { <Empty icon=icons::BOOK title=tr("No entries yet", "还没有条目") text /> }.into_any()
@@ -136,9 +140,7 @@ impl Book {
                 _ => (shown.into_iter().map(row).collect_view(), pager(offset, PAGE, found.len())).into_any(),
             }
         };
-        let add = move || {
-            self.edit(json!({ "id": new_id(), "enabled": true, "priority": 50, "secondary_logic": "and_any", "entry_type": "lore" }))
-        };
+        let add = move || self.edit(json!(make!(LoreEntry { id: new_id(), entry_type: "lore".into() })));
         view! {
             <section class="card entries" aria-label=tr("Entries", "条目")>
                 <header>
@@ -161,6 +163,7 @@ impl Book {
                     <strong>{name_of(entry, tr("Untitled", "未命名"))}</strong>
                     {(entry["enabled"] == false).then(|| badge("warn", tr("Off", "已停用")))}
                     {(entry["always_on"] == true).then(|| badge("good", tr("Always", "常驻")))}
+                    {entry["conditions"].as_object().is_some_and(|all| !all.is_empty()).then(|| badge("", tr("Has conditions", "有条件")))}
                     {keywords.collect_view()}
                 </span>
                 <span class="muted clip">{cuecard::text::clip(&words(&entry["content"]), 200)}</span>
@@ -171,12 +174,6 @@ impl Book {
 
     fn editor(self) -> AnyView {
         let form = self.entry;
-        let logic = [
-            ("and_any", tr("one of them must come up too", "还需出现其中任意一个")),
-            ("and_all", tr("all of them must come up too", "还需全部出现")),
-            ("not_any", tr("none of them may come up", "一个都不能出现")),
-            ("not_all", tr("they may not all come up", "不能全部出现")),
-        ];
         let remove = move || {
             spawn(async move {
                 if confirm(
@@ -193,25 +190,7 @@ impl Book {
         let idle = Signal::derive(move || form.busy.get() || !form.unsaved());
         view! {
             <div class="stack entry-editor" role="group" aria-label=tr("Entry", "条目")>
-                {note("help", origin(&untrack(|| form.get("/author"))))}
-                {form.line("/name", tr("Title", "标题"), "")}
-                {form.tags("/keywords", tr("Keywords", "关键词"), tr("Words, or a pattern written as /pattern/i.", "词语，或写成 /pattern/i 的正则表达式。"))}
-                {form.area("/content", tr("Lore", "内容"), "")}
-                <div class="pair">
-                    {form.switch("/enabled", tr("On", "启用"), "")}
-                    {form.switch("/always_on", tr("Always in the prompt", "常驻，不看关键词"), "")}
-                </div>
-                {fold(tr("Secondary keywords, priority, chance", "次要关键词、优先级、概率"), RwSignal::new(false), move || view! {
-                    <div class="pair">
-                        {form.tags("/secondary_keywords", tr("Secondary keywords", "次要关键词"), "")}
-                        <Select label=tr("Rule for secondary keywords", "次要关键词的规则") value=form.text("/secondary_logic") options=options(&logic) />
-                        {form.amount("/priority", tr("Priority", "优先级"), tr("Higher is kept first when space runs out.", "字数不够时，优先保留数值高的。"))}
-                        {form.slider("/probability", tr("Chance", "概率"), 1.0, 1.0)}
-                        {form.amount("/scan_depth", tr("Messages searched", "查找的消息条数"), tr("Empty follows the book.", "留空则跟随世界书。"))}
-                        {form.line("/entry_type", tr("Kind", "类型"), "")}
-                        {form.tags("/tags", tr("Tags", "标签"), "")}
-                    </div>
-                }.into_any())}
+                {entry::fields(form, &self.open.get_untracked())}
                 {form.problems()}
                 <div class="row">
                     <Button class="primary" label=tr("Save the entry", "保存条目") disabled=idle on_click=move || spawn(self.write(true)) />

@@ -1,0 +1,210 @@
+//! Decides what a card means for a character that is here already, and carries a new version over to it.
+//!
+//! A character keeps a digest of each part as its card had it. A part that the new card changes is taken from the card,
+//! and the others stay as they are here. Only where both sides have changed one part would an edit be lost.
+
+use crate::library::Library;
+use cuecard::catalog::CARD_PARTS;
+use cuecard::imported::is_spelling;
+use cuecard::lenient;
+use cuecard::model::{Character, LoreEntry, WorldBook};
+use cuecard::text::stable_hash;
+use serde_json::{Value, json};
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashSet};
+
+const LORE: &str = "lore";
+const AVATAR: &str = "avatar";
+
+type Digests = BTreeMap<String, String>;
+
+/// A character with what came with its card.
+#[derive(Clone)]
+pub struct Version {
+    pub character: Character,
+    pub book: Option<WorldBook>,
+    /// The digest of its picture, or empty.
+    pub picture: String,
+}
+
+/// How a card stands to a character of the same name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kinship {
+    /// The character was made from this very card.
+    Same,
+    /// The same creator, and a higher version.
+    Newer,
+    Older,
+    /// Nothing shows which is newer, or whether one creator made both.
+    Unclear,
+}
+
+pub struct Comparison {
+    pub kinship: Kinship,
+    /// The parts that an update changes.
+    pub changes: Vec<String>,
+    /// Those of them that were edited here, or may have been.
+    pub conflicts: Vec<String>,
+}
+
+fn fact(character: &Character, name: &str) -> String {
+    let value = character.kept.iter().find(|(key, _)| is_spelling(key, name));
+    value.and_then(|(_, value)| lenient::text(value)).unwrap_or_default().trim().to_lowercase()
+}
+
+/// `v1.10` is higher than `1.9`, and `2` is `2.0`. Nothing if either has no number.
+fn compare_versions(one: &str, other: &str) -> Option<Ordering> {
+    let numbers = |version: &str| {
+        let mut numbers: Vec<u64> =
+            version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect();
+        while numbers.len() > 1 && numbers.last() == Some(&0) {
+            numbers.pop();
+        }
+        Some(numbers).filter(|numbers| !numbers.is_empty())
+    };
+    Some(numbers(one)?.cmp(&numbers(other)?))
+}
+
+fn digest(value: &Value) -> String {
+    format!("{:016x}", stable_hash(&[&value.to_string()]))
+}
+
+/// Only the fields that are set, so that a field which a later release adds changes no digest.
+fn settings(entry: &LoreEntry, defaults: &Value) -> Value {
+    let mut fields = crate::json::object(json!(entry));
+    fields.retain(|key, value| key != "id" && key != "kept" && defaults[key] != *value);
+    fields.into()
+}
+
+impl Version {
+    /// The stored character that the card could be a version of. A namesake by another creator is none.
+    pub fn held(library: &Library, card: &Self, pictures: &Digests) -> Option<Self> {
+        let (name, creator) = (&card.character.name, fact(&card.character, "creator"));
+        let namesake =
+            |fits: &dyn Fn(&Character) -> bool| library.characters.find(|held| held.name == *name && fits(held));
+        let digests = card.digests();
+        let character = namesake(&|held| is_made_from(held, &digests))
+            .or_else(|| library.characters.get(&card.character.id))
+            .or_else(|| namesake(&|held| fact(held, "creator") == creator))
+            .or_else(|| namesake(&|held| creator.is_empty() || fact(held, "creator").is_empty()))?;
+        let mut books = character.world_book_ids.iter().filter_map(|id| library.books.get(id));
+        let book = books.find(|book| book.entries().any(|entry| entry.from_card)).map(|book| book.to_world_book());
+        let picture = pictures.get(&character.id).cloned().unwrap_or_default();
+        Some(Self { character: Character::clone(character), book, picture })
+    }
+
+    pub fn digests(&self) -> Digests {
+        let (fields, defaults) = (json!(self.character), json!(LoreEntry::default()));
+        let from_card = self.book.iter().flat_map(|book| &book.entries).filter(|entry| entry.from_card);
+        let entries: Vec<Value> = from_card.map(|entry| settings(entry, &defaults)).collect();
+        let lore = json!([entries, self.book.as_ref().map(|book| (book.scan_depth, book.recursive))]);
+        let part = |name: &str| match name {
+            AVATAR => self.picture.clone(),
+            LORE => digest(&lore),
+            field => digest(&fields[field]),
+        };
+        CARD_PARTS.iter().map(|named| (named.value.into(), part(named.value))).collect()
+    }
+
+    pub fn compare(&self, card: &Self) -> Comparison {
+        let (base, here, new) = (&self.character.card_digests, self.digests(), card.digests());
+        let is_edited = |part: &str| base.get(part) != here.get(part);
+        let is_changed = |part: &&str| match *part {
+            // A card as JSON has no picture, and a picture that the owner chose stays.
+            AVATAR if card.picture.is_empty() || is_edited(AVATAR) && !self.picture.is_empty() => false,
+            part => new.get(part) != base.get(part) && new.get(part) != here.get(part),
+        };
+        let changes: Vec<String> =
+            CARD_PARTS.iter().map(|part| part.value).filter(is_changed).map(Into::into).collect();
+        let conflicts = changes.iter().filter(|part| *part != AVATAR && is_edited(part)).cloned().collect();
+
+        let [creator, version] =
+            ["creator", "character_version"].map(|name| [self, card].map(|it| fact(&it.character, name)));
+        let is_same_creator = !creator[0].is_empty() && creator[0] == creator[1];
+        // A character from the first release has no digests, but its id is made of its card's texts.
+        let is_same_card =
+            is_made_from(&self.character, &new) || !base.contains_key(LORE) && self.character.id == card.character.id;
+        let kinship = match compare_versions(&version[1], &version[0]).filter(|_| is_same_creator) {
+            Some(Ordering::Greater) => Kinship::Newer,
+            _ if is_same_card || changes.iter().all(|part| part == AVATAR) => Kinship::Same,
+            Some(Ordering::Less) => Kinship::Older,
+            _ => Kinship::Unclear,
+        };
+        Comparison { kinship, changes, conflicts }
+    }
+
+    /// Whether any text or lore differs from the card's.
+    pub fn is_edited(&self, card: &Self) -> bool {
+        let here = self.digests();
+        card.digests().iter().any(|(part, digest)| part != AVATAR && here.get(part) != Some(digest))
+    }
+
+    /// This character with what the same card has and it lacks: a picture that it never had, and a book that is gone.
+    pub fn completed(mut self, card: Self) -> Self {
+        let never_had_one = self.character.card_digests.get(AVATAR).is_none_or(String::is_empty);
+        if self.picture.is_empty() && never_had_one && !card.picture.is_empty() {
+            self.character.card_digests.insert(AVATAR.into(), card.picture.clone());
+            self.picture = card.picture;
+        }
+        self.book = self.book.or(card.book.filter(|book| self.character.world_book_ids.contains(&book.id)));
+        self
+    }
+
+    /// This character with these parts of the card. Its id, its settings and the lore that was added here stay.
+    pub fn updated(mut self, card: Self, changes: &[String]) -> Self {
+        let (mut fields, new_fields, digests) = (json!(self.character), json!(card.character), card.digests());
+        for part in changes.iter().filter(|part| ![LORE, AVATAR].contains(&part.as_str())) {
+            fields[part] = new_fields[part].clone();
+        }
+        let mut character = serde_json::from_value(fields).unwrap_or(self.character);
+        let new_aliases = card.character.aliases.into_iter().filter(|alias| !character.aliases.contains(alias));
+        let new_aliases: Vec<String> = new_aliases.collect();
+        character.aliases.extend(new_aliases);
+        character.kept = card.character.kept;
+        let earlier_picture = character.card_digests.remove(AVATAR).filter(|_| card.picture.is_empty());
+        character.card_digests = digests;
+        character.card_digests.extend(earlier_picture.map(|picture| (AVATAR.into(), picture)));
+
+        if changes.iter().any(|part| part == LORE) {
+            self.book = with_new_lore(self.book, card.book);
+            let unattached =
+                self.book.iter().map(|book| book.id.clone()).find(|id| !character.world_book_ids.contains(id));
+            character.world_book_ids.extend(unattached);
+        }
+        let picture = if changes.iter().any(|part| part == AVATAR) { card.picture } else { self.picture };
+        Self { character, book: self.book, picture }
+    }
+}
+
+/// The same card as JSON and as PNG differs only in its picture.
+fn is_made_from(character: &Character, card: &Digests) -> bool {
+    card.iter().all(|(part, digest)| part == AVATAR || character.card_digests.get(part) == Some(digest))
+}
+
+fn with_new_lore(held: Option<WorldBook>, new: Option<WorldBook>) -> Option<WorldBook> {
+    let Some(mut book) = held else { return new };
+    book.entries.retain(|entry| !entry.from_card);
+    let Some(mut new) = new else { return Some(book) };
+    let taken: HashSet<&str> = book.entries.iter().map(|entry| entry.id.as_str()).collect();
+    for entry in &mut new.entries {
+        while taken.contains(entry.id.as_str()) {
+            entry.id.push('b');
+        }
+    }
+    book.entries.splice(..0, new.entries);
+    (book.scan_depth, book.recursive, book.kept) = (new.scan_depth, new.recursive, new.kept);
+    book.budget = book.budget.max(new.budget);
+    Some(book)
+}
+
+#[test]
+fn versions_compare_by_their_numbers() {
+    for (one, other, expected) in [
+        ("v1.10", "1.9", Some(Ordering::Greater)),
+        ("2", "2.0.0", Some(Ordering::Equal)),
+        ("1.0", "1.0.1", Some(Ordering::Less)),
+        ("main", "1", None),
+    ] {
+        assert_eq!(compare_versions(one, other), expected, "{one} and {other}");
+    }
+}
