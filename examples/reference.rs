@@ -57,7 +57,8 @@ fn params(params: &[Param]) {
     let rows = params.iter().map(|param| {
         let default = if param.required { "required".into() } else { code([param.default]) };
         let label = format!("{} ({})", param.label.en, param.label.zh);
-        [code(param.spellings()), label, kind(param.control), default, param.help.en.into()]
+        let value = kind(param.control) + if param.computable { "; or a template that gives a number" } else { "" };
+        [code(param.spellings()), label, value, default, param.help.en.into()]
     });
     table(["Key", "In the builder", "Value", "Default", "Notes"], rows);
 }
@@ -98,6 +99,8 @@ fn kind(control: Control) -> String {
         Control::Zone => "time zone".into(),
         Control::Url => "URL".into(),
         Control::Secret => "secret".into(),
+        Control::Scalar => "text, number, true or false".into(),
+        Control::Question => "question".into(),
         Control::Json => "any JSON; its strings are templates".into(),
     }
 }

@@ -90,12 +90,14 @@ pub fn unspaced(c: char) -> bool {
         | 0x20000..=0x3FFFF)
 }
 
-/// The language in which to address a model about this text.
+/// The language in which to address a model about this text: Chinese if most of it is, counted in words.
 pub fn language_of(text: &str) -> crate::Lang {
-    let count = |script: std::ops::RangeInclusive<char>| text.chars().take(2000).filter(|c| script.contains(c)).count();
+    let text = clip(text, 2000);
+    let count = |script: std::ops::RangeInclusive<char>| text.chars().filter(|c| script.contains(c)).count();
     let (han, kana) = (count('一'..='\u{9FFF}'), count('ぁ'..='ヺ'));
+    let words = text.split(|c: char| !(spaced(c) && c.is_alphabetic())).filter(|word| !word.is_empty()).count();
     // A few kana may be a name in Chinese text.
-    if han > 0 && kana <= han.max(6) { crate::Lang::Zh } else { crate::Lang::En }
+    if han > words && kana <= han.max(6) { crate::Lang::Zh } else { crate::Lang::En }
 }
 
 /// At most `limit` characters, and an ellipsis where some were cut.

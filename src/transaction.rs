@@ -5,6 +5,8 @@
 
 use crate::Registry;
 use crate::engine::custom::{Answers, Call};
+use crate::engine::questions::{self, MAX_QUESTIONS};
+use crate::prompt::helper::HelperPrompt;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -12,7 +14,7 @@ use tokio::sync::OwnedMutexGuard;
 
 /// Why a decision could not be made.
 pub enum Halt<E> {
-    /// The engine needs a custom action's answer, and will be asked again with it.
+    /// The engine needs the answer of a custom action or of the helper model, and will be asked again with it.
     Call(Box<Call>),
     Refused(E),
 }
@@ -40,6 +42,11 @@ pub trait Transaction {
     fn reserve(&mut self, loaded: &mut Self::Loaded, time: Duration)
     -> impl Future<Output = Result<bool, Self::Error>>;
 
+    /// Puts a question to the helper model. The error is the cause, as a hook's log will show it.
+    fn ask(&mut self, _prompt: &HelperPrompt) -> impl Future<Output = Result<String, String>> {
+        std::future::ready(Err("there is no model to ask outside the server".into()))
+    }
+
     /// Answers nothing if another process has changed the state since the load.
     fn commit(
         &mut self,
@@ -48,9 +55,13 @@ pub trait Transaction {
     ) -> impl Future<Output = Result<Option<Self::Answer>, Self::Error>>;
 }
 
-/// Takes the work through to its commit. The caller holds its keys.
-pub async fn run<T: Transaction>(mut work: T, actions: &Registry) -> Result<T::Answer, T::Error> {
-    let mut answers = Answers::default();
+/// Takes the work through to its commit. The caller holds its keys, which are let go while a model is asked.
+pub async fn run<T: Transaction>(
+    mut work: T,
+    actions: &Registry,
+    keys: &mut KeyGuard<'_>,
+) -> Result<T::Answer, T::Error> {
+    let (mut answers, mut questions_put) = (Answers::default(), 0);
     'load: loop {
         let mut loaded = work.load().await?;
         let decided = loop {
@@ -59,10 +70,26 @@ pub async fn run<T: Transaction>(mut work: T, actions: &Registry) -> Result<T::A
                 Err(Halt::Refused(error)) => return Err(error),
                 Err(Halt::Call(call)) => call,
             };
-            if !work.reserve(&mut loaded, call.time_left).await? {
-                continue 'load;
+            match *call {
+                Call::Action(call) => {
+                    if !work.reserve(&mut loaded, call.time_left).await? {
+                        continue 'load;
+                    }
+                    actions.answer(*call, &mut answers).await;
+                }
+                // Each new load can lead to other questions than the engine has counted.
+                Call::Question(question) if questions_put >= MAX_QUESTIONS => {
+                    answers.note(question, Err(questions::over_the_limit()));
+                }
+                Call::Question(question) => {
+                    questions_put += 1;
+                    keys.held.clear();
+                    let answer = work.ask(&question.prompt).await;
+                    answers.note(question, answer);
+                    keys.acquire().await;
+                    continue 'load;
+                }
             }
-            actions.answer(*call, &mut answers).await;
         };
         if let Some(answer) = work.commit(loaded, decided).await? {
             return Ok(answer);
@@ -89,10 +116,7 @@ impl KeyLocks {
         keys.sort_unstable();
         keys.dedup();
         let mut guard = KeyGuard { locks: self, held: Vec::with_capacity(keys.len()), keys };
-        for index in 0..guard.keys.len() {
-            let lock = self.table().entry(guard.keys[index].clone()).or_default().clone();
-            guard.held.push(lock.lock_owned().await);
-        }
+        guard.acquire().await;
         guard
     }
 
@@ -102,6 +126,13 @@ impl KeyLocks {
 }
 
 impl KeyGuard<'_> {
+    async fn acquire(&mut self) {
+        for key in &self.keys {
+            let lock = self.locks.table().entry(key.clone()).or_default().clone();
+            self.held.push(lock.lock_owned().await);
+        }
+    }
+
     /// Sorted, and each once.
     pub fn keys(&self) -> &[String] {
         &self.keys

@@ -7,7 +7,8 @@ use crate::{
 use cuecard::{
     catalog::{self, Control, FIELDS, GROUP_KEYS, MOODS, Thing},
     lenient,
-    model::{Change, ConditionTrace, Effects, ExecutionLog, Gate, Stat, Status, Trace},
+    model::{Asked, Change, ConditionTrace, Effects, ExecutionLog, Gate, Stat, Status, Trace},
+    text::clip,
 };
 
 /// The name of a value of the state.
@@ -53,6 +54,7 @@ fn actual(row: &ConditionTrace, names: Names) -> String {
     };
     match (catalog::condition_info(&row.key).map(|info| info.control), &row.actual) {
         (None, _) => String::new(),
+        _ if row.skipped || !row.error.is_empty() && row.actual == "" => String::new(),
         (_, actual) if actual.is_null() || actual == "" => sentence::stress(tr("empty", "空")),
         (_, roll) if row.key == "chance" => {
             sentence::stress(&format!("{}%", number(roll.as_f64().unwrap_or_default() * 100.0)))
@@ -79,7 +81,12 @@ pub fn checks(rows: &[ConditionTrace], names: Names) -> AnyView {
             && parent(row).ends_with(|c: char| c.is_ascii_digit())
             && groups.last() != Some(&parent(row))
         {
-            lines.push(check(groups.len(), siblings.iter().all(|row| row.passed), tr("All of:", "全部满足："), ""));
+            lines.push(check(
+                groups.len(),
+                Some(siblings.iter().all(|row| row.passed)),
+                tr("All of:", "全部满足："),
+                "",
+            ));
             groups.push(parent(row));
         }
         let wanted = match row.key.as_str() {
@@ -88,20 +95,42 @@ pub fn checks(rows: &[ConditionTrace], names: Names) -> AnyView {
             "not" => tr("Not:", "不满足：").into(),
             key => capital(&sentence::condition(key, &row.expected, names)),
         };
-        lines.push(check(groups.len(), row.passed, &wanted, &actual(row, names)));
+        lines.push(check(groups.len(), (!row.skipped).then_some(row.passed), &wanted, &actual(row, names)));
+        lines.extend((!row.error.is_empty()).then(|| view! { <li>{no_answer(&row.error)}</li> }.into_any()));
         groups.extend(GROUP_KEYS.contains(&row.key.as_str()).then(|| row.path.clone()));
     }
     view! { <ul class="checks">{lines}</ul> }.into_any()
 }
 
-fn check(depth: usize, passed: bool, wanted: &str, actual: &str) -> AnyView {
+fn check(depth: usize, passed: Option<bool>, wanted: &str, actual: &str) -> AnyView {
     let actual = (!actual.is_empty()).then(|| trf!("was {actual}", "实际为{actual}"));
     view! {
         <li style=format!("--depth:{depth}")>
-            {mark(Some(passed))}
+            {mark(passed)}
             <span class="wanted">{sentence::show(wanted)}</span>
             {actual.map(|actual| view! { <span class="actual">{sentence::show(&actual)}</span> })}
         </li>
+    }
+    .into_any()
+}
+
+fn no_answer(cause: &str) -> AnyView {
+    note("problem warn", trf!("No usable answer: {cause}", "没有得到可用的答案：{cause}"))
+}
+
+/// A question that an `ask` put to the model, and what came of it.
+pub fn asked(asked: &Asked) -> AnyView {
+    let Asked { name, question, answer, .. } = asked;
+    let value =
+        if asked.value.is_null() { String::new() } else { format!("{name} = {}", clip(&text(&asked.value), 200)) };
+    let answer =
+        if answer.is_empty() { String::new() } else { trf!("The model said: {answer}", "模型回答：{answer}") };
+    view! {
+        <div class="passage">
+            <span class="label">{tr("Asked the model", "询问了模型")}</span>
+            {[note("", question), note("muted", answer), note("mono", value)]}
+            {(!asked.error.is_empty()).then(|| no_answer(&asked.error))}
+        </div>
     }
     .into_any()
 }
@@ -125,6 +154,7 @@ pub fn trace(trace: &Trace, logs: &[ExecutionLog], names: Names) -> AnyView {
             (crate::i18n::count(log.actions_executed.into(), "action", "actions", "个动作"), log.duration_ms);
         let said = if log.display_message == log.hook_name { "" } else { &log.display_message };
         [
+            log.asked.iter().map(asked).collect_view().into_any(),
             note("", said),
             note("problem bad", &log.error),
             note("help", trf!("{actions} done in {ms} ms", "完成 {actions}，用时 {ms} 毫秒")),
@@ -181,6 +211,7 @@ pub fn effects(effects: &Effects) -> AnyView {
     let prompt = effects.prompt.iter().map(|part| part.content.trim()).collect::<Vec<_>>().join("\n\n");
     let prompt = (!prompt.is_empty()).then(|| passage(tr("Added to the prompt", "添加的提示词"), &prompt));
     let messages = effects.messages.iter().map(|message| passage(tr("Message", "消息"), message));
+    let said = effects.said.iter().map(|words| passage(tr("Said to the user", "对用户说"), words));
     let reply = effects.reply.as_ref().map(|reply| passage(tr("The reply becomes", "回复变为"), reply));
     let blocked = effects
         .blocked
@@ -194,6 +225,7 @@ pub fn effects(effects: &Effects) -> AnyView {
         .chain(messages)
         .chain(reply)
         .chain(blocked)
+        .chain(said)
         .collect_view()
         .into_any()
 }

@@ -8,6 +8,7 @@ mod matching;
 mod model;
 #[cfg(feature = "peers")]
 mod peers;
+mod recall;
 mod report;
 mod rules;
 mod server;
@@ -30,6 +31,7 @@ async fn main() {
             "memory" => load::memory(&mut report).await,
             "turn" => latency::turn(&mut report).await,
             "lore" => lore::measure(&mut report).await,
+            "recall" => recall::measure(&mut report).await,
             "sqlite" => turns::on_sqlite(&mut report).await,
             "postgres" => turns::on_postgres(&mut report).await,
             "gateway" => latency::gateway(&mut report).await,

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '../support/fixtures.js';
+import { type Model, says } from '../support/model.js';
 import type { Peer } from '../support/peer.js';
 import { ROOT, type Server } from '../support/server.js';
 import { contents, fired, inTurn, READY } from '../support/shorthand.js';
@@ -13,6 +14,8 @@ type Demo = { samples: { event: Fields }[] };
 interface Trial {
   app: Server;
   receiver: Peer;
+  /** It is also the helper model. */
+  model: Model;
   /** The English or the Chinese text. */
   tr: (en: string, zh: string) => string;
   /** What the recipe adds to the prompt of a whole turn. */
@@ -137,6 +140,40 @@ const CHECKS: Record<string, (trial: Trial) => Promise<void>> = {
     await app.restartAt('2031-03-02T04:59:59Z');
     await expect.poll(() => app.state()).toMatchObject({ energy: 70, mood: 'calm' });
   },
+  async 'comfort-upset'({ model, tr, added }) {
+    model.script = says(tr('No.', '否'));
+    expect(await added()).toBe('');
+    model.script = says(tr('Yes.', '是'));
+    expect(await added()).toContain(tr('comfort them', '安慰'));
+  },
+  async kindness({ app, model }) {
+    const affection = [];
+    for (const answer of ['2', '-9', 'Tea?']) {
+      model.script = says(answer);
+      affection.push((await app.turn()).state.affection);
+    }
+    expect(affection).toEqual([52, 50, 50]);
+  },
+  async 'how-did-it-go'({ app, model }) {
+    await app.turn({ message: 'My exam is tomorrow.' });
+    await app.restartAt(new Date(Date.now() + 25 * 3_600_000).toISOString());
+    expect(await outbox(app)).toEqual(['Hello there.']);
+    expect(model.prompt).toContain('My exam is tomorrow.');
+  },
+  async 'own-good-morning'({ app, model, tr }) {
+    await app.restartAt('2031-03-01T12:00:00Z');
+    await app.turn();
+    await app.restartAt('2031-03-02T07:59:59Z');
+    expect(await outbox(app)).toEqual(['Hello there.']);
+    expect(model.prompt).toContain(tr('good morning', '早'));
+  },
+  async 'remember-facts'({ app, model, tr }) {
+    for (const answer of [tr('None.', '无'), 'Lin rows.']) {
+      model.script = says(answer);
+      await inTurn(3, () => app.turn());
+    }
+    expect([await app.memories(), model.sent.length]).toEqual([['Lin rows.'], 2]);
+  },
 };
 
 for (const lang of ['en', 'zh']) {
@@ -148,10 +185,10 @@ for (const lang of ['en', 'zh']) {
   });
 
   for (const { id, hook } of recipes) {
-    test(`the ${lang} recipe ${id}`, async ({ app, receiver }) => {
+    test(`the ${lang} recipe ${id}`, async ({ app, receiver, model }) => {
       const actions = hook.actions.map((action) => ('url' in action ? { ...action, url: receiver.url } : action));
       await app.post('/api/hooks?strict=true', { ...hook, id: 'recipe', actions }, 201);
-      await CHECKS[id]({ app, receiver, tr, added: async (turn) => addedTo((await app.turn(turn)).prompt) });
+      await CHECKS[id]({ app, receiver, model, tr, added: async (turn) => addedTo((await app.turn(turn)).prompt) });
     });
   }
 

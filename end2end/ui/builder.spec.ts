@@ -55,6 +55,7 @@ test('every condition on offer has its control and its line in the preview', asy
     await page.locator('.popup').getByRole('option').nth(index).click();
     await expect(page.locator('.condition').nth(index).locator('.value :focus')).toBeVisible();
   }
+  await page.getByRole('textbox', { name: 'The model says yes to' }).fill('Is it late?');
   await expect(page.locator('.checks li')).toHaveCount(count);
   await auditLooks(page);
 });

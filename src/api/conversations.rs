@@ -46,6 +46,8 @@ pub struct TranscriptMessage {
     pub position: i64,
     /// Whether a regenerate, an edit or a delete has taken its turn back.
     pub taken_back: bool,
+    /// Whether the character said it unasked.
+    pub spoke_first: bool,
     /// With `details`: the turn behind a reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub turn: Option<TurnSummary>,

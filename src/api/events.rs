@@ -136,6 +136,8 @@ pub struct TestRequest {
     pub hooks: Option<Vec<Value>>,
     /// Run every listener of the first event whatever its gates say, to show what it would do.
     pub force: bool,
+    /// Put the questions of `judge` and `ask` to the helper model, which a dry run otherwise leaves out.
+    pub ask_model: bool,
 }
 
 /// The query of `GET /api/hooks/events`.
@@ -217,6 +219,14 @@ pub struct MemoryList {
     pub memories: Vec<Memory>,
     pub total: u64,
     pub next_cursor: Option<i64>,
+}
+
+/// The query of `GET /api/memories`, beside whose they are and the page.
+#[apply(wire!)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+pub struct MemoryQuery {
+    /// A message. The answer is then one page, best first, as a turn would rank them for it.
+    pub q: Option<String>,
 }
 
 /// The query of `GET /api/conversations`.

@@ -104,6 +104,8 @@ pub struct PlayAnswer {
     pub lines: Vec<GroupLine>,
     /// The parts that are still open.
     pub waiting: Vec<Part>,
+    /// The words of `say` actions in hooks on the group's own events. Those of a member's turn are in their line.
+    pub said: Vec<String>,
     /// Set when a hook stopped the play.
     pub blocked: Option<Blocked>,
     /// The runs on the user's line, if nobody answers it. Otherwise they are in the first answer's `why`.

@@ -105,6 +105,8 @@ pub struct Timeline {
     pub events: Vec<PastEvent>,
     pub logs: Vec<ExecutionLog>,
     pub prompt: Vec<Injection>,
+    /// Those in the prompt, each with its score and the start of its content.
+    pub memories: Vec<Memory>,
     /// The messages exactly as the model got them. Kept for the admin's own turns only.
     pub sent: Option<Value>,
     pub reply: String,

@@ -32,10 +32,24 @@ const MEMORY_TYPES: &[Choice] = &[
     choice("relationship", "relationship", "关系"),
 ];
 
+const ANSWER_KINDS: &[Choice] = &[
+    choice("text", "text", "文字"),
+    choice("number", "a number", "数字"),
+    choice("yes_no", "yes or no", "是或否"),
+    choice("choice", "one of some choices", "几个选项之一"),
+];
+
+pub const MAX_VARIABLE_STEP: f64 = 1e15;
+pub const MAX_DELAY_SECONDS: f64 = 366.0 * 86_400.0;
+const ANY_NUMBER: Control = Control::Number { min: -1e15, max: 1e15 };
+
+/// Built-in types that a program may already have registered as its own. Its action then wins.
+pub const NEWER_ACTIONS: &[&str] = &["ask", "say", "speak"];
+
 const fn delta_params(fields: &'static [Choice]) -> [Param; 3] {
     [
         param("field", t("Value", "项目"), Control::Choice(fields)),
-        param("delta", t("By", "变化"), Control::Amount).also(&["value"]),
+        param("delta", t("By", "变化"), Control::Amount).also(&["value"]).computable(),
         param("payload", t("Several at once", "同时改变多项"), Control::Amounts(fields)).advanced(),
     ]
 }
@@ -120,7 +134,7 @@ pub const ACTIONS: &[ActionInfo] = &[
     ActionInfo {
         key: "var_add", label: t("Add to a variable", "增减变量"), starter: r#"{"name":"","delta":1}"#,
         help: t("Counts something. A new variable starts at 0.", "用来计数。新变量从 0 开始。"),
-        params: &[VARIABLE, param("delta", t("By", "变化"), Control::Number { min: -1e15, max: 1e15 }).or("1")],
+        params: &[VARIABLE, param("delta", t("By", "变化"), Control::Number { min: -MAX_VARIABLE_STEP, max: MAX_VARIABLE_STEP }).or("1").computable()],
     },
     ActionInfo {
         key: "emit_event", label: t("Raise an event", "发出事件"), starter: r#"{"event":""}"#,
@@ -153,7 +167,31 @@ pub const ACTIONS: &[ActionInfo] = &[
     ActionInfo {
         key: "delay", label: t("Wait", "等待"), starter: r#"{"seconds":60}"#,
         help: t("The steps after this one run later, even across a restart.", "之后的步骤会延后执行，重启也不会丢。"),
-        params: &[param("seconds", t("For", "时长"), Control::Duration).required()],
+        params: &[param("seconds", t("For", "时长"), Control::Duration).required().computable()],
+    },
+    ActionInfo {
+        key: "say", label: t("Say fixed words", "说一句固定的话"), starter: r#"{"content":""}"#,
+        help: t("The user sees them after the reply; from a timer, as a message.", "用户会在回复之后看到；由定时触发时单独发送。"),
+        params: &[CONTENT.required()],
+    },
+    ActionInfo {
+        key: "speak", label: t("Speak in its own words", "用自己的话开口"), starter: r#"{"instruction":""}"#,
+        help: t("The character writes to the user unasked. Costs one call to its model.", "角色主动给用户发消息。调用一次角色的模型。"),
+        params: &[param("instruction", t("What to say", "要说什么"), Control::Template).required()
+            .help("A direction for the character, such as: Ask {{ user }} how the day went.", "给角色的指示，例如：问问 {{ user }} 今天过得怎么样。")],
+    },
+    ActionInfo {
+        key: "ask", label: t("Ask the model", "询问模型"), starter: r#"{"name":"answer","prompt":""}"#,
+        help: t("Later actions can use the answer. Costs one call to the helper model.", "之后的动作可以使用答案。调用一次辅助模型。"),
+        params: &[
+            param("prompt", t("Question", "问题"), Control::Template).required().help("The model also sees the latest lines.", "模型同时会看到最近的几句对话。"),
+            param("name", t("Name of the answer", "答案的名称"), Control::Line).required(),
+            param("answer", t("Kind of answer", "答案类型"), Control::Choice(ANSWER_KINDS)).or(r#""text""#),
+            param("choices", t("Choices", "选项"), Control::Tags(&[])),
+            param("min", t("At least", "最小值"), ANY_NUMBER),
+            param("max", t("At most", "最大值"), ANY_NUMBER),
+            param("default", t("If there is no answer", "没有答案时"), Control::Scalar).help("Empty skips the remaining actions.", "留空则跳过剩下的动作。"),
+        ],
     },
 ];
 

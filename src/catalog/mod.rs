@@ -84,6 +84,10 @@ pub enum Control {
     Url,
     /// Once saved, it reads as a `stored:` reference.
     Secret,
+    /// A text, a number, or true or false.
+    Scalar,
+    /// A question in plain words, which holds no template.
+    Question,
     /// Any JSON, whose strings are templates.
     Json,
 }
@@ -111,10 +115,13 @@ pub struct Param {
     pub default: &'static str,
     /// Folded away in the builder until asked for.
     pub advanced: bool,
+    /// An amount that may also be a template.
+    pub computable: bool,
 }
 
 const fn param(key: &'static str, label: Text, control: Control) -> Param {
-    Param { key, aliases: &[], label, help: t("", ""), control, required: false, default: "", advanced: false }
+    let help = t("", "");
+    Param { key, aliases: &[], label, help, control, required: false, default: "", advanced: false, computable: false }
 }
 
 impl Param {
@@ -132,6 +139,10 @@ impl Param {
 
     const fn advanced(self) -> Self {
         Self { advanced: true, ..self }
+    }
+
+    const fn computable(self) -> Self {
+        Self { computable: true, ..self }
     }
 
     const fn help(self, en: &'static str, zh: &'static str) -> Self {

@@ -3,8 +3,9 @@
 use super::firing::Firing;
 use super::injections::default_key;
 use super::template::{self, Quoting};
-use super::{Edit, Link, MAX_RUNS_PER_TURN, Operation, Run, Write, clock, run};
-use crate::model::{Action, Author, Blocked, Change, Injection, LoreEntry, Memory, Pattern};
+use super::{Edit, Link, MAX_RUNS_PER_TURN, Operation, Run, SPEAKS_FIRST, Speech, Write, clock, run};
+use crate::model::{Action, Author, Blocked, Change, Injection, LoreEntry, Memory, Pattern, Visibility};
+use crate::prompt::facts;
 use crate::text::clip;
 use regex::Regex;
 use serde_json::{Value, json};
@@ -15,7 +16,8 @@ impl Run<'_> {
     pub(super) fn act(&mut self, firing: &mut Firing, path: &str, action: &Action) -> Result<(), String> {
         let (hook, record) = (firing.hook, firing.record);
         let event = &record.event;
-        let names = || record.names(&self.loaded.state);
+        let answers = &firing.values;
+        let names = || record.names_with(&self.loaded.state, answers);
         let render = |text: &str| template::render(text, Quoting::None, names);
         let filled = |text: &str| {
             render(text)
@@ -67,9 +69,14 @@ impl Run<'_> {
                     summary: render(&memory.summary)?,
                     hook_id: hook.id.clone(),
                     created_at: self.setup.now,
+                    visibility: Visibility::of_chat(&event.group_id),
+                    conversation_id: event.conversation_id.clone(),
                     ..Memory::clone(memory)
                 };
-                self.work.writes.push(Write::Memory(memory.into()));
+                // The text may be a model's answer, and that may be "none".
+                if !facts::is_nothing(&memory.content) {
+                    self.work.writes.push(Write::Memory(memory.into()));
+                }
             }
             Action::WorldBookAdd { book_id, entry } => {
                 let entry = LoreEntry {
@@ -96,6 +103,21 @@ impl Run<'_> {
                 let content = render(content)?;
                 display(&content);
                 self.work.messages.extend((!content.trim().is_empty()).then_some(content));
+            }
+            Action::Say { content } => {
+                let content = render(content)?;
+                display(&content);
+                self.work.said.extend((!content.trim().is_empty()).then_some(content));
+            }
+            Action::Speak { instruction } => {
+                self.needs_jobs().map_err(|_| "speak needs the server, which calls the model")?;
+                if event.metadata.contains_key(SPEAKS_FIRST) {
+                    return Err("loop limit: what a character says unasked cannot make it speak again".into());
+                } else if event.user_id.is_empty() && event.conversation_id.is_empty() {
+                    return Err("the event names no user or conversation to speak to".into());
+                }
+                let speech = Box::new(Speech { hook_id: hook.id.clone(), instruction: filled(instruction)? });
+                self.work.writes.push(Write::Speak { key: self.key(firing, path), speech });
             }
             Action::EmitEvent { event: kind, payload } => {
                 let payload = template::render_json(payload, &names)?.as_object().cloned().unwrap_or_default();
@@ -132,7 +154,11 @@ impl Run<'_> {
                 self.work.blocked.get_or_insert(Blocked { reply });
             }
             // `Run::steps` runs these, since they hold other steps or wait for the host.
-            Action::Workflow { .. } | Action::Delay { .. } | Action::Custom { .. } => {}
+            Action::Workflow { .. }
+            | Action::Delay { .. }
+            | Action::Custom { .. }
+            | Action::Ask(_)
+            | Action::Computed { .. } => {}
         }
         Ok(())
     }

@@ -1,14 +1,14 @@
 //! Evaluates conditions. Tracing is an option of this one evaluator, and costs nothing when it is off.
 
 use super::{Record, Rule, template};
-use crate::model::{Attribute, Clause, Condition, ConditionTrace, Logic};
+use crate::model::{Asked, Attribute, Clause, Condition, ConditionTrace, Logic};
 use crate::text::{Folded, clip, roll};
 use crate::{catalog, lenient};
 use chrono::{Datelike, Timelike};
 use serde_json::{Value, json};
 
 impl Rule {
-    /// Whether the scope and the conditions let this hook through.
+    /// Whether the scope and the conditions let this hook through, or still could once its judges have been asked.
     pub fn matches(&self, record: &Record) -> bool {
         self.in_scope(record)
             && self.unknown_condition.is_none()
@@ -20,6 +20,12 @@ impl Rule {
         covers(&record.event.character_id) || record.name_as_id().is_some_and(covers)
     }
 
+    /// Whether the conditions hold, as far as the answers in the record can tell.
+    pub(super) fn outlook(&self, record: &Record) -> Outlook<'_> {
+        let any = self.hook.condition_logic == Logic::Or && !self.hook.conditions.is_empty();
+        Evaluator { rule: self, record, negated: false, trace: None }.outlook(&self.hook.conditions, any)
+    }
+
     /// How each condition fared.
     pub(super) fn trace_conditions(&self, record: &Record) -> Vec<ConditionTrace> {
         let mut evaluator =
@@ -27,6 +33,13 @@ impl Rule {
         evaluator.hook();
         evaluator.trace.map(|(_, rows)| rows).unwrap_or_default()
     }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Outlook<'a> {
+    Settled(bool),
+    /// The first question whose answer can still make a difference.
+    Asks(&'a str),
 }
 
 struct Evaluator<'a> {
@@ -57,6 +70,31 @@ impl Evaluator<'_> {
         settled == any
     }
 
+    /// [`Self::join`], in which a judge that has not been asked leaves the outcome open.
+    fn outlook<'c>(&mut self, clauses: &'c [Clause], any: bool) -> Outlook<'c> {
+        let mut open = None;
+        for clause in clauses {
+            let outlook = match &clause.condition {
+                Condition::Judge(question) if judged(self.record, question).is_none() => Outlook::Asks(question),
+                Condition::All(members) => self.outlook(members, false),
+                Condition::Any(members) => self.outlook(members, true),
+                Condition::Not(members) => {
+                    self.negated ^= true;
+                    let inner = self.outlook(members, false);
+                    self.negated ^= true;
+                    if let Outlook::Settled(holds) = inner { Outlook::Settled(!holds) } else { inner }
+                }
+                _ => Outlook::Settled(self.test(clause).0),
+            };
+            match outlook {
+                Outlook::Settled(holds) if holds == any => return outlook,
+                Outlook::Settled(_) => {}
+                Outlook::Asks(_) => open = open.or(Some(outlook)),
+            }
+        }
+        open.unwrap_or(Outlook::Settled(!any))
+    }
+
     fn clause(&mut self, clause: &Clause) -> bool {
         let row = self.trace.as_ref().map_or(0, |(_, rows)| rows.len());
         let (passed, actual) = self.test(clause);
@@ -70,7 +108,14 @@ impl Evaluator<'_> {
             _ => written.pointer(&clause.path).cloned().unwrap_or_default(),
         };
         let path = format!("/conditions{}", clause.path);
-        rows.insert(row, ConditionTrace { key, path, expected, actual: actual.unwrap_or_default(), passed });
+        let mut trace = make!(ConditionTrace { key, path, expected, actual: actual.unwrap_or_default(), passed });
+        if let Condition::Judge(question) = &clause.condition {
+            match judged(self.record, question) {
+                Some(asked) => trace.error.clone_from(&asked.error),
+                None => trace.skipped = true,
+            }
+        }
+        rows.insert(row, trace);
         passed
     }
 
@@ -148,6 +193,11 @@ impl Evaluator<'_> {
                     (self.negated, Some(cause.into()))
                 }
             },
+            Condition::Judge(question) => match judged(record, question) {
+                // A failure must never be what fires a hook.
+                Some(asked) => (asked.value.as_bool().unwrap_or(self.negated), tracing.then(|| json!(asked.answer))),
+                None => (!self.negated, None),
+            },
             Condition::Unknown => (false, None),
         }
     }
@@ -167,4 +217,8 @@ impl Evaluator<'_> {
             || levels.iter().map(|(field, _)| (field.clone(), moved(field).map(shown).unwrap_or_default())).collect();
         (passed, self.trace.is_some().then(actual))
     }
+}
+
+fn judged<'a>(record: &'a Record, question: &str) -> Option<&'a Asked> {
+    record.judged.iter().find(|asked| asked.question == question)
 }

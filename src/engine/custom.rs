@@ -1,10 +1,17 @@
-//! Actions that the host program adds.
+//! Actions that the host program adds, and the answers to all that the engine hands back to its host.
 
+use super::questions::Question;
+use crate::catalog::{self, NEWER_ACTIONS};
 use crate::model::{Event, Object, State};
+use crate::prompt::helper;
+use crate::text::clip;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use std::{future::Future, pin::Pin, sync::Arc};
+
+/// How many characters of the helper model's answer are kept.
+const MAX_ANSWER: usize = 4000;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 type Handler = dyn Fn(Object, ActionContext) -> Pin<Box<dyn Future<Output = Result<(), Failure>> + Send>> + Send + Sync;
@@ -32,13 +39,14 @@ impl Registry {
         Self::default()
     }
 
-    /// Adds an action. It is given the action's JSON, with templates rendered. A built-in type cannot be replaced.
+    /// Adds an action. It is given the action's JSON, with templates rendered. A built-in type cannot be replaced,
+    /// but for `ask`, `say` and `speak`, which programs could register before they were built in.
     pub fn register<F, Fut>(&mut self, name: &str, action: F) -> Result<(), crate::Error>
     where
         F: Fn(Object, ActionContext) -> Fut + Send + Sync + 'static,
         Fut: Future<Output = Result<(), Failure>> + Send + 'static,
     {
-        if crate::catalog::action_info(name).is_some() {
+        if catalog::action_info(name).is_some() && !NEWER_ACTIONS.contains(&name) {
             return Err(crate::Problem::new(
                 "",
                 "reserved_id",
@@ -54,9 +62,13 @@ impl Registry {
         self.0.keys().map(String::as_str)
     }
 
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     /// Makes the call and notes its answer. A panic in the action is a failure of that action alone.
     #[doc(hidden)]
-    pub async fn answer(&self, call: Call, answers: &mut Answers) {
+    pub async fn answer(&self, call: ActionCall, answers: &mut Answers) {
         let began = Instant::now();
         let outcome = match self.0.get(&call.name).cloned() {
             None => Outcome::Failed("this program has not registered that action".into()),
@@ -77,9 +89,16 @@ impl Registry {
     }
 }
 
-/// A custom action that must be run before the engine can go on.
+/// What the host must do before the engine can go on.
 #[derive(Debug)]
-pub struct Call {
+pub enum Call {
+    Action(Box<ActionCall>),
+    Question(Question),
+}
+
+/// A custom action to run.
+#[derive(Debug)]
+pub struct ActionCall {
     pub(super) key: String,
     pub(super) name: String,
     pub(super) params: Object,
@@ -92,6 +111,8 @@ pub(super) enum Outcome {
     Worked,
     Failed(String),
     TimedOut,
+    /// The helper model's words.
+    Answered(String),
 }
 
 /// How each call so far went, attempt by attempt.
@@ -103,12 +124,31 @@ impl Answers {
         self.0.get(key)?.get(attempt)
     }
 
+    /// The model's words or why there are none, once the question has been put.
+    pub(super) fn to_question(&self, key: &str) -> Option<Result<&str, &str>> {
+        match &self.get(key, 0)?.0 {
+            Outcome::Answered(words) => Some(Ok(words)),
+            Outcome::Failed(cause) => Some(Err(cause)),
+            Outcome::Worked | Outcome::TimedOut => None,
+        }
+    }
+
+    pub fn note(&mut self, question: Question, answer: Result<String, String>) {
+        let outcome = match answer {
+            Ok(raw) => Outcome::Answered(clip(helper::answer(&raw), MAX_ANSWER)),
+            Err(cause) => Outcome::Failed(cause),
+        };
+        self.0.insert(question.key, vec![(outcome, Duration::ZERO)]);
+    }
+
     /// Takes in the calls that worked in `earlier`, so that a regenerated turn does not make them again.
     pub fn inherit(&mut self, earlier: &Answers) {
-        let worked =
-            earlier.0.iter().filter(|(_, attempts)| attempts.iter().any(|(outcome, _)| *outcome == Outcome::Worked));
-        for (key, _) in worked {
-            self.0.entry(key.clone()).or_insert_with(|| vec![(Outcome::Worked, Duration::ZERO)]);
+        let has_worked =
+            |(outcome, _): &&(Outcome, Duration)| matches!(outcome, Outcome::Worked | Outcome::Answered(_));
+        for (key, attempts) in &earlier.0 {
+            if let Some((outcome, _)) = attempts.iter().find(has_worked) {
+                self.0.entry(key.clone()).or_insert_with(|| vec![(outcome.clone(), Duration::ZERO)]);
+            }
         }
     }
 }

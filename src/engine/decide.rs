@@ -3,7 +3,7 @@
 use super::custom::Call;
 use super::{Budget, Delayed, Edit, Mode, Outcome, Pretend, Run, Setup};
 use crate::Problem;
-use crate::api::EventAnswer;
+use crate::api::{ChatMessage, EventAnswer};
 use crate::model::{Author, Change, ChangeSource, Event, StatePatch};
 
 /// A posted event. `used` is the budget that earlier events with its `turn_id` have used, if there were any.
@@ -27,6 +27,7 @@ pub struct DryRun<'a> {
     pub time: Option<Pretend>,
     /// Fires every listener of the first event, whatever its gates say.
     pub force: bool,
+    pub ask_model: bool,
     pub used: Option<&'a Budget>,
 }
 
@@ -42,14 +43,16 @@ pub fn dry_run(
     run.count_posted(event, dry.used);
     run.turn_count = dry.turn_count.unwrap_or(run.turn_count);
     run.pretend = dry.time;
+    run.dry_run_asks = dry.ask_model;
     let state_before = Some(run.loaded.state.clone());
     run.raise(event.clone(), Some(context), None)?;
     Ok((EventAnswer { state_before, ..run.answer() }, run.conclude(&author(event), &[])))
 }
 
-/// An idle or cron event, which only the hook that set the timer hears.
-pub fn timer(setup: Setup, event: &Event, hook_id: &str) -> Result<Outcome, Box<Call>> {
+/// An idle or cron event, which only the hook that set the timer hears. `lines` are the end of its chat.
+pub fn timer(setup: Setup, event: &Event, hook_id: &str, lines: &[ChatMessage]) -> Result<Outcome, Box<Call>> {
     let mut run = between_turns(setup);
+    run.work.show_lines(lines);
     run.count_posted(event, None);
     run.raise(event.clone(), None, Some(hook_id))?;
     Ok(run.conclude(&author(event), &[]))

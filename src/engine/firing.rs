@@ -1,8 +1,8 @@
 //! One run of one hook: its actions in order, its workflows, its timeout and its retries.
 
-use super::custom::{ActionContext, Call, Outcome};
+use super::custom::{ActionCall, ActionContext, Call, Outcome};
 use super::{Delayed, Link, MAX_CHAIN_DEPTH, Record, Rule, Run, Write, run, template};
-use crate::model::{Action, ExecutionLog, Hook, Object, Status, Written};
+use crate::model::{Action, Asked, ExecutionLog, Hook, Object, State, Status, Written};
 use crate::{text::clip, validate};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
@@ -15,6 +15,9 @@ pub(super) struct Firing<'a> {
     pub record: &'a Record,
     pub link: &'a Link,
     pub display_message: Option<String>,
+    /// The answers of its `ask` actions, by name.
+    pub values: Object,
+    pub asked: Vec<Asked>,
     /// The paths, such as `2` and `2.0`, of the actions that have worked.
     done: BTreeSet<String>,
     /// How often each custom action has been called.
@@ -29,12 +32,21 @@ struct Attempt {
     outside: Duration,
     steps: u32,
     timed_out: bool,
+    /// Set when an `ask` gave no value, which the later actions may depend on.
+    abandoned: bool,
     errors: Vec<String>,
 }
 
 impl Attempt {
     fn new() -> Self {
-        Self { began: Instant::now(), outside: Duration::ZERO, steps: 0, timed_out: false, errors: Vec::new() }
+        Self {
+            began: Instant::now(),
+            outside: Duration::ZERO,
+            steps: 0,
+            timed_out: false,
+            abandoned: false,
+            errors: Vec::new(),
+        }
     }
 
     fn elapsed(&self) -> Duration {
@@ -43,6 +55,10 @@ impl Attempt {
 }
 
 impl Firing<'_> {
+    pub fn names(&self, state: &State) -> serde_json::Value {
+        self.record.names_with(state, &self.values)
+    }
+
     fn time_left(&self) -> Duration {
         Duration::from_millis(self.hook.timeout_ms.into()).saturating_sub(self.attempt.elapsed())
     }
@@ -55,7 +71,7 @@ struct Tally {
     failed: u32,
 }
 
-enum Stop {
+pub(super) enum Stop {
     Failed(String),
     /// Some of a workflow's steps failed, and have said why.
     Incomplete,
@@ -103,6 +119,8 @@ impl Run<'_> {
             record,
             link,
             display_message: None,
+            values: delayed.map(|delayed| delayed.values.clone()).unwrap_or_default(),
+            asked: Vec::new(),
             done: BTreeSet::new(),
             calls: BTreeMap::new(),
             workflows: delayed.map(|delayed| delayed.workflows.clone()).unwrap_or_default(),
@@ -131,6 +149,7 @@ impl Run<'_> {
             actions_executed: tally.worked,
             error: clip(&firing.attempt.errors.join("; "), 1000),
             duration_ms: duration.as_millis() as u64,
+            asked: firing.asked,
             ..run::log(hook, record)
         };
         firing.display_message.into_iter().for_each(|message| log.display_message = message);
@@ -151,6 +170,15 @@ impl Run<'_> {
             let path = format!("{parent}{index}");
             firing.attempt.timed_out |= firing.attempt.steps > 0 && firing.time_left().is_zero();
             firing.attempt.steps += 1;
+            let computed = match action {
+                Action::Computed { action, formulas } => Some(self.compute(firing, action, formulas)),
+                _ => self.custom_in_place_of(action, actions, index).map(Ok),
+            };
+            let (action, miscalculation) = match (&computed, action) {
+                (Some(Ok(computed)), _) => (computed, None),
+                (Some(Err(cause)), Action::Computed { action, .. }) => (&**action, Some(cause)),
+                _ => (action, None),
+            };
             let result = match action {
                 _ if firing.done.contains(&path) => Ok(()),
                 _ if firing.attempt.timed_out => Err(Stop::Incomplete),
@@ -159,6 +187,8 @@ impl Run<'_> {
                     tally.failed += 1;
                     break;
                 }
+                _ if miscalculation.is_some() => Err(Stop::Failed(miscalculation.cloned().unwrap_or_default())),
+                Action::Ask(ask) => self.ask_action(firing, ask).inspect_err(|_| firing.attempt.abandoned = true),
                 Action::Custom { name, .. } if self.is_dry() => {
                     self.work.writes.push(Write::LeftOut { name: name.clone() });
                     continue;
@@ -174,6 +204,7 @@ impl Run<'_> {
                         from: index + 1,
                         path: parent.into(),
                         workflows: firing.workflows.clone(),
+                        values: firing.values.clone(),
                     });
                     self.work.writes.push(Write::Delay { key: self.key(firing, &path), seconds, rest });
                 }),
@@ -191,11 +222,17 @@ impl Run<'_> {
                     firing.attempt.errors.push(format!("action {path}: {cause}"));
                 }
             }
-            if matches!(action, Action::Delay { .. }) {
+            if firing.attempt.abandoned || matches!(action, Action::Delay { .. }) {
                 break;
             }
         }
         Ok(tally)
+    }
+
+    /// The program's own action, if it has one under the name of this built-in one.
+    fn custom_in_place_of(&self, action: &Action, list: &Written<Vec<Action>>, index: usize) -> Option<Action> {
+        let name = action.newer_type().filter(|name| self.setup.custom_actions.has(name))?;
+        Some(Action::Custom { name: name.into(), params: list.to_json().get(index)?.as_object()?.clone() })
     }
 
     fn workflow(&mut self, firing: &mut Firing, path: &str, key: &str) -> Result<(), Stop> {
@@ -214,25 +251,20 @@ impl Run<'_> {
     /// Takes a custom action's answer if the host has one, and otherwise stops the run to ask for it.
     fn call(&mut self, firing: &mut Firing, path: &str, name: &str, params: &Object) -> Result<(), Stop> {
         let key = self.key(firing, path);
-        let made = firing.calls.entry(path.into()).or_default();
-        let Some((outcome, took)) = self.setup.answers.get(&key, *made) else {
+        let made = firing.calls.get(path).copied().unwrap_or_default();
+        let Some((outcome, took)) = self.setup.answers.get(&key, made) else {
             let state = self.loaded.state.clone();
-            let rendered = template::render_json(&params.clone().into(), &|| firing.record.names(&state))?;
+            let rendered = template::render_json(&params.clone().into(), &|| firing.names(&state))?;
             let params = rendered.as_object().cloned().unwrap_or_default();
             let context = ActionContext { hook_id: firing.hook.id.clone(), event: firing.record.event.clone(), state };
-            return Err(Stop::Call(Box::new(Call {
-                key,
-                name: name.into(),
-                params,
-                context,
-                time_left: firing.time_left(),
-            })));
+            let call = ActionCall { key, name: name.into(), params, context, time_left: firing.time_left() };
+            return Err(Stop::Call(Box::new(Call::Action(call.into()))));
         };
-        *made += 1;
+        firing.calls.insert(path.into(), made + 1);
         firing.attempt.outside += *took;
         firing.attempt.timed_out |= *outcome == Outcome::TimedOut;
         match outcome {
-            Outcome::Worked => Ok(()),
+            Outcome::Worked | Outcome::Answered(_) => Ok(()),
             Outcome::Failed(cause) => Err(format!("{name}: {cause}").into()),
             Outcome::TimedOut => Err(Stop::Incomplete),
         }

@@ -5,6 +5,7 @@
 //! This module serves `Manager` and the server. It is not part of the crate's stable interface.
 
 mod actions;
+mod asking;
 pub mod clock;
 mod conditions;
 pub mod custom;
@@ -13,6 +14,7 @@ mod edits;
 mod firing;
 mod gates;
 pub mod injections;
+pub mod questions;
 mod record;
 mod rules;
 mod run;
@@ -29,7 +31,7 @@ pub use {
     run::{Host, Link, Mode, Outcome, Run, Setup},
     state::{KeptPrompt, LoadedState, Owners, Slot, Slots},
     trace::explain,
-    work::{Budget, Delayed, Work, Write},
+    work::{Budget, Delayed, SPEAKS_FIRST, Speech, Work, Write},
 };
 
 const MAX_HOOKS_PER_TURN: usize = 20;

@@ -1,7 +1,7 @@
 //! An event with everything that its conditions saw. History keeps this, and derives the trace from it on request.
 
 use crate::api::PastEvent;
-use crate::model::{Attribute, Event, Gate, Object, Stat, State};
+use crate::model::{Asked, Attribute, Event, Gate, Object, Stat, State};
 use crate::text::{Folded, clip};
 use crate::{catalog, lenient::json_number};
 use chrono_tz::Tz;
@@ -34,6 +34,9 @@ pub struct Record {
     /// The hooks whose allowance was only reserved, by a turn that was still open.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reserved: Vec<String>,
+    /// What the helper model made of the `judge` conditions that were put to it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub judged: Vec<Asked>,
     /// The number of logs that it caused.
     pub runs: u64,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -81,6 +84,13 @@ impl Record {
             Attribute::Channel => self.event.channel(),
             Attribute::Source => self.event.source.as_str().into(),
         }
+    }
+
+    /// [`Self::names`], and the answers that a run has been given.
+    pub(super) fn names_with(&self, state: &State, answers: &Object) -> Value {
+        let mut names = self.names(state);
+        names.as_object_mut().into_iter().for_each(|names| names.extend(answers.clone()));
+        names
     }
 
     /// The values of `catalog::TEMPLATE_NAMES`.

@@ -7,7 +7,7 @@
 
 use super::{Host, Record, clock};
 use crate::catalog;
-use crate::model::{Attribute, Clause, Condition, Hook, Logic, Scope, TriggerMode};
+use crate::model::{Action, Attribute, Clause, Condition, Hook, Logic, Scope, TriggerMode};
 use chrono_tz::Tz;
 use foldhash::fast::FixedState;
 use std::{hash::BuildHasher, sync::Arc};
@@ -33,6 +33,7 @@ pub struct Rule {
     /// The hook's event with an alias resolved.
     pub pattern: String,
     pub(super) unknown_condition: Option<Box<str>>,
+    pub(super) has_judge: bool,
     counts_turns: bool,
 }
 
@@ -43,6 +44,7 @@ impl Rule {
             pattern: catalog::canonical_event(&hook.event).into(),
             unknown_condition: find(&hook.conditions, &|c| matches!(c, Condition::Unknown))
                 .map(|clause| clause.path.clone()),
+            has_judge: find(&hook.conditions, &|c| matches!(c, Condition::Judge(_))).is_some(),
             counts_turns: find(&hook.conditions, &|c| matches!(c, Condition::EveryNTurns(_))).is_some(),
             hook,
             order,
@@ -68,6 +70,12 @@ impl Rule {
         matches!(self.hook.trigger_mode, TriggerMode::OncePerConversation | TriggerMode::OncePerUser)
             || self.hook.cooldown_s.is_some()
             || self.hook.daily_limit.is_some()
+    }
+
+    /// Whether it could put a question to the helper model, itself or through a workflow.
+    pub fn may_ask(&self) -> bool {
+        self.has_judge
+            || self.hook.actions.iter().any(|action| matches!(action, Action::Ask(_) | Action::Workflow { .. }))
     }
 
     fn rank(&self) -> impl Ord + use<> {
@@ -125,6 +133,8 @@ pub struct Rules {
     buckets: [Map<String, Bucket>; 2],
     /// The number of hooks that make claims.
     claiming: usize,
+    /// The number of hooks that may ask the helper model.
+    asking: usize,
 }
 
 fn shelf(pattern: &str) -> (usize, &str) {
@@ -148,6 +158,11 @@ impl Rules {
         self.claiming > 0
     }
 
+    /// Whether a turn has to keep its latest lines for the helper model.
+    pub fn may_ask(&self) -> bool {
+        self.asking > 0
+    }
+
     pub fn get(&self, id: &str) -> Option<&Arc<Rule>> {
         self.by_id.get(id)
     }
@@ -157,6 +172,7 @@ impl Rules {
         self.remove(&rule.hook.id);
         let rule = Arc::new(rule);
         self.claiming += usize::from(rule.makes_claims());
+        self.asking += usize::from(rule.may_ask());
         if rule.hook.enabled {
             let ((kind, name), anchor) = (shelf(&rule.pattern), rule.anchor());
             let bucket = self.buckets[kind].entry(name.into()).or_default();
@@ -171,6 +187,7 @@ impl Rules {
     pub fn remove(&mut self, id: &str) -> Option<Arc<Rule>> {
         let rule = self.by_id.remove(id)?;
         self.claiming -= usize::from(rule.makes_claims());
+        self.asking -= usize::from(rule.may_ask());
         let ((kind, name), anchor) = (shelf(&rule.pattern), rule.anchor());
         if let Some(bucket) = self.buckets[kind].get_mut(name).filter(|_| rule.hook.enabled) {
             let list = Arc::make_mut(bucket.lists.entry(anchor).or_default());

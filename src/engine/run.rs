@@ -1,6 +1,6 @@
 //! Raises an event and the chain that follows from it.
 
-use super::custom::{Answers, Call};
+use super::custom::{Answers, Call, Registry};
 use super::injections::{self, Displaced};
 use super::{Claim, LoadedState, Pretend, Record, Rule, Rules, Slot, Slots, Spent, Undo, Work, clock, trace};
 use crate::api::EventAnswer;
@@ -45,6 +45,7 @@ pub struct Setup<'a> {
     pub host: &'a dyn Host,
     pub slots: &'a Slots,
     pub answers: &'a Answers,
+    pub custom_actions: &'a Registry,
     pub now: Time,
     pub zone: Tz,
     pub seed: u64,
@@ -85,6 +86,7 @@ pub struct Run<'a> {
     pub(super) undo: Vec<Undo>,
     pub(super) mode: Mode,
     pub(super) pretend: Option<Pretend>,
+    pub(super) dry_run_asks: bool,
     pub(super) queue: VecDeque<(Event, Link)>,
     /// How far beyond its range taking a turn back would have moved a value. Later changes first make up for it.
     pub(super) overshoot: BTreeMap<Stat, f64>,
@@ -106,6 +108,7 @@ impl<'a> Run<'a> {
             undo: Vec::new(),
             mode,
             pretend: None,
+            dry_run_asks: false,
             queue: VecDeque::new(),
             overshoot: BTreeMap::new(),
         }
@@ -160,6 +163,7 @@ impl<'a> Run<'a> {
         Effects {
             prompt: injections::stack(kept.chain(&self.work.injections).chain(&self.work.late_injections)),
             messages: self.work.messages.clone(),
+            said: self.work.said.clone(),
             changes: self.changes.clone(),
             blocked: self.work.blocked.clone(),
             reply: None,
@@ -226,7 +230,12 @@ impl<'a> Run<'a> {
             self.work.logs.push(ExecutionLog { status: Status::Skipped, error, ..log(&rule.hook, &record) });
         }
         for rule in matching {
-            let gate = match if forced { Ok(Vec::new()) } else { self.admit(rule, &mut record, link) } {
+            let mut admission = if forced { Ok(Vec::new()) } else { self.admit(rule, &mut record, link) };
+            // The model is asked last, since it alone costs money.
+            if rule.has_judge && !forced && admission.is_ok() {
+                admission = self.judge(rule, &mut record)?.map_or(admission, Err);
+            }
+            let gate = match admission {
                 Ok(claims) => {
                     if self.fire(rule, &record, link, None)? {
                         self.work.claims.extend(claims);

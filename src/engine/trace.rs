@@ -110,6 +110,10 @@ pub(super) fn reason(gate: Gate, hook: &Hook, record: &Record) -> Message {
                 "已达到事件链 {MAX_CHAIN_DEPTH} 层的深度上限"
             )
         }
+        Gate::NotAsked => say!(
+            "all else has passed, but a dry run asks the model only on request",
+            "其他条件都已满足，但试运行默认不询问模型"
+        ),
         Gate::Fired => say!("fired", "已触发"),
     }
 }

@@ -1,10 +1,14 @@
 //! What a run has decided so far. An open turn is stored in this form, so that any node can go on with it.
 
 use super::{Claim, Edit, Link};
-use crate::api::Planned;
-use crate::model::{Blocked, Event, ExecutionLog, Injection, LogLevel, LoreEntry, Memory};
+use crate::api::{ChatMessage, Planned};
+use crate::model::{Blocked, Event, ExecutionLog, Injection, LogLevel, LoreEntry, Memory, Object};
+use crate::text::clip;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+/// The key in the metadata of a turn that has no user message, and of every event that follows from it.
+pub const SPEAKS_FIRST: &str = "speaks_first";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -29,6 +33,11 @@ pub struct Work {
     pub lore_timers: Vec<String>,
     /// The greeting that the request named.
     pub greeting: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub said: Vec<String>,
+    /// The lines before the message, which the helper model is shown.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<ChatMessage>,
 }
 
 /// How much of a turn's safety limits is used up.
@@ -40,6 +49,9 @@ pub struct Budget {
     pub spent: Vec<String>,
     pub runs: u32,
     pub emitted: u32,
+    /// The keys of the questions that have been put to the helper model.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub questions: Vec<String>,
 }
 
 /// Something for the host to store or send when it commits. A `key` is the same when a turn is run again.
@@ -67,10 +79,25 @@ pub enum Write {
         seconds: f64,
         rest: Box<Delayed>,
     },
+    Speak {
+        key: String,
+        speech: Box<Speech>,
+    },
+    /// An `ask` that a dry run left out.
+    Unasked {
+        question: String,
+    },
     /// A custom action that a dry run left out.
     LeftOut {
         name: String,
     },
+}
+
+/// What a `speak` action asks of the character.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Speech {
+    pub hook_id: String,
+    pub instruction: String,
 }
 
 /// The steps after a `delay`, with all that they need to run later.
@@ -84,6 +111,9 @@ pub struct Delayed {
     pub(super) from: usize,
     pub(super) path: String,
     pub(super) workflows: Vec<String>,
+    /// The answers that the run had been given.
+    #[serde(default, skip_serializing_if = "Object::is_empty")]
+    pub(super) values: Object,
 }
 
 impl Write {
@@ -94,6 +124,8 @@ impl Write {
             Self::Log { message, .. } => ("log", message.clone()),
             Self::Webhook { url, .. } => ("webhook", url.clone()),
             Self::Delay { seconds, .. } => ("delay", seconds.to_string()),
+            Self::Speak { speech, .. } => ("speak", speech.instruction.clone()),
+            Self::Unasked { question } => ("ask", question.clone()),
             Self::LeftOut { name } => (name.as_str(), String::new()),
         };
         Planned { action: action.into(), text }
@@ -101,6 +133,13 @@ impl Write {
 }
 
 impl Work {
+    /// Keeps the end of a chat for the helper model.
+    pub fn show_lines(&mut self, history: &[ChatMessage]) {
+        let shortened =
+            |line: &ChatMessage| make!(ChatMessage { role: line.role.clone(), content: clip(&line.content, 1000) });
+        self.lines = history.iter().skip(history.len().saturating_sub(6)).map(shortened).collect();
+    }
+
     /// Takes the model's reply, and applies the rewrites that waited for it.
     pub fn set_reply(&mut self, reply: String) {
         let rewrite = |reply: String, (pattern, with): (String, String)| match regex::Regex::new(&pattern) {

@@ -7,6 +7,7 @@ use crate::engine::custom::Answers;
 use crate::engine::decide::{self, DryRun};
 use crate::engine::{Budget, Outcome, Owners, Record, Rules, Setup, Slots, Write, clock};
 use crate::model::{Event, StatePatch, Time, WorldBook};
+use crate::prompt::facts;
 use crate::transaction::{self, Halt, Transaction};
 use std::{sync::Arc, time::Duration};
 
@@ -35,8 +36,8 @@ impl Manager {
     pub async fn emit(&self, request: EventRequest) -> Result<EventAnswer, Error> {
         let emit = Emit::new(self, request, false)?;
         let keys = Owners::contended(&emit.event.character_id, &emit.event.user_id, &emit.event.conversation_id);
-        let held = self.locks.lock(keys.into()).await;
-        let (answer, records) = transaction::run(emit, &self.registry).await?;
+        let mut held = self.locks.lock(keys.into()).await;
+        let (answer, records) = transaction::run(emit, &self.registry, &mut held).await?;
         drop(held);
         for record in records {
             self.bus.emit(record.event);
@@ -99,6 +100,7 @@ impl Transaction for Emit<'_> {
             host: &inner.data,
             slots: &slots,
             answers,
+            custom_actions: &self.manager.registry,
             now: loaded.now,
             zone: self.manager.zone,
             seed: loaded.seed,
@@ -132,7 +134,12 @@ impl Transaction for Emit<'_> {
         for write in work.writes {
             match write {
                 Write::Memory(memory) => {
-                    data.memories.entry(snapshot::key(character_id, &self.owners.bond)).or_default().push(*memory)
+                    let known = data.memories.entry(snapshot::key(character_id, &self.owners.bond)).or_default();
+                    let fact = facts::key(&memory.content);
+                    match known.iter_mut().find(|known| facts::key(&known.content) == fact) {
+                        Some(known) => *known = facts::retold(known, &memory),
+                        None => known.push(*memory),
+                    }
                 }
                 Write::Lore { book_id, entry } => {
                     let book = data.world_books.entry(book_id).or_insert_with_key(|id| WorldBook::named(id));

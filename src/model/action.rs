@@ -70,12 +70,62 @@ pub enum Action {
     Delay {
         seconds: f64,
     },
+    Ask(Box<Ask>),
+    /// The character says something in its own words, as a job.
+    #[non_exhaustive]
+    Speak {
+        instruction: String,
+    },
+    /// Fixed words for the user.
+    #[non_exhaustive]
+    Say {
+        content: String,
+    },
+    /// An action with amounts that are templates. It has an entry in `formulas` for each of its amounts, in order.
+    #[non_exhaustive]
+    Computed {
+        action: Box<Action>,
+        formulas: Vec<Option<String>>,
+    },
     /// An action that the host program registered.
     #[non_exhaustive]
     Custom {
         name: String,
         params: Object,
     },
+}
+
+impl Action {
+    /// The type of an action that has become built in since custom actions could first be registered.
+    #[cfg(feature = "engine")]
+    pub(crate) fn newer_type(&self) -> Option<&'static str> {
+        match self {
+            Self::Ask(_) => Some("ask"),
+            Self::Speak { .. } => Some("speak"),
+            Self::Say { .. } => Some("say"),
+            _ => None,
+        }
+    }
+}
+
+/// A question for the helper model, whose answer the run's later actions can use.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Ask {
+    pub name: String,
+    pub prompt: String,
+    pub answer: AnswerKind,
+    /// Stands in when there is no usable answer. Null ends the run instead.
+    pub default: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum AnswerKind {
+    Text,
+    Number { min: Option<f64>, max: Option<f64> },
+    YesNo,
+    Choice(Vec<String>),
 }
 
 #[apply(word!)]

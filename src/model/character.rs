@@ -1,6 +1,8 @@
 //! Characters and what they remember.
 
 use super::{Object, Stat, StatePatch, Time};
+use crate::text::{clip, language_of};
+use crate::{Lang, validate::minute_of_day};
 use macro_rules_attribute::apply;
 use std::collections::BTreeMap;
 
@@ -46,6 +48,16 @@ pub struct Character {
     /// A digest of each part as its card had it, by which a newer card tells what has been edited here.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub card_digests: BTreeMap<String, String>,
+    /// The language of the instructions that Cuecard writes for the model. If absent, that of the profile.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<Lang>,
+    /// Whether the character is told the local time, and how long the user was away.
+    pub time_aware: bool,
+    /// Limits on what the character says from idle and cron timers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub initiative: Option<Initiative>,
+    /// The helper model updates the memories after this many turns, and after a silence. 0 is never.
+    pub auto_memory_turns: u32,
     /// What an imported card held beside the fields above, as it was written.
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub kept: Object,
@@ -55,6 +67,42 @@ impl Character {
     /// The first message and then its alternatives, as written.
     pub fn greetings(&self) -> impl Iterator<Item = &str> {
         [&self.first_message].into_iter().chain(&self.alternate_greetings).map(String::as_str)
+    }
+
+    /// The language in which to address a model for this character. `chat` decides only if the profile says nothing.
+    #[doc(hidden)]
+    pub fn lang(&self, chat: &str) -> Lang {
+        let prose = [&self.description, &self.personality, &self.scenario, &self.system_prompt, &self.first_message];
+        let prose = prose.map(|text| clip(text, 400).replace("{{char}}", "").replace("{{user}}", "")).join(" ");
+        match self.language {
+            Some(language) => language,
+            None if prose.contains(char::is_alphabetic) => language_of(&prose),
+            // A name in Latin letters is common in a Chinese chat, and so says nothing.
+            None if language_of(&self.name) == Lang::Zh => Lang::Zh,
+            None => language_of(chat),
+        }
+    }
+}
+
+/// When and how often a character may speak first.
+#[apply(wire!)]
+pub struct Initiative {
+    /// `["23:00", "08:00"]`: what would be said from the first local time on waits until the second.
+    pub quiet_hours: Vec<String>,
+    /// It says no more once this many of its messages have had no answer.
+    pub max_unanswered: Option<u32>,
+}
+
+impl Initiative {
+    /// How many minutes of the quiet hours are left at this minute of the day. 0 outside them.
+    #[doc(hidden)]
+    pub fn quiet_minutes_left(&self, minute: u32) -> u32 {
+        const DAY: u32 = 24 * 60;
+        let [from, to] = self.quiet_hours.as_slice() else { return 0 };
+        let (Ok(from), Ok(to)) = (minute_of_day(from), minute_of_day(to)) else { return 0 };
+        let after_start = |minute: u32| (minute + DAY - from) % DAY;
+        let length = if to == from + DAY { DAY } else { after_start(to) };
+        length.saturating_sub(after_start(minute))
     }
 }
 
@@ -81,10 +129,67 @@ pub struct Memory {
     pub hook_id: String,
     #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub created_at: Time,
+    /// Recalled in every turn, and out of the reach of upkeep.
+    pub pinned: bool,
+    pub visibility: Visibility,
+    /// The conversation in which it was learned, if any.
+    pub conversation_id: String,
+    /// Read-only, in a search and in a turn's timeline: how much it bears on the query, from 0 to 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
+}
+
+/// Where a memory may be recalled.
+#[apply(word!)]
+pub enum Visibility {
+    #[default]
+    Shared,
+    /// Not in a group.
+    Private,
+}
+
+impl Visibility {
+    /// That of something learned in a chat with this group id, which is empty in private.
+    #[doc(hidden)]
+    pub fn of_chat(group_id: &str) -> Self {
+        if group_id.is_empty() { Self::Private } else { Self::Shared }
+    }
 }
 
 impl Memory {
     pub fn expires_at(&self) -> Option<Time> {
-        (self.memory_type == "short").then(|| self.created_at.checked_add_signed(chrono::TimeDelta::days(7)))?
+        let is_short = self.memory_type == "short" && !self.pinned;
+        is_short.then(|| self.created_at.checked_add_signed(chrono::TimeDelta::days(7)))?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Character, Initiative};
+    use crate::Lang;
+
+    #[test]
+    fn the_language_follows_the_setting_then_the_profile_then_the_chat() {
+        let with =
+            |name: &str, description: &str| make!(Character { name: name.into(), description: description.into() });
+        assert_eq!(with("Mochi", "{{char}} runs a 茶 house.").lang("今天喝什么"), Lang::En);
+        assert_eq!(with("Mochi", "{{char}}是{{user}}的猫").lang("Good morning to you"), Lang::Zh);
+        assert_eq!(Character { language: Some(Lang::Zh), ..with("Mochi", "A cat.") }.lang("Hi"), Lang::Zh);
+        assert_eq!(
+            ["Some 茶?", "帮我看看 Python", "好"].map(|chat| with("Mochi", "").lang(chat)),
+            [Lang::En, Lang::Zh, Lang::Zh]
+        );
+    }
+
+    #[test]
+    fn quiet_hours_include_their_start_and_may_pass_midnight() {
+        let left = |hours: [&str; 2], minute| {
+            make!(Initiative { quiet_hours: hours.map(String::from).into() }).quiet_minutes_left(minute)
+        };
+        assert_eq!([1379, 1380, 0, 479, 480].map(|minute| left(["23:00", "08:00"], minute)), [0, 540, 480, 1, 0]);
+        assert_eq!(
+            [left(["13:00", "14:00"], 810), left(["08:00", "08:00"], 480), left(["0:00", "24:00"], 60)],
+            [30, 0, 1380]
+        );
     }
 }

@@ -35,6 +35,8 @@ pub enum Condition {
     CrossesAbove(Vec<(String, f64)>),
     CrossesBelow(Vec<(String, f64)>),
     Expr(String),
+    /// A question that the helper model answers with yes or no.
+    Judge(String),
     /// A key that Cuecard does not know. It keeps the whole hook from matching.
     Unknown,
 }

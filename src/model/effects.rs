@@ -9,6 +9,8 @@ pub struct Effects {
     /// Additions to the prompt, lowest priority first.
     pub prompt: Vec<Injection>,
     pub messages: Vec<String>,
+    /// The words of `say` actions, to show to the user after the reply.
+    pub said: Vec<String>,
     pub changes: Vec<Change>,
     /// Set when a hook stopped the turn: send this reply and do not call the model.
     pub blocked: Option<Blocked>,

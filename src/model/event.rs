@@ -69,6 +69,23 @@ pub struct ExecutionLog {
     pub display_message: String,
     /// Whether this was a dry run.
     pub test: bool,
+    /// What its `ask` actions asked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub asked: Vec<Asked>,
+}
+
+/// A question to the helper model, and what came of it.
+#[apply(wire!)]
+pub struct Asked {
+    /// The name that an `ask` gives the value.
+    pub name: String,
+    pub question: String,
+    /// The model's words, without its reasoning.
+    pub answer: String,
+    /// What they were read as or, after an error, the default.
+    pub value: Value,
+    /// Why there was no usable answer.
+    pub error: String,
 }
 
 #[apply(word!)]
@@ -136,6 +153,8 @@ pub enum Gate {
     HooksPerTurn,
     RunsPerTurn,
     ChainDepth,
+    /// A dry run came to a `judge`, and was not to ask the model.
+    NotAsked,
     #[default]
     Fired,
 }
@@ -148,4 +167,10 @@ pub struct ConditionTrace {
     pub expected: Value,
     pub actual: Value,
     pub passed: bool,
+    /// Whether this is a `judge` that was not asked. It then counts for the hook, and `passed` says nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub skipped: bool,
+    /// Why a `judge` got no usable answer.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub error: String,
 }

@@ -10,7 +10,7 @@ mod parse;
 pub use filled::{Filled, Halves};
 
 use crate::model::{Character, Time};
-use crate::text::{language_of, stable_hash};
+use crate::text::stable_hash;
 use chrono_tz::Tz;
 use std::cell::Cell;
 
@@ -55,7 +55,7 @@ impl<'a> Context<'a> {
     pub fn profile(&self) -> Halves {
         let Some(character) = self.character else { return Halves::default() };
         let Character { system_prompt, description, personality, scenario, example_dialogue, .. } = character;
-        let lang = language_of(&[name(character), description, personality, system_prompt].concat());
+        let lang = character.lang("");
         let examples = example_dialogue.replace("<START>", "").replace("<start>", "");
         let sections = [
             ("", lang.pick("You are {{char}}. Stay in character.", "你是{{char}}。请始终以这个角色的身份说话。")),

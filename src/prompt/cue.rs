@@ -101,6 +101,7 @@ impl Report {
             // A small model may copy the example's placeholder.
             _ if value.trim_matches(['.', '…']).is_empty() => {}
             ("mood", _) => self.mood = clip(&text(), 32),
+            ("memory", _) if super::facts::is_nothing(value) => {}
             ("memory", _) => self.memory = clip(&text(), 500),
             (_, Some(stat)) if stat != Stat::MoodIntensity => {
                 self.deltas.extend(lenient::number(&value.into()).map(|delta| (stat, delta)))

@@ -5,12 +5,16 @@
 mod card_parts;
 pub mod card_text;
 pub mod cue;
+pub mod facts;
+pub mod helper;
 pub mod history;
 pub mod lore;
 pub mod parts;
+pub mod past;
 mod plan;
 pub mod reasoning;
 pub mod recall;
+pub mod upkeep;
 
 use crate::model::Injection;
 
@@ -18,6 +22,9 @@ use crate::model::Injection;
 pub const PROFILE: &str = "cuecard.profile";
 /// What the key of each part with entries of world books starts with.
 pub const LORE: &str = "cuecard.lore";
+/// The keys of the parts that hold the running summary, and what the character said first.
+pub const SUMMARY: &str = "cuecard.summary";
+pub const SAID_FIRST: &str = "cuecard.said_first";
 
 pub fn render<'a>(parts: impl IntoIterator<Item = &'a Injection>) -> String {
     parts.into_iter().map(|part| part.content.as_str()).collect::<Vec<_>>().join("\n\n")

@@ -2,12 +2,15 @@
 
 use super::card_text::Context;
 use super::lore::{self, Book, Scene, timers::Timers};
-use super::{bullets, card_parts, plan};
+use super::past::{self, Past};
+use super::{SAID_FIRST, SUMMARY, bullets, card_parts, plan};
 use crate::api::{Attachment, LoreMatch, TurnRequest};
 use crate::engine::{Record, Run, Setup};
 use crate::model::{Author, Character, Injection, Memory, State};
-use crate::text::{clip, language_of};
+use crate::text::clip;
 use crate::{Lang, lenient};
+use chrono::DateTime;
+use chrono_tz::Tz;
 use serde_json::Value;
 
 /// What has been loaded for a prompt.
@@ -18,6 +21,7 @@ pub struct Sources<'a> {
     /// Whether Cuecard supplies the card. If not, the client has it, and its lore too.
     pub with_card: bool,
     pub memories: &'a [Memory],
+    pub past: &'a Past,
     pub books: &'a [Book],
 }
 
@@ -47,8 +51,7 @@ impl<'a> Parts<'a> {
         let chat = Context::of_chat(character, &request.user_name, &request.conversation_id).at(now, zone);
         let macros = Context { message: &request.message, turn_seed: seed, ..chat };
         let opening = card_parts::Opening::of(request, run, &macros);
-        let card = character.map(|character| clip(&character.description, 200) + &character.name).unwrap_or_default();
-        let lang = language_of(&(clip(&sources.request.message, 500) + &card));
+        let lang = past::language(character, &sources.past.lines, &request.message);
         Self { all: Vec::new(), authors: Vec::new(), sources, character, lang, macros, opening }
     }
 
@@ -101,9 +104,15 @@ impl<'a> Parts<'a> {
         &character.name
     }
 
-    pub fn memories(&mut self) -> usize {
-        let lines = self.sources.memories.iter().map(|memory| clip(&memory.content, 600));
-        self.add("cuecard.memories", 60, bullets(self.lang.pick("You remember:", "你记得："), lines));
+    /// Also adds the rest of what the character knows of the past, and the time.
+    pub fn memories(&mut self, now: DateTime<Tz>) -> usize {
+        let Sources { memories, past, .. } = self.sources;
+        if self.character.is_some_and(|character| character.time_aware) {
+            self.add("cuecard.time", 50, past.time(now, self.lang));
+        }
+        self.add(SUMMARY, 58, past.story(self.lang));
+        self.add("cuecard.memories", 60, past::memories(memories, now, self.lang));
+        self.add(SAID_FIRST, 62, past.own_words(self.lang));
         self.sources.memories.len()
     }
 

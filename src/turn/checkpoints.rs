@@ -5,7 +5,7 @@ use crate::api::ToolStep;
 use crate::engine::custom::Call;
 use crate::engine::injections::stack;
 use crate::engine::{Edit, Operation, Record, Run, Write, clock};
-use crate::model::{Change, ChangeSource, Injection, Memory, PromptScope};
+use crate::model::{Change, ChangeSource, Injection, Memory, PromptScope, Visibility};
 use crate::prompt::parts::{Parts, Sources};
 use crate::prompt::{cue, reasoning, render};
 use serde_json::{Value, json};
@@ -46,13 +46,19 @@ impl Checkpoints<'_, '_> {
 
     fn before_the_model(&mut self, sources: &Sources) -> Raised {
         let mut parts = Parts::new(sources, self.run);
-        self.pass(&["conversation.before_receive", "pipeline.before_attachments"])?;
-        self.raise("pipeline.after_attachments", json!({"attachments": parts.attachments()}))?;
-        self.pass(&["pipeline.before_knowledge"])?;
-        self.raise("pipeline.after_knowledge", json!({"knowledge_count": parts.knowledge()}))?;
+        let now = self.run.setup.now.with_timezone(&self.run.setup.zone);
+        if self.run.setup.rules.may_ask() {
+            self.run.work.show_lines(&sources.past.lines);
+        }
+        if !self.turn.speaks_first() {
+            self.pass(&["conversation.before_receive", "pipeline.before_attachments"])?;
+            self.raise("pipeline.after_attachments", json!({"attachments": parts.attachments()}))?;
+            self.pass(&["pipeline.before_knowledge"])?;
+            self.raise("pipeline.after_knowledge", json!({"knowledge_count": parts.knowledge()}))?;
+        }
         self.pass(&["character.before_turn.started"])?;
         self.raise("character.after_profile_load", json!({"character_name": parts.profile()}))?;
-        self.raise("character.after_memory_retrieve", json!({"memory_count": parts.memories()}))?;
+        self.raise("character.after_memory_retrieve", json!({"memory_count": parts.memories(now)}))?;
         let lore = parts.lore(&self.run.record(self.turn.event.clone()), &self.run.loaded.scene.lore_timers);
         self.raise("character.after_world_book_match", json!({"entries": lore.names, "matches": lore.matches}))?;
         let plan = parts.plan(&self.run.loaded.state);
@@ -127,7 +133,9 @@ impl Checkpoints<'_, '_> {
         self.pass(&["character.after_state_update", "character.after_turn.finished"])?;
         if !report.memory.is_empty() {
             let (id, created_at) = (clock::new_id("mem"), self.run.setup.now);
-            let memory = make!(Memory { id, content: report.memory.clone(), created_at });
+            let (visibility, conversation_id) =
+                (Visibility::of_chat(&self.turn.event.group_id), self.turn.event.conversation_id.clone());
+            let memory = make!(Memory { id, content: report.memory.clone(), created_at, visibility, conversation_id });
             self.run.work.writes.push(Write::Memory(memory.into()));
         }
         self.raise("memory.after_extract", json!({"memory": report.memory}))?;

@@ -17,7 +17,7 @@ pub use outlook::may_alter_reply;
 use crate::api::{ToolStep, TurnEnd};
 use crate::engine::custom::{Answers, Call};
 use crate::engine::injections::Displaced;
-use crate::engine::{Claim, Mode, Outcome, Record, Run, Setup, Undo, Work, Write};
+use crate::engine::{Claim, Mode, Outcome, Record, Run, SPEAKS_FIRST, Setup, Undo, Work, Write};
 use crate::model::{Author, Change, Event, Injection, State};
 use crate::prompt::lore::timers;
 use crate::prompt::parts::Sources;
@@ -46,6 +46,13 @@ pub struct Turn {
     pub streamed: bool,
     /// Those whose words its prompt holds, through lore or stored injections.
     pub quoted: Vec<Author>,
+}
+
+impl Turn {
+    /// Whether the character speaks unasked, so that there is no message to receive.
+    pub fn speaks_first(&self) -> bool {
+        self.event.metadata.contains_key(SPEAKS_FIRST)
+    }
 }
 
 /// What a committed turn did, which is all that it takes to take the turn back and to put it back again.

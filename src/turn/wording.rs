@@ -41,3 +41,9 @@ pub fn split_name(line: &str) -> Option<(&str, &str)> {
 pub fn readings(line: &str) -> impl Iterator<Item = &str> {
     [line].into_iter().chain(split_name(line).map(|(_, rest)| rest))
 }
+
+/// A reply with the words of `say` actions after it, each behind a blank line.
+pub fn followed_by(reply: &str, said: &[String]) -> String {
+    let parts = [reply].into_iter().chain(said.iter().map(String::as_str));
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}

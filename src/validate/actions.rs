@@ -1,7 +1,8 @@
 //! Reads a hook's actions and a workflow's steps.
 
-use super::{MAX_ACTIONS, Report, not_a_choice, params::Params};
-use crate::catalog::{self, ACTIONS, Choice, RELATIONSHIP_FIELDS, STATE_FIELDS};
+use super::asking::{computed, with_amount};
+use super::{MAX_ACTIONS, Report, formula, not_a_choice, params::Params};
+use crate::catalog::{self, ACTIONS, ActionInfo, Choice, NEWER_ACTIONS, RELATIONSHIP_FIELDS, STATE_FIELDS};
 use crate::model::{Action, Injection, LoreEntry, Memory, Object, Pattern, Stat, Written};
 use crate::{lenient, problem::pointer};
 use serde_json::Value;
@@ -42,12 +43,24 @@ impl Report<'_> {
             );
             return None;
         };
+        if !NEWER_ACTIONS.contains(&kind) || !(self.context.is_custom_action)(kind) {
+            return self.built_in(path, &object, info);
+        }
+        // What is stored is read without knowing the program's own actions. If it can be read as the built-in one,
+        // the engine chooses between the two when it runs.
+        let mut trial = Report::new(self.context);
+        let built_in =
+            trial.built_in(path, &object, info).filter(|_| !self.context.thorough && trial.problems.is_empty());
+        built_in.or_else(|| Some(Action::Custom { name: info.key.into(), params: object }))
+    }
+
+    fn built_in(&mut self, path: &str, object: &Object, info: &ActionInfo) -> Option<Action> {
         let known_problems = self.problems.len();
-        let mut p = self.params(path, &object, info.params, &["type"]);
+        let mut p = self.params(path, object, info.params, &["type"]);
         if self.problems.len() > known_problems {
             return None;
         }
-        let action = match kind {
+        let action = match info.key {
             "prompt_inject" => Action::PromptInject(Injection {
                 key: p.get("key"),
                 content: p.get("content"),
@@ -83,14 +96,17 @@ impl Report<'_> {
                 }),
             },
             "var_set" => Action::VarSet { name: variable(&mut p), value: p.get("value") },
-            "var_add" => Action::VarAdd { name: variable(&mut p), delta: p.get("delta") },
+            "var_add" => with_amount(&p.get("delta"), |delta| Action::VarAdd { name: variable(&mut p), delta }),
             "emit_event" => Action::EmitEvent { event: p.get("event"), payload: p.get("payload") },
             "webhook" => Action::Webhook { url: p.get("url"), secret: p.get("secret"), body: p.get("body") },
             "reply_replace" => Action::ReplyReplace { pattern: Pattern::new(p.get("pattern")), with: p.get("with") },
             "block" => Action::Block { reply: p.get("reply") },
-            _ => Action::Delay { seconds: p.get("seconds") },
+            "say" => Action::Say { content: p.get("content") },
+            "speak" => Action::Speak { instruction: p.get("instruction") },
+            "ask" => self.ask(path, p),
+            _ => with_amount(&p.get("seconds"), |seconds| Action::Delay { seconds }),
         };
-        self.review(path, &object, &action);
+        self.review(path, object, &action);
         Some(action)
     }
 
@@ -133,14 +149,19 @@ impl Report<'_> {
                 say!("give a field and a delta, or a payload", "请选择要改变的项目"),
             );
         }
-        let (mut mood, mut deltas) = (None, Vec::new());
+        let (mut mood, mut deltas, mut formulas) = (None, Vec::new(), Vec::new());
         for (path, field, amount) in amounts {
             if !fields.iter().any(|choice| choice.value == field) {
                 self.add(
                     not_a_choice(&field, &fields.iter().map(|choice| choice.value).collect::<Vec<_>>()).under(&path),
                 );
             } else if let Some(stat) = Stat::from_key(&field) {
-                deltas.extend(self.take(&path, lenient::read(amount)).map(|delta| (stat, delta)));
+                formulas.push(formula(&amount).map(String::from));
+                let delta = match formula(&amount) {
+                    Some(_) => self.formula(&path, &amount).map(|_| 0.0),
+                    None => self.take(&path, lenient::read(amount)),
+                };
+                deltas.extend(delta.map(|delta| (stat, delta)));
             } else {
                 match amount.as_str().map(str::trim).filter(|mood| !mood.is_empty()) {
                     Some(new) => mood = Some(new.to_owned()),
@@ -150,7 +171,7 @@ impl Report<'_> {
                 }
             }
         }
-        Action::Delta { mood, deltas }
+        computed(Action::Delta { mood, deltas }, formulas)
     }
 }
 

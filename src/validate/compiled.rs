@@ -54,6 +54,13 @@ impl Report<'_> {
                     say!("this field takes no template, so it is used as written", "这一项不支持模板，将按原文使用");
                 self.warn(path, "no_template", message);
             }
+            Control::Question if template::is_template(text) => {
+                let message = say!(
+                    "a question takes no template; the model is shown the latest lines anyway",
+                    "问题不支持模板；模型本来就会看到最近的对话"
+                );
+                self.warn(path, "no_template", message);
+            }
             Control::Cron => {
                 if let Err(cause) = clock::next_cron(text, chrono_tz::UTC, clock::now()) {
                     self.refuse(
@@ -78,7 +85,8 @@ impl Report<'_> {
         if let Some(cause) = unknown_call {
             self.warn(path, "unknown_call", say!("this fails when it runs: {cause}", "运行时会出错：{cause}"));
         }
-        let known = || TEMPLATE_NAMES.iter().map(|(name, _)| *name);
+        let answers = self.answer_names.clone();
+        let known = || TEMPLATE_NAMES.iter().map(|(name, _)| *name).chain(answers.iter().map(String::as_str));
         for name in used.iter().filter(|name| !known().any(|known| known == *name)) {
             let Message { en, zh } = hint(name, known());
             self.warn(path, "unknown_name", say!("\"{name}\" has no value here{en}", "“{name}”在这里没有值{zh}"));

@@ -52,6 +52,10 @@ impl Report<'_> {
             return None;
         }
         match info {
+            // Before `judge` was a condition, any value could be stored under that key, and must go on loading.
+            Some(info) if key == "judge" && !self.context.thorough && !super::params::suits(value, info.control) => {
+                Some(Condition::Unknown)
+            }
             Some(info) => {
                 let plain = self.value(path, value, info.control)?;
                 if plain.as_array().is_some_and(Vec::is_empty) && info.control != Control::TimeRange {
@@ -174,6 +178,7 @@ fn leaf(key: &str, value: Value) -> Result<Condition, Problem> {
         "crosses_above" => Condition::CrossesAbove(levels(lenient::read(value)?)?),
         "crosses_below" => Condition::CrossesBelow(levels(lenient::read(value)?)?),
         "expr" => Condition::Expr(text()?),
+        "judge" => Condition::Judge(text()?),
         _ => Condition::Unknown,
     })
 }

@@ -2,12 +2,14 @@
 //! run this same code; regexes, templates, cron lines and time zones are compiled only where the engine is.
 
 mod actions;
+mod asking;
 #[cfg(feature = "engine")]
 mod compiled;
 mod conditions;
 mod hook;
 mod params;
 
+pub use asking::formula;
 pub use conditions::{minute_of_day, weekday};
 pub use hook::{hook, workflow};
 pub use params::{SECRET_REFERENCE, secret_bytes};
@@ -78,6 +80,8 @@ struct Report<'a> {
     context: &'a Context<'a>,
     problems: Vec<Problem>,
     warnings: Vec<Problem>,
+    /// The names that the `ask` actions so far have given to their answers.
+    answer_names: Vec<String>,
 }
 
 impl<'a> Report<'a> {
@@ -85,7 +89,7 @@ impl<'a> Report<'a> {
     const MOST: usize = 100;
 
     fn new(context: &'a Context<'a>) -> Self {
-        Self { context, problems: Vec::new(), warnings: Vec::new() }
+        Self { context, problems: Vec::new(), warnings: Vec::new(), answer_names: Vec::new() }
     }
 
     fn add(&mut self, problem: Problem) {

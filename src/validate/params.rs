@@ -1,7 +1,7 @@
 //! Checks values against the catalog's controls.
 
-use super::{Report, hint, not_a_choice};
-use crate::catalog::{Control, Param};
+use super::{Report, formula, hint, not_a_choice};
+use crate::catalog::{Control, MAX_DELAY_SECONDS, Param};
 use crate::{Message, Problem, lenient, model::Object, problem::pointer};
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use serde::de::DeserializeOwned;
@@ -36,7 +36,12 @@ impl Report<'_> {
             let blank = found.is_some_and(|value| value.as_str().is_some_and(|text| text.trim().is_empty()));
             let free_text = matches!(param.control, Control::Template | Control::Json);
             let value = match found {
-                Some(value) if !blank || free_text => self.value(&pointer(path, key), value, param.control),
+                Some(value) if param.computable && param.control != Control::Amount && formula(value).is_some() => {
+                    self.formula(&pointer(path, key), value)
+                }
+                Some(value) if !blank || free_text || param.control == Control::Scalar => {
+                    self.value(&pointer(path, key), value, param.control)
+                }
                 _ if param.required => {
                     let (en, zh) = (param.key, param.label.zh);
                     self.refuse(&pointer(path, key), "required", say!("{en} is required", "请填写“{zh}”"));
@@ -70,13 +75,17 @@ impl Report<'_> {
     }
 }
 
+pub(super) fn suits(value: &Value, control: Control) -> bool {
+    plain(value, control).is_ok()
+}
+
 fn plain(value: &Value, control: Control) -> Result<Value, Problem> {
     let text = || lenient::read::<String>(value.clone());
     Ok(match control {
         Control::Number { min, max } => within(lenient::read(value.clone())?, min, max)?,
         Control::Integer { min, max } => within(lenient::read::<i64>(value.clone())? as f64, min, max)?,
         Control::Slider { max } => within(lenient::read(value.clone())?, 0.0, max)?,
-        Control::Duration => within(lenient::read(value.clone())?, 0.0, 366.0 * 86_400.0)?,
+        Control::Duration => within(lenient::read(value.clone())?, 0.0, MAX_DELAY_SECONDS)?,
         Control::Toggle => lenient::read::<bool>(value.clone())?.into(),
         Control::Choice(choices) => {
             let word = text()?.trim().to_lowercase();
@@ -106,11 +115,25 @@ fn plain(value: &Value, control: Control) -> Result<Value, Problem> {
         }
         Control::Secret => text()?.trim().into(),
         Control::Amounts(_) | Control::Levels => lenient::read::<Object>(value.clone())?.into(),
-        Control::Amount | Control::Json | Control::TimeRange => value.clone(),
+        Control::Question => question(text()?.trim())?,
+        Control::Amount | Control::Scalar | Control::Json | Control::TimeRange => value.clone(),
         Control::Line | Control::Template | Control::Suggest(_) | Control::Regex | Control::Expression => {
             text()?.into()
         }
     })
+}
+
+fn question(text: &str) -> Result<Value, Problem> {
+    const LONGEST: usize = 2000;
+    match text.chars().count() {
+        0 => Err(Problem::new("", "required", say!("write the question", "请填写问题"))),
+        1..=LONGEST => Ok(text.into()),
+        _ => Err(Problem::new(
+            "",
+            "too_long",
+            say!("a question is limited to {LONGEST} characters", "问题最长 {LONGEST} 个字符"),
+        )),
+    }
 }
 
 fn within(number: f64, min: f64, max: f64) -> Result<Value, Problem> {

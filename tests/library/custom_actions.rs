@@ -149,3 +149,18 @@ async fn a_slow_action_holds_up_neither_other_users_nor_edits() {
     let (slow, ()) = tokio::join!(biased; ping(&manager), meanwhile);
     assert_eq!((statuses(&slow), slow.effects.messages), (vec![Status::Success], vec!["as it was".to_owned()]));
 }
+
+#[tokio::test]
+async fn a_programs_own_action_wins_over_a_newer_built_in_one_also_in_a_stored_hook() {
+    let stored = manager([json!({"actions": [{"type": "say", "content": "hi"}]})]);
+    assert_eq!(ping(&stored).await.effects.said, ["hi"]);
+
+    let (mut manager, (sender, mut seen)) = (stored, mpsc::unbounded_channel());
+    manager.register("say", move |params, _| std::future::ready(sender.send(params).map_err(Into::into))).unwrap();
+    add(&manager, json!({"actions": [{"type": "say", "voice": "alto"}]}));
+    assert!(ping(&manager).await.effects.said.is_empty());
+    assert_eq!(
+        (&seen.try_recv().unwrap()["content"], &seen.try_recv().unwrap()["voice"]),
+        (&json!("hi"), &json!("alto"))
+    );
+}

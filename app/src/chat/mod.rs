@@ -5,11 +5,15 @@ mod exchanges;
 mod history;
 mod lore;
 mod pictures;
+mod recalled;
 mod thread;
 mod timeline;
 mod voice;
 
-pub use {composer::*, exchanges::*, history::*, lore::*, pictures::*, thread::*, timeline::*, voice::*};
+pub use {
+    composer::*, exchanges::*, history::*, lore::*, pictures::*, recalled::memory_facts, thread::*, timeline::*,
+    voice::*,
+};
 
 use crate::prelude::*;
 

@@ -85,6 +85,7 @@ impl Thread {
         };
         let aside = (
             time::ago(line.created_at),
+            line.spoke_first.then(|| badge("", tr("Spoke first", "主动开口"))),
             (line.taken_back && !is_user).then(|| badge("warn", tr("Taken back", "已撤回"))),
             self.actions.filter(|_| !is_user).map(|actions| actions.run(line.turn_id.clone())),
         );

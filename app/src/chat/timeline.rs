@@ -1,6 +1,7 @@
 //! What happened in one turn: its checkpoints and the hooks that fired at each, the prompt, and the state.
 
 use super::lore::lore_of;
+use super::recalled::recalled;
 use crate::{
     form::{alert, items, words},
     prelude::*,
@@ -19,12 +20,18 @@ pub fn load_turn(id: Signal<String>) -> Load<Timeline> {
 
 pub fn timeline(turn: Load<Timeline>) -> AnyView {
     let part = RwSignal::new(String::new());
-    let parts = [("", tr("Checkpoints", "检查点")), ("prompt", tr("Prompt", "提示词")), ("state", tr("State", "状态"))];
+    let parts = [
+        ("", tr("Checkpoints", "检查点")),
+        ("prompt", tr("Prompt", "提示词")),
+        ("memories", tr("Memories", "记忆")),
+        ("state", tr("State", "状态")),
+    ];
     let detail = move || match (turn.get(), part.get().as_str()) {
-        (Some(turn), "" | "prompt") if turn.events.is_empty() => {
+        (Some(turn), "" | "prompt" | "memories") if turn.events.is_empty() => {
             note("help", tr("The checkpoints and the prompt are no longer kept.", "检查点和提示词已经过了保留期限。"))
         }
         (Some(turn), "prompt") => prompt(&turn),
+        (Some(turn), "memories") => recalled(&turn.memories),
         (Some(turn), "state") => state(&turn),
         (Some(turn), _) => checkpoints(&turn),
         (None, _) => ().into_any(),

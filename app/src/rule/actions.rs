@@ -1,7 +1,7 @@
 //! A list of actions, for a hook or a workflow. They are reordered by dragging or with the arrow keys.
 
 use super::{
-    Draft, control,
+    Draft, asking, control,
     numbers::{amount, first_amount},
     text,
 };
@@ -138,6 +138,7 @@ impl List {
         };
         let remove = move || self.change(&|actions| _ = actions.remove(at), ".add-action button");
         let body = match info {
+            Some(info) if info.key == "ask" => asking::ask(self.draft, &path, info.params),
             Some(info) => self.params(&path, info.params),
             None => self.custom(&path),
         };
@@ -194,9 +195,12 @@ impl List {
             which.set(next);
         };
         let chosen = Memo::new(move |_| text(&which.get()));
+        let here = path.to_owned();
         let amount = dynamic(move || {
             let field = chosen.get();
-            untrack(|| amount(by.label.get(lang()), &field, size))
+            let is_mood = field == "mood";
+            let plain = move || amount(by.label.get(lang()), &field, size);
+            untrack(|| if is_mood { plain() } else { asking::computable(draft, &here, by, plain) })
         });
         let which = control(field.label.get(lang()), "", field.control, Bind::new(move || which.get(), choose), true);
         view! {

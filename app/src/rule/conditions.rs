@@ -55,7 +55,9 @@ impl Rows {
 
     fn verdict(self, node: &Node) -> AnyView {
         let path = node.path.clone();
-        let passed = Memo::new(move |_| self.verdicts.read().iter().find(|row| row.path == path).map(|row| row.passed));
+        let passed = Memo::new(move |_| {
+            self.verdicts.read().iter().find(|row| row.path == path && !row.skipped).map(|row| row.passed)
+        });
         dynamic(move || crate::runs::mark(passed.get()))
     }
 

@@ -51,10 +51,11 @@ pub(super) fn hinted(label: &str, help: &str, hint: &str, control: Control, valu
         view! { <Picker label value items custom=true bare=true /> }.into_any()
     };
     let drawn = match control {
-        Control::Line => line("", hint),
+        Control::Line | Control::Scalar => line("", hint),
+        Control::Question => line("", tr("Is the user apologising?", "用户是在道歉吗？")),
         Control::Regex | Control::Expression => line("mono", ""),
         Control::Url => line("mono", "https://"),
-        Control::Template => template(label, textual(value)),
+        Control::Template => template(label, textual(value), Signal::default()),
         Control::Number { .. } | Control::Integer { .. } => {
             view! { <NumberInput label value=numeric(value) placeholder=hint bare=true /> }.into_any()
         }
@@ -105,12 +106,14 @@ fn clearable(value: Bind<Value>, items: Signal<Vec<Item>>) -> Signal<Vec<Item>> 
     })
 }
 
-/// Free text, with a menu of the values that it can quote.
-fn template(label: &str, value: Bind<String>) -> AnyView {
+/// Free text, with a menu of the values that it can quote, led by the `answers` of earlier actions.
+pub(super) fn template(label: &str, value: Bind<String>, answers: Signal<Vec<String>>) -> AnyView {
     let item = |name: &str, label: &str| Item { help: format!("{{{{ {name} }}}}"), ..Item::new(name, &capital(label)) };
     let plain = TEMPLATE_NAMES.iter().filter(|(name, _)| !["state", "vars", "payload"].contains(name));
     let stats = FIELDS.iter().map(|field| item(&format!("state.{}", field.value), field.label.get(lang())));
-    let items: Vec<Item> = plain.map(|(name, label)| item(name, label.get(lang()))).chain(stats).collect();
+    let usual: Vec<Item> = plain.map(|(name, label)| item(name, label.get(lang()))).chain(stats).collect();
+    let answer = move |name: String| item(&name, &trf!("the answer “{name}”", "答案“{name}”"));
+    let items = Signal::derive(move || answers.get().into_iter().map(answer).chain(usual.clone()).collect::<Vec<_>>());
     let area = NodeRef::<leptos::html::Div>::new();
     let insert = move |name: String| {
         use wasm_bindgen::JsCast;

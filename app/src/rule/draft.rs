@@ -1,6 +1,6 @@
 //! A JSON document under edit, and the problems found in it.
 
-use super::control;
+use super::{asking, control};
 use crate::prelude::*;
 use cuecard::{
     Problem,
@@ -117,7 +117,17 @@ impl Draft {
     pub fn field(self, path: &str, param: &'static Param, bare: bool) -> AnyView {
         let hint = control::text(&param.default_value());
         let (label, help) = (param.label.get(lang()), param.help.get(lang()));
-        self.around(path, param, control::hinted(label, help, &hint, param.control, self.param(path, param), bare))
+        let (value, here) = (self.param(path, param), path.to_owned());
+        let drawn = if param.computable {
+            let plain = move || control::hinted(label, "", &hint, param.control, value, true);
+            field(label, help, bare, asking::computable(self, path, param, plain))
+        } else if param.control == Control::Template {
+            let answers = Signal::derive(move || asking::answer_names(self, &here));
+            field(label, help, bare, control::template(label, control::textual(value), answers))
+        } else {
+            control::hinted(label, help, &hint, param.control, value, bare)
+        };
+        self.around(path, param, drawn)
     }
 
     pub fn around(self, path: &str, param: &'static Param, control: AnyView) -> AnyView {
@@ -126,7 +136,12 @@ impl Draft {
             param.control,
             Control::Template | Control::Json | Control::Amounts(_) | Control::Url | Control::Secret | Control::Cron
         );
-        view! { <div class=if wide { "param wide" } else { "param" }>{control}{problems}</div> }.into_any()
+        let class = match param.computable {
+            true => "param roomy",
+            false if wide => "param wide",
+            false => "param",
+        };
+        view! { <div class=class>{control}{problems}</div> }.into_any()
     }
 
     /// Parameters that few need, each with its object's path. They are open if one is in use or has a problem.

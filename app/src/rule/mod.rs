@@ -2,6 +2,7 @@
 //! place in it, so the visual view cannot lose what it does not understand.
 
 mod actions;
+mod asking;
 mod conditions;
 mod control;
 mod draft;

@@ -6,6 +6,7 @@ use cuecard::{
     catalog::{self, Choice, Control, MOODS},
     lenient,
     model::{Object, Stat},
+    validate::formula,
 };
 
 pub(super) fn numeric(value: Bind<Value>) -> Bind<Option<f64>> {
@@ -98,7 +99,13 @@ pub(super) fn pairs(fields: &'static [Choice], value: Bind<Value>, levels: bool)
         );
         let free = Control::Number { min: f64::MIN, max: f64::MAX };
         let level = Stat::from_key(&key).map_or(free, |stat| Control::Slider { max: stat.max() });
-        let input = if levels { control(&label, "", level, own, true) } else { amount(&label, &key, own) };
+        let input = match levels {
+            true => control(&label, "", level, own, true),
+            false if key != "mood" && formula(&own.get()).is_some() => {
+                control(&label, "", Control::Expression, own, true)
+            }
+            false => amount(&label, &key, own),
+        };
         let remove = move || edit(&|object| _ = object.shift_remove(&gone));
         view! {
             <div class="level">

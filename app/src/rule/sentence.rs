@@ -6,6 +6,7 @@ use cuecard::{
     catalog::{self, CHANNELS, Choice, Control, FIELDS, MOODS, TRIGGER_MODES, Thing, WEEKDAYS},
     lenient,
     text::clip,
+    validate::formula,
 };
 
 /// Stands on both sides of the words to stress, so that phrases can be put together with `format!`.
@@ -106,6 +107,7 @@ pub fn value(control: Control, value: &Value, names: Names) -> String {
     match control {
         Control::Suggest(choices) => stress(&named(choices, &text(value))),
         Control::Reference(thing) => stress(&names.of(thing, &text(value))),
+        Control::Question => quote(value),
         Control::Tags(_) => either(words(value).into_iter().map(|word| quote(&word.into()))),
         Control::Weekdays => {
             either(schedule::days(value).into_iter().map(|day| stress(WEEKDAYS[day].label.get(lang()))))
@@ -159,6 +161,10 @@ fn shift(field: &str, by: &Value) -> String {
     let amount = stress(&if field == "mood" { named(MOODS, &text(by)) } else { number(size.abs()) });
     match field {
         "mood" => trf!("set the mood to {amount}", "把心情设为{amount}"),
+        _ if formula(by).is_some() => {
+            let amount = stress(&plain(&clip(&text(by), 60)));
+            trf!("change {name} by {amount}", "把{name}改变{amount}")
+        }
         _ if size < 0.0 => trf!("lower {name} by {amount}", "把{name}减少{amount}"),
         _ => trf!("raise {name} by {amount}", "把{name}增加{amount}"),
     }
@@ -180,6 +186,9 @@ fn action(action: &Value, names: Names) -> Vec<String> {
         "prompt_inject" => trf!("add {first} to the prompt", "添加提示词{first}"),
         "memory_write" => trf!("remember {first}", "记住{first}"),
         "message" => trf!("say {first}", "发送消息{first}"),
+        "say" => trf!("tell the user {first}", "对用户说{first}"),
+        "speak" => trf!("have the character speak first: {first}", "让角色主动开口：{first}"),
+        "ask" => trf!("ask the model {first}", "询问模型{first}"),
         "log" => trf!("log {first}", "写日志{first}"),
         "workflow" => {
             let name = quote(&names.of(Thing::Workflow, &text(&param(0))).into());
@@ -195,7 +204,10 @@ fn action(action: &Value, names: Names) -> Vec<String> {
         "reply_replace" => trf!("replace {first} with {second} in the reply", "把回复里的{first}换成{second}"),
         "block" => trf!("block the turn and answer {first}", "拦截本轮并回复{first}"),
         "delay" => {
-            let pause = stress(&time::duration(lenient::number(&param(0)).unwrap_or_default()));
+            let pause = stress(&match formula(&param(0)).map(|seconds| plain(&clip(seconds, 60))) {
+                Some(seconds) => trf!("{seconds} seconds", "{seconds}秒"),
+                None => time::duration(lenient::number(&param(0)).unwrap_or_default()),
+            });
             trf!("wait {pause}", "等待{pause}")
         }
         _ => {

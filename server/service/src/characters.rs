@@ -1,18 +1,18 @@
-//! What is stored about a character and its users, read and set by hand: state, its ledger, memories and marks.
+//! What is stored about a character and its users, read and set by hand: state, its ledger and marks.
 
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::service::Service;
 use crate::state::{self, Changes, Context, Decision, Operation};
-use cuecard::api::{ConversationList, ConversationQuery, Ledger, MarkQuery, MemoryList, Page, Who};
+use cuecard::api::{ConversationList, ConversationQuery, Ledger, MarkQuery, Page, Who};
 use cuecard::engine::{LoadedState, Owners, clock, decide};
-use cuecard::model::{Event, Memory, State, StatePatch};
-use cuecard::{Problem, say, validate};
+use cuecard::model::{Event, State, StatePatch};
+use cuecard::{Problem, validate};
 use cuecard_store::Query;
-use cuecard_store::tables::{claims, ledger, memories, participants, states};
+use cuecard_store::tables::{claims, ledger, participants, states};
 use std::sync::Arc;
 
-fn check(who: &Who) -> Result<(), Problem> {
+pub(crate) fn check(who: &Who) -> Result<(), Problem> {
     validate::ids(&[
         ("/character_id", &who.character_id),
         ("/user_id", &who.user_id),
@@ -67,31 +67,6 @@ impl Operation for SetState {
 
 pub async fn ledger(service: &Service, who: &Who, page: &Page) -> Result<Ledger> {
     Ok(service.store.read(ledger::list(who, page)).await?)
-}
-
-pub async fn memories(service: &Service, who: &Who, page: &Page) -> Result<MemoryList> {
-    Ok(service.store.read(memories::list(who, page, clock::now())).await?)
-}
-
-pub async fn remember(service: &Service, who: &Who, mut memory: Memory) -> Result<Memory> {
-    check(who)?;
-    validate::stored_id(&memory.id)?;
-    if memory.content.trim().is_empty() {
-        return Err(Problem::new("/content", "required", say!("content is required", "请填写内容")).into());
-    }
-    let _alone = service.locks.lock(vec![format!("memory/{}", memory.id)]).await;
-    if memory.id.is_empty() {
-        memory.id = clock::new_id("mem");
-    } else if service.store.read(memories::exists(&memory.id)).await? {
-        return Err(Error::IdTaken(memory.id));
-    }
-    memory.created_at = clock::now();
-    service.write((participants::introduce(who), memories::add(who, "", &memory))).await?;
-    Ok(memory)
-}
-
-pub async fn forget(service: &Service, id: &str) -> Result<()> {
-    if service.write(memories::delete(id)).await? == 0 { Err(Error::NotFound("Memory", "记忆")) } else { Ok(()) }
 }
 
 pub async fn participants(service: &Service, query: &ConversationQuery) -> Result<ConversationList> {

@@ -1,13 +1,13 @@
 //! A dry run: the same decision as for a posted event, of which only the history is committed.
 
-use crate::editing;
 use crate::error::{Error, Result};
 use crate::names;
 use crate::service::Service;
 use crate::state::{self, Context, Stored};
+use crate::{editing, models};
 use chrono::Datelike;
 use cuecard::api::{EventAnswer, EventRequest, TestRequest};
-use cuecard::engine::custom::Answers;
+use cuecard::engine::custom::{Answers, Call};
 use cuecard::engine::decide::{self, DryRun};
 use cuecard::engine::{Pretend, Record, Rule, Rules, Setup, clock};
 use cuecard::{Problem, make, say, validate};
@@ -47,13 +47,26 @@ pub async fn test(service: &Service, request: TestRequest) -> Result<EventAnswer
     let (who, now) = (state::who(&event), request.now.unwrap_or_else(clock::now));
     let stored = service.store.load(Stored::load(&who, true, now)).await?;
     let time = (minute.is_some() || weekday.is_some()).then_some(Pretend { minute, weekday });
-    let dry = DryRun { state: request.state, turn_count: request.turn_count, time, force: request.force, used: None };
-    let (answer, mut outcome) = {
-        let seed = request.seed.unwrap_or_else(|| fastrand::u64(..));
-        let given = Context { who: &who, library: &library, stored: &stored, answers: &Answers::default(), now, seed };
-        let lookup = given.lookup();
-        let setup = Setup { rules: drafts.as_ref().unwrap_or(&library.rules), ..given.setup(&lookup) };
-        decide::dry_run(setup, &event, &context, &dry).map_err(|_| Error::internal("a dry run called an action"))?
+    let TestRequest { state, turn_count, force, ask_model, .. } = request;
+    let dry = DryRun { state, turn_count, time, force, ask_model, used: None };
+    let (seed, mut answers) = (request.seed.unwrap_or_else(|| fastrand::u64(..)), Answers::default());
+    let (answer, mut outcome) = loop {
+        let custom_actions = &service.registry;
+        let given =
+            Context { who: &who, library: &library, stored: &stored, answers: &answers, custom_actions, now, seed };
+        let decided = {
+            let lookup = given.lookup();
+            let setup = Setup { rules: drafts.as_ref().unwrap_or(&library.rules), ..given.setup(&lookup) };
+            decide::dry_run(setup, &event, &context, &dry)
+        };
+        match decided.map_err(|call| *call) {
+            Ok(decided) => break decided,
+            Err(Call::Question(question)) => {
+                let answer = models::ask_helper(service, &question.prompt, &who, "").await;
+                answers.note(question, answer.map_err(|error| error.to_string()));
+            }
+            Err(Call::Action(_)) => return Err(Error::internal("a dry run called an action")),
+        }
     };
 
     // Drafts leave no record, since no stored hook could explain it.

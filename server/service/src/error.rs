@@ -20,6 +20,8 @@ pub enum Error {
     TurnFailed,
     /// The request goes on with a reply that no recorded turn has made.
     NothingToContinue,
+    /// What a character was about to say first is no longer wanted, as when the user has written meanwhile.
+    CalledOff,
     Unauthorized,
     /// The caller is known, and may not do this.
     Forbidden(Problem),
@@ -88,6 +90,11 @@ impl Error {
             Self::NothingToContinue => {
                 ("", "nothing_to_continue", say!("no recorded turn has this reply", "没有哪一轮对话有这条回复"))
             }
+            Self::CalledOff => (
+                "",
+                "called_off",
+                say!("this message was no longer wanted once it was written", "这条消息写好时已经不需要发送了"),
+            ),
             Self::Unauthorized => (
                 "",
                 "unauthorized",

@@ -1,4 +1,4 @@
-//! When idle and cron timers are set, moved and cancelled. `timers` runs them.
+//! When idle and cron timers are set, moved and cancelled, and when memory upkeep is due. `due_jobs` runs them.
 
 use crate::json;
 use crate::library::Library;
@@ -9,9 +9,12 @@ use cuecard::engine::{Rule, clock};
 use cuecard::model::{Event, Time};
 use cuecard::{catalog, make};
 use cuecard_store::tables::jobs::{self, Kind, NewJob};
-use cuecard_store::{Commit, Statement};
+use cuecard_store::{Commit, Statement, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+
+/// The silence after which memory upkeep reads the turns that have not filled a round.
+const UPKEEP_SILENCE: TimeDelta = TimeDelta::minutes(10);
 
 /// The body of a job that sets a timer in each active chat.
 #[derive(Serialize, Deserialize)]
@@ -113,4 +116,20 @@ pub fn next_cron(rule: &Rule, zone: Tz, after: Time, now: Time) -> Option<Statem
 /// Moves the cron times, since the server's time zone may have changed.
 pub fn rezone(library: &Library, now: Time) -> Commit {
     library.rules.listening(catalog::CRON).filter_map(|rule| next_cron(rule, library.zone, now, now)).collect()
+}
+
+/// A character, user and conversation have one job of each name, which is moved to `due`.
+fn chat_job(name: &str, kind: Kind, chat: &Event, due: Time, now: Time) -> Statement {
+    let id = &format!("{name}:{}", digest(&[&chat.character_id, &chat.user_id, &chat.conversation_id, &chat.group_id]));
+    NewJob { id, kind, hook_id: "", holder: "", target: "", event: chat, due, body: chat }.replace(now)
+}
+
+/// After the turn with this number, for a character whose upkeep runs `every` so many turns.
+pub fn upkeep(chat: &Event, number: u64, every: u32, now: Time) -> Commit {
+    let round = number.is_multiple_of(every.into()).then(|| chat_job("upkeep", Kind::Upkeep, chat, now, now));
+    round.into_iter().chain([chat_job("upkeep-in-silence", Kind::Upkeep, chat, now + UPKEEP_SILENCE, now)]).collect()
+}
+
+pub fn summary(chat: &Event, now: Time) -> Statement {
+    chat_job("summary", Kind::Summary, chat, now, now)
 }

@@ -3,13 +3,15 @@
 use crate::client::{Clients, Guard};
 use crate::error::{Error, Result};
 use crate::library::Library;
+use crate::memory_cache::MemoryCache;
 use crate::metrics::Metrics;
 use arc_swap::ArcSwap;
 use cuecard::transaction::KeyLocks;
 use cuecard::{Registry, api::Settings};
 use cuecard_store::tables::documents;
 use cuecard_store::{Query, Store};
-use std::{sync::Arc, time::Duration};
+use std::sync::{Arc, atomic::AtomicI64};
+use std::time::Duration;
 use tokio::sync::{Mutex, Notify, Semaphore, SemaphorePermit};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -37,6 +39,9 @@ pub struct Shared {
     pub locks: KeyLocks,
     /// The names of characters under which state has been found. Their events add to it, so it need not be sought again.
     pub(crate) names_with_state: ArcSwap<imbl::HashSet<String>>,
+    pub(crate) memories: MemoryCache,
+    /// The second from which turns wait for the embedding model again, after it was too slow.
+    pub(crate) embedding_resumes: AtomicI64,
     library: ArcSwap<Library>,
     catching_up: Mutex<()>,
     queue: Semaphore,
@@ -74,6 +79,8 @@ impl Service {
             queued: Notify::new(),
             locks: KeyLocks::default(),
             names_with_state: ArcSwap::default(),
+            memories: MemoryCache::default(),
+            embedding_resumes: AtomicI64::new(0),
             library: ArcSwap::from_pointee(Library::new(options.defaults)),
             catching_up: Mutex::new(()),
             queue: Semaphore::new(options.queue),

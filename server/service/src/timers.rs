@@ -1,26 +1,27 @@
-//! Runs the idle and cron timers and the delayed steps that have come due. Every node does, and each job runs once.
+//! What the idle and cron timers and the delayed steps do once they have come due.
 
 use crate::error::Result;
+use crate::initiative::{self, Occasion};
 use crate::library::Library;
 use crate::names;
 use crate::schedule::{self, Sweep};
 use crate::service::Service;
 use crate::state::{self, Changes, Context, Decision, Operation};
+use crate::turns::kept_history;
 use chrono::TimeDelta;
-use cuecard::api::{OutboxMessage, Who};
-use cuecard::engine::{Delayed, Rule, clock, decide};
+use cuecard::api::Who;
+use cuecard::engine::{Delayed, Rule, clock, custom::Call, decide};
 use cuecard::make;
 use cuecard::model::{Event, Scope, Time};
+use cuecard::prompt::recall::EARLIER_LINES;
 use cuecard_store::Query;
-use cuecard_store::tables::jobs::{self, Job, Kind, NewJob, Status};
+use cuecard_store::formats::speech::{Postponed, Words};
+use cuecard_store::tables::conversations::{self, Conversation, TranscriptId};
+use cuecard_store::tables::jobs::{self, Job, Kind, Status};
+use cuecard_store::tables::messages::{self, Line};
 use cuecard_store::tables::participants::{self, Participant};
-use futures::{StreamExt, stream};
-use tracing::Instrument;
+use cuecard_store::tables::slow_jobs;
 
-/// How many jobs of a kind one round takes.
-const BATCH: u32 = 256;
-/// How many jobs run together, so that they share commits and yet leave room for requests.
-const AT_ONCE: usize = 12;
 /// How many chats one step of a sweep takes.
 const CHATS_AT_ONCE: u32 = 200;
 /// A cron time that was missed by more than this, as when the server was down, is skipped.
@@ -31,32 +32,18 @@ pub async fn rezone(service: &Service) -> Result<()> {
     service.write(schedule::rezone(&service.library(), clock::now())).await.map(drop)
 }
 
-/// Says whether there were any.
-pub async fn run_due(service: &Service) -> Result<bool> {
-    let now = clock::now();
-    let kinds = [Kind::Delay, Kind::Idle, Kind::Cron, Kind::Sweep, Kind::Tick];
-    let due = service.store.read(Vec::from(kinds.map(|kind| jobs::due(kind, now, BATCH)))).await?;
-    let runs: Vec<_> = due.into_iter().flatten().map(|job| run(service, job)).collect();
-    let outcomes: Vec<Result<()>> = stream::iter(runs).buffer_unordered(AT_ONCE).collect().await;
-    let has_run = !outcomes.is_empty();
-    outcomes.into_iter().collect::<Result<()>>().map(|()| has_run)
+/// Whether a job may wait for the helper model.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pace {
+    /// If it comes to a question, it changes nothing and is left to be run as a slow job.
+    Quick,
+    Slow,
 }
 
-async fn run(service: &Service, job: Job) -> Result<()> {
-    let (id, kind) = (job.id.clone(), job.kind());
-    let work = async {
-        match kind {
-            Kind::Cron | Kind::Sweep => state::run(service, Spread::new(job)?, None).await,
-            _ => state::run(service, Fire::new(job)?, None).await,
-        }
-    };
-    match work.instrument(tracing::info_span!("job", id)).await {
-        // A job that can never run must not hold up those behind it.
-        Err(error) if !error.is_passing() => {
-            tracing::error!(job = id, "a job failed: {error}");
-            service.write(jobs::settle(kind, &id, Status::Failed, &error.to_string(), clock::now())).await.map(drop)
-        }
-        outcome => outcome,
+pub(crate) async fn run(service: &Service, job: &Job, pace: Pace) -> Result<()> {
+    match job.kind() {
+        Kind::Cron | Kind::Sweep => state::run(service, Spread::new(job.clone())?, None).await,
+        _ => state::run(service, Fire::new(job.clone(), pace)?, None).await,
     }
 }
 
@@ -145,25 +132,40 @@ impl Operation for Spread {
     }
 }
 
-/// A timer of one chat, or a delayed step.
+/// A timer of one chat, a delayed step, or what a timer had to say in the quiet hours.
 struct Fire {
     job: Job,
+    pace: Pace,
     event: Event,
-    delayed: Option<Delayed>,
+    task: Task,
     who: Who,
+    transcript: TranscriptId,
+}
+
+enum Task {
+    Raise,
+    Resume(Box<Delayed>),
+    Say(Vec<Words>),
 }
 
 struct Chat {
     /// The timer's own participant, and the one who was active last.
     own: Option<Participant>,
     latest: Option<Participant>,
+    conversation: Conversation,
+    /// The latest lines, for the helper model.
+    lines: Vec<Line>,
 }
 
 impl Fire {
-    fn new(job: Job) -> Result<Self> {
-        let delayed: Option<Delayed> = (job.kind() == Kind::Delay).then(|| job.body()).transpose()?;
-        let event = delayed.as_ref().map_or_else(|| job.body(), |delayed| Ok(delayed.event.clone()))?;
-        Ok(Self { who: state::who(&event), job, event, delayed })
+    fn new(job: Job, pace: Pace) -> Result<Self> {
+        let (event, task) = match job.kind() {
+            Kind::Delay => job.body().map(|rest: Box<Delayed>| (rest.event.clone(), Task::Resume(rest)))?,
+            Kind::Postponed => job.body().map(|Postponed { event, words }| (event, Task::Say(words)))?,
+            _ => (job.body()?, Task::Raise),
+        };
+        let who = state::who(&event);
+        Ok(Self { transcript: TranscriptId::of(&who, &event.group_id), who, job, pace, event, task })
     }
 
     /// Activity outside a hook's scope does not move its timer, and yet ends the silence.
@@ -173,33 +175,48 @@ impl Fire {
         matches!(rule.hook.scope, Scope::Character | Scope::User) && chat.latest.as_ref().is_some_and(is_outside)
     }
 
-    fn say(&self, changes: &mut Changes, event: &Event, content: String, now: Time) {
-        let Event { conversation_id, character_id, user_id, group_id, .. } = event.clone();
-        let (id, channel) = (clock::new_id("out"), event.channel().into());
-        let body = &make!(OutboxMessage {
-            id,
-            content,
-            conversation_id,
-            character_id,
-            user_id,
-            group_id,
-            channel,
-            created_at: now
-        });
-        let silence = (self.job.kind() == Kind::Idle).then(|| jobs::silence(&schedule::chat_of(event)));
-        let (holder, hook_id) = (silence.as_deref().unwrap_or_default(), &self.job.hook_id);
-        changes.guarded([NewJob {
-            id: &body.id,
-            kind: Kind::Message,
-            hook_id,
-            holder,
-            target: "",
-            event,
-            due: now,
-            body,
+    /// The event, with what is now known of its user.
+    fn current_event(&self, chat: &Chat) -> Event {
+        let mut event = self.event.clone();
+        if let (Task::Raise, Some(own)) = (&self.task, &chat.own) {
+            event.payload.insert("channel".into(), own.channel.as_str().into());
+            event
+                .payload
+                .extend((!own.user_name.is_empty()).then(|| ("user_name".into(), own.user_name.as_str().into())));
         }
-        .queue(now)]);
-        changes.news.has_due_jobs = true;
+        event
+    }
+
+    /// Runs the hooks, and answers what they have to say.
+    fn work(
+        &self,
+        context: &Context,
+        chat: &Chat,
+        event: &Event,
+        changes: &mut Changes,
+    ) -> Result<Vec<Words>, Box<Call>> {
+        let lookup = context.lookup();
+        let mut outcome = match &self.task {
+            Task::Say(words) => return Ok(words.clone()),
+            Task::Resume(delayed) => decide::delayed(context.setup(&lookup), delayed)?,
+            Task::Raise => {
+                let lines = kept_history::messages(
+                    &chat.lines,
+                    self.transcript.is_group(),
+                    &self.who.character_id,
+                    context.library,
+                );
+                decide::timer(context.setup(&lookup), event, &self.job.hook_id, &lines)?
+            }
+        };
+        let words = initiative::take_words(&mut outcome.work);
+        changes.conclude(outcome, event);
+        Ok(words)
+    }
+
+    /// A custom action could be followed by a question, and would then run twice.
+    fn must_be_slow(&self, call: &Call, context: &Context) -> bool {
+        self.pace == Pace::Quick && (matches!(call, Call::Question(_)) || context.library.rules.may_ask())
     }
 }
 
@@ -212,44 +229,47 @@ impl Operation for Fire {
         &self.who
     }
 
+    fn other_key(&self) -> Option<String> {
+        state::transcript_key(&self.transcript)
+    }
+
     async fn load<Q: Query>(&self, service: &Service, common: Q) -> Result<(Q::Output, Self::Loaded)> {
         let conversation_id = &self.who.conversation_id;
         let latest = (self.job.kind() == Kind::Idle && !conversation_id.is_empty())
             .then(|| participants::latest_in(conversation_id));
-        let query = (common, jobs::still_waits(&self.job), participants::get(&self.who), latest);
-        let (common, still_waits, own, latest) = service.store.load(query).await?;
-        Ok((common, still_waits.then(|| Chat { own, latest: latest.flatten() })))
+        let lines = (self.pace == Pace::Slow).then(|| messages::latest(&self.transcript, EARLIER_LINES as u32));
+        let conversation = conversations::get(&self.transcript);
+        let query = (common, jobs::still_waits(&self.job), participants::get(&self.who), latest, conversation, lines);
+        let (common, still_waits, own, latest, conversation, lines) = service.store.load(query).await?;
+        let chat = Chat { own, latest: latest.flatten(), conversation, lines: lines.unwrap_or_default() };
+        Ok((common, still_waits.then_some(chat)))
     }
 
     fn decide(&self, context: Context, chat: &Self::Loaded) -> Decision<()> {
-        let mut changes = Changes::new(&context);
+        let (mut changes, is_delayed) = (Changes::new(&context), matches!(self.task, Task::Resume(_)));
         let Some(chat) = chat else { return Ok(((), changes)) };
-        changes.guarded([match self.delayed {
+        changes.guarded([match is_delayed {
             // A delay's row stays, so that a regenerated turn does not queue it again.
-            Some(_) => jobs::settle(Kind::Delay, &self.job.id, Status::Done, "", context.now),
-            None => jobs::delete(&self.job),
+            true => jobs::settle(Kind::Delay, &self.job.id, Status::Done, "", context.now),
+            false => jobs::delete(&self.job),
         }]);
         if enabled_rule(&context, &self.job).is_none_or(|rule| self.is_interrupted(context.library, rule, chat)) {
             return Ok(((), changes));
         }
 
-        let (mut event, lookup) = (self.event.clone(), context.lookup());
-        let outcome = match &self.delayed {
-            Some(delayed) => decide::delayed(context.setup(&lookup), delayed)?,
-            None => {
-                if let Some(own) = &chat.own {
-                    event.payload.insert("channel".into(), own.channel.as_str().into());
-                    event.payload.extend(
-                        (!own.user_name.is_empty()).then(|| ("user_name".into(), own.user_name.as_str().into())),
-                    );
-                }
-                decide::timer(context.setup(&lookup), &event, &self.job.hook_id)?
+        let event = &self.current_event(chat);
+        let words = match self.work(&context, chat, event, &mut changes) {
+            Err(call) if self.must_be_slow(&call, &context) => {
+                let mut handover = Changes::new(&context);
+                handover.statements.push(slow_jobs::make_slow(&self.job));
+                return Ok(((), handover));
             }
+            worked => worked?,
         };
-        for content in &outcome.work.messages {
-            self.say(&mut changes, &event, content.clone(), context.now);
-        }
-        changes.conclude(outcome, &event);
+        let unanswered = chat.own.as_ref().map_or(0, |own| own.unanswered);
+        let occasion =
+            Occasion { event, hook_id: &self.job.hook_id, is_delayed, unanswered, conversation: &chat.conversation };
+        occasion.say(words, &context, &mut changes);
         Ok(((), changes))
     }
 }

@@ -53,24 +53,37 @@ pub async fn read(service: &Service, caller: &Caller, query: &TranscriptQuery, p
     let mut turns =
         service.store.read((!turn_ids.is_empty()).then(|| history::summaries(&turn_ids))).await?.unwrap_or_default();
 
-    let message =
-        |Line { id, position, role, turn_id, character_id, user_id, user_name, taken_back, at, content, .. }| {
-            let turn = (role != Role::User).then(|| turns.remove(&turn_id)).flatten();
-            let (role, created_at) = (role.name(), at);
-            make!(TranscriptMessage {
-                id,
-                role,
-                content,
-                user_id,
-                user_name,
-                character_id,
-                turn_id,
-                created_at,
-                position,
-                taken_back,
-                turn
-            })
-        };
+    let message = |Line {
+                       id,
+                       position,
+                       role,
+                       turn_id,
+                       character_id,
+                       user_id,
+                       user_name,
+                       taken_back,
+                       at,
+                       content,
+                       outbox_id,
+                       ..
+                   }| {
+        let turn = (role != Role::User).then(|| turns.remove(&turn_id)).flatten();
+        let (role, created_at) = (role.name(), at);
+        make!(TranscriptMessage {
+            id,
+            role,
+            content,
+            user_id,
+            user_name,
+            character_id,
+            turn_id,
+            created_at,
+            position,
+            taken_back,
+            spoke_first: !outbox_id.is_empty(),
+            turn
+        })
+    };
     let messages = lines.items.into_iter().map(message).collect();
     Ok(make!(Transcript { messages, total: total as u64, next_cursor: lines.next_cursor }))
 }

@@ -2,13 +2,18 @@
 
 use crate::error::Result;
 use crate::service::{POLL, Service};
-use crate::{retention, timers, turns, webhooks};
+use crate::{due_jobs, memory, retention, turns, webhooks};
 use std::time::Duration;
 
 pub fn start(service: &Service) {
     let seconds = Duration::from_secs;
     repeat(service, POLL, |service| async move { service.refresh().await.map(|_| false) });
-    repeat(service, POLL, |service| async move { timers::run_due(&service).await });
+    let lanes = due_jobs::Lanes::default();
+    repeat(service, POLL, move |service| {
+        let lanes = lanes.clone();
+        async move { due_jobs::run(&service, &lanes).await }
+    });
+    repeat(service, POLL, |service| async move { memory::embedding::catch_up(&service).await });
     repeat(service, seconds(5), |service| async move { turns::expire(&service).await });
     repeat(service, seconds(1), |service| async move { retention::limit_history(&service).await });
     repeat(service, seconds(10), |service| async move { retention::limit_jobs(&service).await });

@@ -27,7 +27,7 @@ fn status_of(error: &Error) -> StatusCode {
         Error::IdTaken(_) | Error::StaleRevision | Error::IdempotencyConflict | Error::TurnFinished => {
             StatusCode::CONFLICT
         }
-        Error::TurnExpired | Error::TurnFailed => StatusCode::GONE,
+        Error::TurnExpired | Error::TurnFailed | Error::CalledOff => StatusCode::GONE,
         Error::Overloaded | Error::Model(ModelError::NotConfigured | ModelError::Unknown(_)) => {
             StatusCode::SERVICE_UNAVAILABLE
         }

@@ -11,9 +11,10 @@ INSERT INTO meta SELECT 'library_version', COALESCE(MAX(version), 0) FROM docume
 -- than it loaded is refused. `holder` keeps other nodes off the state while a custom action runs.
 CREATE TABLE versions (key ROWKEY, version BIGINT NOT NULL, holder BIGINT NOT NULL, held_until BIGINT NOT NULL);
 
--- Who has talked with whom.
+-- Who has talked with whom. `unanswered` counts what idle and cron timers have said since.
 ALTER TABLE conversations RENAME TO participants;
 ALTER TABLE participants ADD COLUMN user_name TEXT NOT NULL DEFAULT '';
+ALTER TABLE participants ADD COLUMN unanswered BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX participants_by_conversation ON participants (conversation_id, character_id, user_id);
 
 -- One row for each transcript. A group's has no character or user, and counts its cast's lines.
@@ -23,23 +24,27 @@ CREATE TABLE conversations (
     last_position BIGINT NOT NULL, turn_count BIGINT NOT NULL, last_speaker TEXT NOT NULL, waiting TEXT NOT NULL
 );
 
--- Where a character's kept history starts.
+-- Where a character's kept history starts. `summary`, a JSON string, is of the lines before `summed_until`.
 CREATE TABLE history_windows (
     conversation_key TEXT NOT NULL, character_id TEXT NOT NULL, from_position BIGINT NOT NULL,
+    summary TEXT NOT NULL DEFAULT '""', summed_until BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (conversation_key, character_id)
 );
 
 -- The one place that holds what was said. A turn's message is at its position, and its reply at the next. A line that
 -- is not `listed` is there for the turn's history alone. `content` is a JSON string, since PostgreSQL refuses NUL.
+-- What a character said first has the `outbox_id` of the job that delivers it.
 CREATE TABLE messages (
     seq SERIAL, id TEXT NOT NULL, conversation_key TEXT NOT NULL, position BIGINT NOT NULL, role TEXT NOT NULL,
     turn_id TEXT NOT NULL, character_id TEXT NOT NULL, user_id TEXT NOT NULL, user_name TEXT NOT NULL,
     listed BIGINT NOT NULL, taken_back BIGINT NOT NULL, never_expires BIGINT NOT NULL, at BIGINT NOT NULL,
-    content TEXT NOT NULL, why TEXT NOT NULL
+    content TEXT NOT NULL, why TEXT NOT NULL, outbox_id TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX messages_by_conversation ON messages (conversation_key, position);
+CREATE INDEX messages_by_outbox ON messages (outbox_id) WHERE outbox_id <> '';
 
 -- Turns that have ended, as a tree. The columns from `request` to `replies` are what a turn is recognised by.
+-- `upkeep` names the run of memory upkeep that has read it.
 CREATE TABLE turns (
     seq SERIAL, id TEXT NOT NULL UNIQUE, parent_id TEXT NOT NULL, root TEXT NOT NULL,
     character_id TEXT NOT NULL, user_id TEXT NOT NULL, conversation_id TEXT NOT NULL, channel TEXT NOT NULL,
@@ -47,7 +52,7 @@ CREATE TABLE turns (
     regenerated BIGINT NOT NULL, message_id TEXT NOT NULL,
     request TEXT NOT NULL, history BIGINT NOT NULL, message BIGINT NOT NULL, opening BIGINT NOT NULL,
     replies TEXT NOT NULL, runs BIGINT NOT NULL, quotes TEXT NOT NULL, at BIGINT NOT NULL, error TEXT NOT NULL,
-    effects TEXT NOT NULL
+    effects TEXT NOT NULL, upkeep TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX turns_by_chat ON turns (character_id, user_id, conversation_id, seq, opening);
 
@@ -75,14 +80,27 @@ CREATE INDEX events_by_turn ON events (turn_id) WHERE turn_id <> '';
 -- What a key that is limited to some channels may hear of.
 ALTER TABLE logs ADD COLUMN channel TEXT NOT NULL DEFAULT '';
 
+-- A row is a version of a memory, and `turn_id` the turn or the upkeep that wrote it. `fact` is a hash of what it says.
+-- `changed` rises among one owner's rows with each write, so that a node reads only what it lacks.
 ALTER TABLE memories RENAME COLUMN holder TO turn_id;
+ALTER TABLE memories DROP COLUMN folded;
 ALTER TABLE memories ADD COLUMN taken_back BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE memories ADD COLUMN removed BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE memories ADD COLUMN fact BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE memories ADD COLUMN changed BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE memories ADD COLUMN vector_model TEXT NOT NULL DEFAULT '';
+ALTER TABLE memories ADD COLUMN vector TEXT NOT NULL DEFAULT '';
+CREATE INDEX memories_by_change ON memories (character_id, owner, changed, seq);
+CREATE INDEX memories_by_fact ON memories (fact, owner);
+CREATE INDEX memories_by_id ON memories (id);
+CREATE INDEX memories_by_vector_model ON memories (vector_model);
 
 DROP INDEX claims_by_slot;
 DROP INDEX claims_by_holder;
 CREATE INDEX claims_by_slot ON claims (slot, hook_id);
 
--- `target` is a webhook's URL.
+-- `target` is a webhook's URL. `lease` is 0 unless the job waits for a model, and then the time until which a node holds it.
+ALTER TABLE jobs ADD COLUMN lease BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE jobs ADD COLUMN conversation_id TEXT NOT NULL DEFAULT '';
 ALTER TABLE jobs ADD COLUMN target TEXT NOT NULL DEFAULT '';
 CREATE INDEX jobs_by_holder ON jobs (holder) WHERE holder <> '';

@@ -18,6 +18,7 @@ pub struct Flag(pub bool);
 /// A value that is stored as JSON.
 pub struct Json<T>(pub T);
 /// A field-less enum that is stored by its name on the wire.
+#[derive(Clone, Copy)]
 pub struct Word<T>(pub T);
 
 /// Lets both databases' row mappers read a type from the integer or text that stands for it.

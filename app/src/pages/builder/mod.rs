@@ -1,5 +1,6 @@
 //! The builder: a hook's form beside a preview of what it would do.
 
+mod cost;
 mod history;
 mod preview;
 mod scenario;
@@ -46,6 +47,8 @@ fn field(draft: Draft, key: &str, bare: bool) -> AnyView {
 }
 
 fn form(draft: Draft, preview: Preview) -> AnyView {
+    let cost = Memo::new(move |_| draft.json.with(cost::of_judges));
+    let cost = dynamic(move || note("help cost", cost.get()));
     // What has no control of its own, such as a key that Cuecard does not know.
     let placed = |key: &str| {
         ["conditions", "actions", "permissions"].contains(&key)
@@ -55,7 +58,7 @@ fn form(draft: Draft, preview: Preview) -> AnyView {
         <div class="steps">
             {draft.problems("", move |key| !placed(key))}
             {rule::step("when", tr("When", "当"), trigger(draft))}
-            {rule::step("if", tr("If", "如果"), rule::conditions(draft, preview.verdicts()))}
+            {rule::step("if", tr("If", "如果"), [rule::conditions(draft, preview.verdicts()), cost].into_any())}
             {rule::step("then", tr("Then", "就"), rule::actions(draft, "/actions"))}
             {rule::step("more", tr("Limits", "限制"), limits(draft))}
         </div>

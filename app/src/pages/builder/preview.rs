@@ -1,6 +1,6 @@
 //! The live preview: the real engine run on the draft, and buttons that fire the saved hook.
 
-use super::scenario::Scenario;
+use super::{cost, scenario::Scenario};
 use crate::{
     prelude::*,
     rule::{Editor, Names},
@@ -9,7 +9,7 @@ use crate::{
 use cuecard::{
     api::{EventAnswer, EventDetail, EventList, PastEvent, Planned},
     catalog,
-    model::{ConditionTrace, Trace},
+    model::{ConditionTrace, Gate, Trace},
 };
 
 #[derive(Clone, PartialEq)]
@@ -23,6 +23,8 @@ struct Outcome {
 pub struct Preview {
     editor: Editor,
     scenario: Scenario,
+    /// The dry run that shows the draft, or why there can be none.
+    request: Memo<Option<Result<Value, String>>>,
     outcome: RwSignal<Option<Result<Outcome, String>>>,
 }
 
@@ -39,7 +41,6 @@ async fn dry_run(mut request: Value) -> Result<Outcome, Failure> {
 impl Preview {
     pub fn new(editor: Editor) -> Self {
         let scenario = Scenario::new(editor.draft, editor.names);
-        let preview = Self { editor, scenario, outcome: RwSignal::new(None) };
         let asked = Memo::new(move |_| {
             let with = |mut hook: Value| {
                 hook["enabled"] = true.into();
@@ -49,6 +50,7 @@ impl Preview {
             };
             editor.checked.get().map(|checked| checked.map(with))
         });
+        let preview = Self { editor, scenario, request: asked, outcome: RwSignal::new(None) };
         let busy = StoredValue::new(false);
         // One request at a time, so that the answer follows a slider as it moves and never arrives out of order.
         let follow = move || async move {
@@ -97,13 +99,37 @@ impl Preview {
                 <header><h2>{tr("Try it", "试一试")}</h2>{note("help", tr("Live, and changes nothing", "实时预览，不会改变任何东西"))}</header>
                 <div class="card-body">
                     {self.scenario.view(self.verdicts())}
-                    <div class="row">{self.recent()}{when(rolls, roll)}</div>
+                    <div class="row">{self.recent()}{when(rolls, roll)}{self.ask_model()}</div>
                 </div>
                 <div class="result">{dynamic(result)}</div>
                 {self.fire()}
             </section>
         }
         .into_any()
+    }
+
+    /// The preview runs at every keystroke, so it calls the model only when this button says so.
+    fn ask_model(self) -> AnyView {
+        let is_waiting = RwSignal::new(false);
+        let ask = move || {
+            let Some(Ok(shown)) = self.request.get_untracked() else { return };
+            let mut request = shown.clone();
+            request["ask_model"] = true.into();
+            is_waiting.set(true);
+            spawn(async move {
+                let outcome = dry_run(request).await.map_err(|failure| failure.text());
+                if self.request.try_get_untracked() == Some(Some(Ok(shown))) {
+                    self.outcome.set(Some(outcome));
+                }
+                is_waiting.try_set(false);
+            });
+        };
+        let button = move || {
+            let label = tr("Try with the model", "用模型试一次");
+            view! { <Button class="small" icon=icons::SPARK label disabled=Signal::from(is_waiting) on_click=ask /> }
+                .into_any()
+        };
+        when(move || self.editor.draft.json.with(cost::asks_model), button)
     }
 
     fn verdicts_hold(self, key: &str) -> bool {
@@ -191,19 +217,34 @@ fn planned(planned: &Planned) -> AnyView {
 fn result(Outcome { trace, run }: &Outcome, names: Names) -> AnyView {
     let (class, verdict, heading) = match trace.fired {
         true => ("ruling good", tr("Would fire", "会触发"), tr("What it does", "它会这样做")),
+        false if trace.gate == Gate::NotAsked => (
+            "ruling",
+            tr("Up to the model", "取决于模型的回答"),
+            tr("What it would do if it fired", "如果触发，它会这样做"),
+        ),
         false => {
             ("ruling bad", tr("Would not fire", "不会触发"), tr("What it would do if it fired", "如果触发，它会这样做"))
         }
     };
+    let symbol = match trace.gate {
+        Gate::Fired => icons::BOLT,
+        Gate::NotAsked => icons::SPARK,
+        _ => icons::CLOSE,
+    };
     let log = run.logs.first().cloned().unwrap_or_default();
+    // Without the model, an `ask` shows among what is planned, and its lack of an answer is no fault.
+    let is_unasked = run.planned.iter().any(|planned| planned.action == "ask");
+    let asked = log.asked.iter().filter(|_| !is_unasked).map(runs::asked).collect_view();
+    let shows_error = (log.actions_executed > 0 || trace.fired) && !is_unasked;
     view! {
-        <p class=class role="status">{icon(if trace.fired { icons::BOLT } else { icons::CLOSE })}{verdict}</p>
+        <p class=class role="status">{icon(symbol)}{verdict}</p>
         {runs::reason(trace)}
         {runs::checks(&trace.conditions, names)}
         <div class="effects" data-heading=heading>
+            {asked}
             {runs::effects(&run.effects)}
             {run.planned.iter().map(planned).collect_view()}
-            {note("problem bad", if log.actions_executed > 0 || trace.fired { log.error } else { String::new() })}
+            {note("problem bad", if shows_error { log.error } else { String::new() })}
         </div>
     }
     .into_any()

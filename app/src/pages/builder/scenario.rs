@@ -91,7 +91,7 @@ fn knobs(hook: &Value) -> Vec<Knob> {
             "/payload/message",
             tr("Message", "消息"),
             Control::Line,
-            asks("message_contains") || asks("message_matches") || quotes("message"),
+            asks("message_contains") || asks("message_matches") || quotes("message") || super::cost::asks_model(hook),
         ),
         knob("/payload/reply", tr("Reply", "回复"), Control::Line, written.contains("reply_") || quotes("reply")),
         knob("/time", tr("Time", "时间"), Control::TimeRange, asks("time_range")),

@@ -50,6 +50,7 @@ fn naming_dialog(open: RwSignal<bool>, book: Memo<bool>) -> AnyView {
             ("/api/characters", "character", href)
         };
         if !held.get() {
+            form.set("/time_aware", (!book.get()).then_some(true).into());
             spawn(async move {
                 if let Some(answer) = form.save(gloo_net::http::Method::POST, path, key).await {
                     router::go(&page(&words(&answer[key]["id"])));

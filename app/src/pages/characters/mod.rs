@@ -2,6 +2,7 @@
 
 mod book;
 mod directory;
+mod habits;
 mod ledger;
 mod memories;
 mod opening;

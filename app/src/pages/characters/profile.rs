@@ -1,6 +1,6 @@
 //! A character's profile: who it is, what it starts from, how it drifts, and which lore it knows.
 
-use super::{Subject, book_href, delete_button, find, name_of, opening, state};
+use super::{Subject, book_href, delete_button, find, habits, name_of, opening, state};
 use crate::{
     chat::DEFAULT_MODEL,
     form::{Form, items, pointer_key, words},
@@ -18,7 +18,7 @@ fn offer(subject: Subject) -> AnyView {
     let create = move || {
         spawn(async move {
             let id = subject.id.get_value();
-            report(api::post("/api/characters", &json!({ "id": id, "name": id })).await);
+            report(api::post("/api/characters", &json!({ "id": id, "name": id, "time_aware": true })).await);
             subject.all.reload();
         });
     };
@@ -53,7 +53,7 @@ fn editor(subject: Subject, form: Form) -> AnyView {
     let warning = tr("The profile is removed. State, memories and hooks stay.", "人设会被删除，状态、记忆和钩子保留。");
     view! {
         <div class="profile">
-            <div class="stack">{persona(subject, form)}{books(form)}{instructions(form)}</div>
+            <div class="stack">{persona(subject, form)}{books(form)}{instructions(form)}{habits::initiative(form)}</div>
             <div class="stack">
                 <Card title=tr("Starting state", "初始状态")>
                     {note("help", tr("What each new user and conversation begins with.", "每个新用户、新会话的起点。"))}
@@ -61,6 +61,8 @@ fn editor(subject: Subject, form: Form) -> AnyView {
                     {state::variables(vars, set_var)}
                 </Card>
                 {model(form)}
+                {habits::time_and_language(form)}
+                {habits::upkeep(form)}
                 {self_report(form)}
                 {drift(form)}
             </div>

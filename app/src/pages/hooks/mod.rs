@@ -60,23 +60,23 @@ fn recipes() -> AnyView {
 
 fn recipe_icon(id: &str) -> icons::Icon {
     match id {
-        "comfort" => icons::HEART,
+        "comfort" | "comfort-upset" | "kindness" => icons::HEART,
         "late-night" => icons::MOON,
         "tired" => icons::BATTERY,
         "first-meeting" => icons::PEOPLE,
         "jealousy" => icons::ACTIVITY,
-        "remember" => icons::EDIT,
+        "remember" | "remember-facts" => icons::EDIT,
         "lore" => icons::KEY,
         "channel-style" => icons::CHAT,
         "keyword" => icons::SEARCH,
         "cooldown" => icons::HISTORY,
         "every-n-turns" => icons::REFRESH,
-        "follow-up" => icons::BELL,
+        "follow-up" | "how-did-it-go" => icons::BELL,
         "milestone" => icons::SPARK,
         "random-event" => icons::DIE,
         "webhook" => icons::FLOW,
         "affection-tiers" => icons::SLIDERS,
-        "good-morning" => icons::SUN,
+        "good-morning" | "own-good-morning" => icons::SUN,
         _ => icons::BOLT,
     }
 }

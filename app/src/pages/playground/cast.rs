@@ -35,7 +35,7 @@ pub fn card(scene: Scene) -> AnyView {
 }
 
 async fn create(scene: Scene, name: String) -> Option<String> {
-    let answer = report(api::post("/api/characters", &json!({ "name": name })).await)?;
+    let answer = report(api::post("/api/characters", &json!({ "name": name, "time_aware": true })).await)?;
     scene.characters.reload();
     Some(words(&answer["character"]["id"]))
 }

@@ -2,17 +2,17 @@
 
 use super::incoming::Chat;
 use super::outlet::{Delivery, Outlet, Spoken, Update};
-use super::prompt;
-use super::verdict::{Verdict, saying};
+use super::verdict::{Verdict, add_said, saying};
+use super::{prompt, relay};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::model_error::ModelError;
 use crate::models::{self, Call, Completion, Reply, Wish};
 use crate::service::Service;
-use crate::turns::{self, Closing, Progress};
+use crate::turns::{self, Closing, Progress, TurnHandle};
 use crate::{events, idempotency, json};
 use cuecard::api::Who;
-use cuecard::engine::clock;
+use cuecard::engine::{SPEAKS_FIRST, clock};
 use cuecard::model::{Author, Event};
 use cuecard::prompt::cue;
 use cuecard::turn::wording;
@@ -108,15 +108,17 @@ impl Exchange {
         if let Some(blocked) = progress.as_ref().filter(|progress| !progress.is_open) {
             let envelope =
                 json!({"id": clock::new_id("chatcmpl"), "created": clock::now().timestamp(), "model": chat.model_name});
-            let whole =
-                saying(Completion { rest: json::object(envelope), ..Completion::default() }, &blocked.end.reply);
+            let whole = saying(
+                Completion { rest: json::object(envelope), ..Completion::default() },
+                &wording::followed_by(&blocked.end.reply, &blocked.end.effects.said),
+            );
             return Ok(Delivery { whole, rest_of_stream: None, outcome: Ok(spoken(blocked)) });
         }
-        let channel = progress.map(|progress| progress.turn.channel).unwrap_or_default();
+        let turn = progress.map(|progress| progress.turn).unwrap_or_default();
         let service = self.service.clone();
         let (whole, reply) = match self.call(&service, &chat).await {
             Err(Error::Model(error)) if error.is_outage() => {
-                self.outage = Some(self.outage_event(&error, &channel));
+                self.outage = Some(self.outage_event(&error, &turn));
                 return Err(Error::Model(error));
             }
             called => called?,
@@ -129,8 +131,12 @@ impl Exchange {
             Err(flaw) if self.outlet.relay.holds_reply => (Verdict::Withheld, Err(Error::Model(flaw))),
             Err(flaw) => (Verdict::Unchanged, Err(Error::Model(flaw))),
         };
-        let whole = verdict.apply(whole.unwrap_or_else(|| reply.to_whole()));
-        let rest_of_stream = is_relayed.then(|| std::mem::take(&mut self.outlet.relay).end(&whole, &verdict));
+        let mut whole = verdict.apply(whole.unwrap_or_else(|| reply.to_whole()));
+        let mut rest_of_stream = is_relayed.then(|| std::mem::take(&mut self.outlet.relay).end(&whole, &verdict));
+        if let Some(spoken) = outcome.as_ref().ok().filter(|spoken| !spoken.said.is_empty()) {
+            let added = add_said(&mut whole, &spoken.said);
+            rest_of_stream.iter_mut().for_each(|chunks| relay::add_text(chunks, &whole, &added));
+        }
         Ok(Delivery { whole, rest_of_stream, outcome })
     }
 
@@ -196,18 +202,20 @@ impl Exchange {
         Closing { chunk, sent: self.sent.clone(), also: self.records.clone(), ..Closing::default() }
     }
 
-    fn outage_event(&self, error: &ModelError, channel: &str) -> Event {
+    fn outage_event(&self, error: &ModelError, turn: &TurnHandle) -> Event {
         let Problem { code, message, message_zh, .. } = error.problem();
         let turn_id = &self.outlet.head.turn_id;
-        let payload =
-            json!({"channel": channel, "turn_id": turn_id, "code": code, "error": message, "error_zh": message_zh});
+        let payload = json!({"channel": turn.channel, "turn_id": turn_id, "code": code, "error": message, "error_zh": message_zh});
         let Who { character_id, user_id, conversation_id, .. } = self.about.clone();
         let (kind, source) = (catalog::MODEL_FAILED.into(), "ai_pipeline".into());
-        make!(Event { kind, source, character_id, user_id, conversation_id, payload: json::object(payload) })
+        // The failure of what a character says first ends no silence, and cannot make it try again and again.
+        let metadata = turn.job_id.iter().map(|_| (SPEAKS_FIRST.into(), true.into())).collect();
+        make!(Event { kind, source, metadata, character_id, user_id, conversation_id, payload: json::object(payload) })
     }
 }
 
 fn spoken(progress: &Progress) -> Spoken {
     let Progress { turn, end, .. } = progress;
-    Spoken { reply: wording::spoken(&end.reply), turn_id: turn.id.clone(), blocked: end.effects.blocked.clone() }
+    let said = if progress.is_open { Vec::new() } else { end.effects.said.clone() };
+    Spoken { reply: wording::spoken(&end.reply), said, turn_id: turn.id.clone(), blocked: end.effects.blocked.clone() }
 }

@@ -50,6 +50,8 @@ impl Delivery {
 pub struct Spoken {
     /// Without reasoning or the hidden tag.
     pub reply: String,
+    /// The words of `say` actions, which follow the reply.
+    pub said: Vec<String>,
     pub turn_id: String,
     pub blocked: Option<Blocked>,
 }

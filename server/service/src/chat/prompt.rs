@@ -6,7 +6,7 @@ use crate::{json, raw_json};
 use cuecard::api::ChatMessage;
 use cuecard::model::Injection;
 use cuecard::prompt::{PROFILE, render};
-use cuecard::{say, text::language_of};
+use cuecard::{Lang, say};
 use serde_json::{Value, value::RawValue};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -14,7 +14,11 @@ use std::ops::Range;
 const BLANK_LINE: &str = "\n\n";
 
 /// `asked` is where the user's new words are.
-pub fn amend(messages: &mut Vec<Message>, asked: Range<usize>, progress: &Progress) {
+pub fn amend(messages: &mut Vec<Message>, mut asked: Range<usize>, progress: &Progress) {
+    if let Some(instruction) = &progress.instruction {
+        messages.push(Message::new("user", instruction));
+        asked = messages.len() - 1..messages.len();
+    }
     if let (Some(name), Some(first)) =
         (&progress.speaker_name, messages.get_mut(asked.clone()).and_then(<[_]>::first_mut))
     {
@@ -35,7 +39,7 @@ pub fn amend(messages: &mut Vec<Message>, asked: Range<usize>, progress: &Progre
         by_message.entry(place).or_default().push(part);
     }
     for (place, parts) in by_message {
-        add_directions(messages, place, parts);
+        add_directions(messages, place, parts, progress.lang);
     }
     if !stable.is_empty() {
         match messages.first_mut().filter(|first| first.role == Role::System) {
@@ -53,11 +57,10 @@ fn at_depth(messages: &[Message], latest: usize, depth: u32) -> usize {
 }
 
 /// All that varies goes after a user's words, so that a provider's cache holds and strict chat templates accept it.
-fn add_directions(messages: &mut Vec<Message>, place: Option<usize>, parts: Vec<&Injection>) {
+fn add_directions(messages: &mut Vec<Message>, place: Option<usize>, parts: Vec<&Injection>, lang: Lang) {
     // Small models copy tags and square brackets into their reply.
     let text = render(parts);
-    let directions =
-        say!("(For your reply, keep in mind: {text})", "（回复时请留意：{text}）").pick(language_of(&text));
+    let directions = say!("(For your reply, keep in mind: {text})", "（回复时请留意：{text}）").pick(lang);
     match place.and_then(|place| messages.get_mut(place)) {
         Some(message) => message.append(&directions, BLANK_LINE),
         None => messages.push(Message::new("user", &directions)),

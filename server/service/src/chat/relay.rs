@@ -96,6 +96,22 @@ impl Relay {
     }
 }
 
+/// Adds text to the last chunks of a stream: after all of the reply, and before the reason why it ends.
+pub fn add_text(chunks: &mut Vec<Completion>, envelope: &Completion, text: &str) {
+    let (mut place, mut ending) = (0, Field::Null);
+    for (index, chunk) in chunks.iter_mut().enumerate() {
+        for choice in chunk.choices_mut().iter_mut().filter(|choice| choice.is_first()) {
+            place = index + 1;
+            if choice.ending().is_some() {
+                ending = std::mem::replace(&mut choice.finish_reason, Field::Null);
+            }
+        }
+    }
+    let said = piece(0, Delta::saying(text), Field::Null);
+    let last = ending.get().is_some().then(|| piece(0, Delta::default(), ending));
+    chunks.splice(place..place, [said].into_iter().chain(last).map(|choice| envelope.sibling(CHUNK, vec![choice])));
+}
+
 fn names_role(chunk: &Completion) -> bool {
     let firsts = chunk.choices().iter().filter(|choice| choice.is_first());
     firsts.filter_map(|choice| choice.delta.get()?.role.get()).any(|role| !role.is_empty())

@@ -1,7 +1,7 @@
 //! What the turn makes of a model's answer, and how a whole answer shows it.
 
 use crate::models::{Choice, Completion, Content, Delta, Field};
-use cuecard::prompt::cue;
+use cuecard::{prompt::cue, turn::wording};
 
 pub enum Verdict {
     Unchanged,
@@ -38,6 +38,20 @@ impl Verdict {
             (message.tool_calls, message.function_call) = (Field::Absent, Field::Absent);
         }
     }
+}
+
+/// Puts the words of `say` actions after the reply, and answers the text that it has added.
+pub fn add_said(whole: &mut Completion, said: &[String]) -> String {
+    let Some(message) = whole.choices_mut().first_mut().and_then(|choice| choice.message.get_mut()) else {
+        return String::new();
+    };
+    let reply = message.text();
+    let added = wording::followed_by(&reply, said).split_off(reply.len());
+    match message.texts_mut().pop() {
+        Some(last) => last.push_str(&added),
+        None => message.content = Field::Given(Content::Text(added.clone())),
+    }
+    added
 }
 
 /// For a choice that holds a whole message.

@@ -5,7 +5,7 @@ use super::secrets::seal;
 use crate::error::{Error, Result};
 use crate::library::Library;
 use cuecard::model::{Action, Character, Group, Hook, Workflow, WorldBook};
-use cuecard::prompt::lore;
+use cuecard::prompt::{lore, upkeep};
 use cuecard::validate::{self, Checked, Context};
 use cuecard::{Problem, Registry, lenient, say};
 use cuecard_store::tables::{conversations, pictures};
@@ -95,6 +95,21 @@ fn within(path: &str, value: f64, most: f64) -> Result<(), Problem> {
     if (0.0..=most).contains(&value) { Ok(()) } else { Err(Problem::new(path, "out_of_range", message)) }
 }
 
+fn quiet_hours(hours: &[String]) -> Result<(), Problem> {
+    const PATH: &str = "/initiative/quiet_hours";
+    if ![0, 2].contains(&hours.len()) {
+        let message = say!(
+            "give a start and an end, such as [\"23:00\", \"08:00\"]",
+            "请填写开始和结束时间，如 [\"23:00\", \"08:00\"]"
+        );
+        return Err(Problem::new(PATH, "bad_range", message));
+    }
+    for (index, time) in hours.iter().enumerate() {
+        validate::minute_of_day(time).map_err(|problem| problem.under(&format!("{PATH}/{index}")))?;
+    }
+    Ok(())
+}
+
 impl Stored for Hook {
     named!("hook", "hk", ["Hook", "钩子"]);
 
@@ -106,6 +121,13 @@ impl Stored for Hook {
                 "当前版本无法读取保存的钩子，已将其停用并保留在“unreadable”中：{cause}"
             );
             checked.warnings.insert(0, Problem::new("/unreadable", "unreadable", message));
+        }
+        if let Some(key) = json[cuecard_store::NEW_CONDITION].as_str().filter(|_| json["enabled"] == false) {
+            let message = say!(
+                "the upgrade switched this hook off: it never fired, and \"{key}\" has since become a real condition",
+                "升级时停用了这个钩子：它从未触发过，而“{key}”现在已是有效的条件"
+            );
+            checked.warnings.insert(0, Problem::new("/conditions", "new_condition", message));
         }
         checked
     }
@@ -196,6 +218,8 @@ impl Stored for Character {
             for (stat, cap) in &character.daily_gain_cap {
                 within(&format!("/daily_gain_cap/{}", stat.key()), *cap, 1e9)?;
             }
+            within("/auto_memory_turns", character.auto_memory_turns.into(), upkeep::MOST_TURNS.into())?;
+            character.initiative.iter().try_for_each(|initiative| quiet_hours(&initiative.quiet_hours))?;
             within("/self_report_cap", character.self_report_cap, 100.0)
         })
     }

@@ -199,10 +199,7 @@ impl Operation for Record {
         match line.role {
             Role::Assistant => last_speaker.clone_from(&line.character_id),
             Role::User => {
-                changes.guarded([jobs::call_off(
-                    jobs::Kind::Message,
-                    &jobs::silence(&jobs::chat("", "", self.chat.conversation_id())),
-                )]);
+                changes.drop_nudges(&jobs::chat("", "", self.chat.conversation_id()));
                 changes.guarded(
                     conversations::set_waiting(transcript, &[])
                         .into_iter()

@@ -120,6 +120,7 @@ impl Player {
         self.show(line.clone(), answer);
         let heard = moment.tell(service, News::Received(&line), Some(&line), step("received")).await?;
         answer.blocked = heard.effects.blocked;
+        answer.said.extend(heard.effects.said);
         if answer.blocked.is_some() || request.max_replies == 0 {
             answer.logs = heard.logs;
             return Ok(Vec::new());
@@ -185,6 +186,7 @@ impl Player {
             (*directions, *is_announced) = (stack(directions.iter().chain(&heard.effects.prompt)), true);
             part.why.logs.extend(heard.logs);
             answer.blocked = heard.effects.blocked;
+            answer.said.extend(heard.effects.said);
             if answer.blocked.is_some() {
                 return Ok(());
             }
@@ -203,6 +205,7 @@ impl Player {
             let moment = Moment::load(service, chat, None).await?;
             let heard = moment.tell(service, News::Received(&line), Some(&line), None).await?;
             answer.blocked = heard.effects.blocked;
+            answer.said.extend(heard.effects.said);
         }
         Ok(())
     }

@@ -16,9 +16,6 @@ const LINES_SCANNED: usize = 4;
 
 pub struct Script<'a> {
     moment: &'a Moment<'a>,
-    lang: Lang,
-    setting: String,
-    transcript: String,
 }
 
 /// Who has a part, and for the narrator why.
@@ -51,10 +48,20 @@ pub struct Written {
 
 impl<'a> Script<'a> {
     pub fn new(moment: &'a Moment<'a>) -> Self {
-        let group = &moment.group;
-        let cast = group.character_ids.iter().map(|id| moment.profile(id).name).collect::<Vec<_>>().join(", ");
-        let latest = moment.cue().map_or("", |line| &line.content);
-        let (lang, name) = (language_of(&(clip(latest, 500) + &cast)), &group.name);
+        Self { moment }
+    }
+
+    /// That of the character who has the part or, for a narrator without a profile, of the first member who has one.
+    fn lang(&self, id: &str) -> Lang {
+        let Moment { group, library, .. } = self.moment;
+        let latest = clip(self.moment.cue().map_or("", |line| &line.content), 500);
+        let mut ids = [id].into_iter().chain(group.character_ids.iter().map(String::as_str));
+        ids.find_map(|id| library.character(id)).map_or_else(|| language_of(&latest), |found| found.lang(&latest))
+    }
+
+    fn setting(&self, lang: Lang) -> String {
+        let (group, name) = (&self.moment.group, &self.moment.group.name);
+        let cast = group.character_ids.iter().map(|id| self.moment.profile(id).name).collect::<Vec<_>>().join(", ");
         let mut setting =
             say!("This is the group chat \"{name}\". Present: {cast}.", "这是群聊“{name}”。在场的有：{cast}。")
                 .pick(lang);
@@ -64,6 +71,11 @@ impl<'a> Script<'a> {
             let (title, summary) = (&plot.title, &plot.summary);
             setting += &say!("\nThe plot now: {title}. {summary}", "\n当前剧情：{title}。{summary}").pick(lang);
         }
+        setting
+    }
+
+    fn transcript(&self, lang: Lang) -> String {
+        let moment = self.moment;
         let said = |line: &GroupLine| {
             let who = match line {
                 GroupLine { narrator: true, .. } => lang.pick("Narrator", "旁白").into(),
@@ -74,8 +86,7 @@ impl<'a> Script<'a> {
             };
             format!("{who}: {}\n", clip(&line.content, 4000))
         };
-        let transcript = moment.lines.iter().skip(moment.lines.len().saturating_sub(LINES_SHOWN)).map(said).collect();
-        Self { moment, lang, setting, transcript }
+        moment.lines.iter().skip(moment.lines.len().saturating_sub(LINES_SHOWN)).map(said).collect()
     }
 
     /// `directions` are what hooks have added to the part's prompt.
@@ -84,26 +95,26 @@ impl<'a> Script<'a> {
             Casting::Speaker(id) => (StepKind::Speaker, id),
             Casting::Narrator { .. } => (StepKind::Narrator, self.moment.group.narrator_id.as_str()),
         };
-        let name =
-            if id.is_empty() { self.lang.pick("Narrator", "旁白").into() } else { self.moment.profile(id).name };
-        let (task, is_turn) = (self.task(casting, &name), kind == StepKind::Speaker);
+        let lang = self.lang(id);
+        let (setting, transcript) = (self.setting(lang), self.transcript(lang));
+        let name = if id.is_empty() { lang.pick("Narrator", "旁白").into() } else { self.moment.profile(id).name };
+        let (task, is_turn) = (Self::task(casting, &name, lang), kind == StepKind::Speaker);
         let Moment { library, chat, .. } = self.moment;
         let character = library.character(id).map(AsRef::as_ref);
         let macros = card_text::Context::of_chat(character, self.moment.user_name(), chat.conversation_id());
         let profile = macros.at(clock::now(), library.zone).profile().whole();
-        let prompt = paragraphs(&[&profile, &self.setting, &self.transcript, &render(directions), &task]);
+        let prompt = paragraphs(&[&profile, &setting, &transcript, &render(directions), &task]);
 
         // A turn supplies the profile and the lasting injections itself.
-        let system = paragraphs(&[if is_turn { "" } else { &profile }, &self.setting]);
+        let system = paragraphs(&[if is_turn { "" } else { &profile }, &setting]);
         let passing = render(directions.iter().filter(|part| !is_turn || part.scope == PromptScope::Turn));
-        let user = paragraphs(&[&self.transcript, &passing, &task]);
+        let user = paragraphs(&[&transcript, &passing, &task]);
         let messages = [("system", system), ("user", user)]
             .map(|(role, content)| make!(ChatMessage { role: role.into(), content }));
         Written { kind, speaker_id: id.into(), name, prompt, messages: messages.into() }
     }
 
-    fn task(&self, casting: Casting, name: &str) -> String {
-        let lang = self.lang;
+    fn task(casting: Casting, name: &str, lang: Lang) -> String {
         let occasion = match casting {
             Casting::Speaker(_) => {
                 let task = say!(

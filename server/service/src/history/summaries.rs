@@ -34,7 +34,7 @@ fn summary(usage: Option<Usage>, turn: EndedTurn) -> TurnSummary {
         parent_id: Some(turn.parent_id).filter(|id| is_turn_id(id)).unwrap_or_default(),
         message_id: turn.message_id,
         status: match turn.ending {
-            Ending::Finished | Ending::Continued => TurnStatus::Finished,
+            Ending::Finished | Ending::Continued | Ending::SpokeFirst => TurnStatus::Finished,
             Ending::Failed => TurnStatus::Failed,
             Ending::Expired => TurnStatus::Expired,
         },

@@ -11,14 +11,17 @@ mod reply;
 mod request;
 mod stream;
 mod usage;
+mod vectors;
 
 pub use answer::{Choice, Completion, Content, Delta, Field};
 pub(crate) use call::{Call, Listener, Piece};
 pub use choice::{DEFAULT, helper_id, timeout};
 pub(crate) use choice::{Wish, route};
 pub use passing::{Embeddings, embed, listed_by_provider};
+pub(crate) use questions::ask_helper;
 pub use questions::{ask, test};
 pub(crate) use reply::{Reply, tool_step};
 pub(crate) use request::{Message, Request, Role};
 pub use usage::usage;
 pub(crate) use usage::{estimate_tokens, save as save_usage};
+pub(crate) use vectors::{embedding_model, vector_model, vectors};

@@ -1,17 +1,17 @@
 //! The plain value that a decision leaves to be committed.
 
-use super::Context;
+use super::{Context, Told, addressed_like};
 use crate::library::Draft;
 use crate::schedule;
 use crate::service::Service;
 use cuecard::api::Who;
 use cuecard::catalog;
-use cuecard::engine::{Delayed, Outcome, Owners, Record, Write, clock};
+use cuecard::engine::{Delayed, Outcome, Owners, Record, SPEAKS_FIRST, Write, clock};
 use cuecard::model::{Author, Event, ExecutionLog, LogLevel, LoreEntry, Status, Time};
-use cuecard_store::formats::Texts;
+use cuecard_store::formats::{Texts, speech::Speak};
 use cuecard_store::tables::events::{self, Origin};
-use cuecard_store::tables::jobs::{self, Kind, NewJob, Webhook};
-use cuecard_store::tables::{claims, ledger, logs, memories, participants, states};
+use cuecard_store::tables::jobs::{Kind, NewJob, Webhook};
+use cuecard_store::tables::{claims, ledger, logs, participants, states};
 use cuecard_store::{Commit, digest};
 
 pub(crate) struct Changes {
@@ -21,10 +21,11 @@ pub(crate) struct Changes {
     pub is_guarded: bool,
     /// The people besides the user whose words the events and the answer may hold.
     pub quoted: Vec<Author>,
+    pub told: Told,
     pub news: News,
     pub(super) changes_global_slot: bool,
     who: Who,
-    now: Time,
+    pub(super) now: Time,
 }
 
 /// What the rest of the process is told once the commit has gone through.
@@ -61,6 +62,7 @@ impl Changes {
             draft: Draft::new(context.library.clone()),
             is_guarded: false,
             quoted: Vec::new(),
+            told: Told::default(),
             news: News::default(),
             changes_global_slot: false,
             who: context.who.clone(),
@@ -76,13 +78,14 @@ impl Changes {
     }
 
     /// Notes a turn or a posted event, which ends its chat's silence: timers start afresh, and waiting nudges go.
+    /// What a character says first is no such activity.
     pub fn note_activity(&mut self, event: &Event, is_message: bool) {
-        if event.user_id.is_empty() && event.conversation_id.is_empty() {
+        if event.user_id.is_empty() && event.conversation_id.is_empty() || event.metadata.contains_key(SPEAKS_FIRST) {
             return;
         }
         self.statements.push(participants::note_activity(event, self.now));
         if is_message || self.draft.library.rules.listening(catalog::IDLE).next().is_some() {
-            self.statements.push(jobs::call_off(Kind::Message, &jobs::silence(&schedule::chat_of(event))));
+            self.drop_nudges(&schedule::chat_of(event));
             self.guarded(schedule::restart_silence(&self.draft.library, &self.who, event, self.now));
         }
     }
@@ -112,10 +115,11 @@ impl Changes {
         self.guarded(outcome.changes.iter().map(|change| ledger::add(&who, &owners, change, now)));
         self.guarded(outcome.work.claims.iter().map(|claim| claims::add(claim, &who, source.root)));
 
+        self.told.source = source.turn_id.into();
         let mut new_lore = Vec::new();
         for write in &outcome.work.writes {
             match write {
-                Write::Memory(memory) => self.guarded([memories::add(&who, source.turn_id, memory)]),
+                Write::Memory(memory) => self.told.memories.push(memory.as_ref().clone()),
                 Write::Lore { book_id, entry } => new_lore.extend(self.add_lore(book_id, entry)),
                 Write::Log { hook_id, level, message } => {
                     self.news.logged.push((hook_id.clone(), *level, message.clone()))
@@ -139,7 +143,12 @@ impl Changes {
                 Write::Delay { key, seconds, rest } => {
                     self.delay(source.root, key, now + clock::seconds(*seconds), rest)
                 }
-                Write::LeftOut { .. } => {}
+                Write::Speak { key, speech } => {
+                    let (chat, instruction) = (addressed_like(source.event), speech.instruction.clone());
+                    let speak = Speak { chat, instruction, holder: String::new(), is_counted: false };
+                    self.speak(&job_id("job", source.root, key), &speech.hook_id, source.root, &speak);
+                }
+                Write::Unasked { .. } | Write::LeftOut { .. } => {}
             }
         }
         new_lore

@@ -1,6 +1,7 @@
 //! What every decision about a character's state is given.
 
 use crate::library::Library;
+use cuecard::Registry;
 use cuecard::api::Who;
 use cuecard::engine::custom::Answers;
 use cuecard::engine::{Claim, Host, Owners, Setup, Slots, Spent};
@@ -31,6 +32,7 @@ pub(crate) struct Context<'a> {
     pub library: &'a Arc<Library>,
     pub stored: &'a Stored,
     pub answers: &'a Answers,
+    pub custom_actions: &'a Registry,
     pub now: Time,
     pub seed: u64,
 }
@@ -63,6 +65,7 @@ impl<'a> Context<'a> {
             host,
             slots: &self.stored.slots,
             answers: self.answers,
+            custom_actions: self.custom_actions,
             now: self.now,
             zone: self.library.zone,
             seed: self.seed,

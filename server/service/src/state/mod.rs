@@ -3,11 +3,15 @@
 
 mod changes;
 mod context;
+mod memories;
 mod runner;
+mod speaking;
 
 pub(crate) use changes::{Changes, Source};
 pub(crate) use context::{Context, Stored};
+pub(crate) use memories::{Told, revise};
 pub(crate) use runner::{Decision, Operation, run};
+pub(crate) use speaking::addressed_like;
 
 use cuecard::api::Who;
 use cuecard::{engine::Owners, make, model::Event};

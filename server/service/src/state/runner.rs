@@ -4,11 +4,13 @@ use super::{Changes, Context, Stored};
 use crate::error::{Error, Result};
 use crate::idempotency::Idempotency;
 use crate::library::Library;
-use crate::service::Service;
+use crate::models;
+use crate::service::{Place, Service};
 use cuecard::api::Who;
 use cuecard::engine::custom::Answers;
 use cuecard::engine::{Owners, clock};
 use cuecard::model::Time;
+use cuecard::prompt::helper::HelperPrompt;
 use cuecard::transaction::{self, Halt, KeyGuard, Transaction};
 use cuecard_store::tables::idempotency_keys::Answered;
 use cuecard_store::tables::versions::Version;
@@ -35,6 +37,11 @@ pub(crate) trait Operation: Send + Sync + 'static {
     /// The name of other state that it reads and changes, such as a group's transcript.
     fn other_key(&self) -> Option<String> {
         None
+    }
+
+    /// The turn with which its questions to the helper model are counted.
+    fn turn_id(&self) -> &str {
+        ""
     }
 
     /// Reads `common` together with its own needs, so that both share a round trip.
@@ -64,13 +71,14 @@ pub(crate) async fn run<O: Operation>(service: &Service, operation: O, once: Opt
 }
 
 async fn run_here<O: Operation>(service: &Service, operation: O, once: Option<Idempotency>) -> Result<O::Answer> {
-    let _place = service.admit()?;
+    let place = service.admit()?;
     let Who { character_id, user_id, conversation_id, .. } = operation.who();
     let keys = Owners::contended(character_id, user_id, conversation_id).into_iter().chain(operation.other_key());
-    let held = service.locks.lock(keys.collect()).await;
+    let mut held = service.locks.lock(keys.collect()).await;
     let runner = Runner {
         service,
         keys: held.keys().iter().cloned().chain([Owners::key(character_id, Owners::GLOBAL)]).collect(),
+        place: Some(place),
         global_lock: None,
         once,
         seed: fastrand::u64(..),
@@ -79,7 +87,7 @@ async fn run_here<O: Operation>(service: &Service, operation: O, once: Option<Id
         is_holding: false,
         operation,
     };
-    transaction::run(runner, &service.registry).await
+    transaction::run(runner, &service.registry, &mut held).await
 }
 
 struct Runner<'a, O> {
@@ -89,6 +97,8 @@ struct Runner<'a, O> {
     /// The last is that of the character's global slot. Few decisions change it, so only those wait for it.
     keys: Vec<String>,
     global_lock: Option<KeyGuard<'a>>,
+    /// Its place in the queue, which it gives up while it waits for a model.
+    place: Option<Place<'a>>,
     /// It also names this work as the holder of its state.
     seed: u64,
     began: Instant,
@@ -168,7 +178,15 @@ impl<O: Operation> Transaction for Runner<'_, O> {
             return Ok((once.replay(first)?, None));
         }
         let Loaded { library, stored, own, now, .. } = loaded;
-        let context = Context { who: self.operation.who(), library, stored, answers, now: *now, seed: self.seed };
+        let context = Context {
+            who: self.operation.who(),
+            library,
+            stored,
+            answers,
+            custom_actions: &self.service.registry,
+            now: *now,
+            seed: self.seed,
+        };
         self.operation.decide(context, own).map(|(answer, changes)| (answer, Some(changes)))
     }
 
@@ -179,8 +197,26 @@ impl<O: Operation> Transaction for Runner<'_, O> {
         self.write(holds).await
     }
 
+    async fn ask(&mut self, prompt: &HelperPrompt) -> Result<String, String> {
+        (self.place, self.global_lock) = (None, None);
+        if std::mem::take(&mut self.is_holding) {
+            // A hold that cannot be ended now runs out by itself.
+            _ = self.service.store.write(versions::release(&self.keys, self.seed as i64)).await;
+        }
+        let answer = models::ask_helper(self.service, prompt, self.operation.who(), self.operation.turn_id()).await;
+        // Work that has paid for an answer goes on, even if the queue has filled meanwhile.
+        (self.place, self.began) = (self.service.admit().ok(), Instant::now());
+        answer.map_err(|error| error.to_string())
+    }
+
     async fn commit(&mut self, loaded: Self::Loaded, (answer, changes): Self::Decided) -> Result<Option<O::Answer>> {
         let Some(mut changes) = changes else { return Ok(Some(answer)) };
+        if !changes.told.memories.is_empty() {
+            let who = self.operation.who();
+            let known = self.service.store.load(changes.told.known(who)).await?;
+            let (statements, _) = changes.told.store(who, &known, loaded.now);
+            changes.guarded(statements);
+        }
         let has_documents = !changes.draft.is_empty();
         let mut commit = Commit::new();
         if changes.is_guarded || has_documents || self.is_holding {

@@ -1,19 +1,22 @@
 //! The first step of a turn: from the user's message to the prompt.
 
-use super::kept_history;
 use super::placing::{self, Placed};
 use super::rewinding::{Earlier, Rewinding};
 use super::step::Stepping;
 use super::{Closing, NewTurn, Progress, TurnHandle, later_steps, sources};
+use super::{kept_history, past};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
+use crate::memory_cache::Remembered;
 use crate::service::Service;
 use crate::state::{self, Context, Decision, Operation};
-use crate::{json, token};
+use crate::{json, models, recall, schedule, token};
 use cuecard::api::{ChatMessage, Key, ToolStep, TurnRequest, Who};
-use cuecard::engine::{LoadedState, clock};
+use cuecard::engine::{LoadedState, SPEAKS_FIRST, clock};
 use cuecard::model::{Event, Injection, Memory};
 use cuecard::prompt::parts::Sources;
+use cuecard::prompt::past::{Past, language, speaking_first};
+use cuecard::prompt::recall::{EARLIER_LINES, PLACES, Query as Wanted, Vector};
 use cuecard::turn::follow::{Placement, Seen};
 use cuecard::turn::{Step, Turn, wording};
 use cuecard::{make, text::clip, validate};
@@ -21,21 +24,25 @@ use cuecard_store::formats::turn::TurnPlan;
 use cuecard_store::tables::conversations::{self, Conversation, TranscriptId};
 use cuecard_store::tables::messages::{self, Line, Role};
 use cuecard_store::tables::open_turns::{self, Head, Neighbour, OpenTurn};
+use cuecard_store::tables::windows;
 use cuecard_store::{Query, digest};
 use serde_json::json;
 use std::sync::Arc;
 
-/// How many of a group's lines show whether its latest message is already recorded.
-const GROUP_LINES: u32 = 24;
+/// How many lines show whether a group's latest message is already recorded, and what a character has said first.
+const LATEST_LINES: u32 = 24;
+/// How many characters of a recalled memory the timeline keeps.
+const MAX_RECALLED: usize = 200;
 
 /// Runs the checkpoints up to the model's call, and then any tool steps that have already happened.
 #[tracing::instrument(name = "turn", skip_all, fields(id))]
 pub async fn begin(service: &Service, caller: &Caller, mut new: NewTurn) -> Result<Progress> {
     let once = new.once.take();
-    let begin = Begin::new(service, caller, new)?;
+    let mut begin = Begin::new(service, caller, new)?;
     if let Some(progress) = begin.resume_after_tools(service).await? {
         return Ok(progress);
     }
+    begin.meaning = begin.embed_message(service).await?;
     tracing::Span::current().record("id", &begin.id);
     let once = once.map(|once| once.quoting(&begin.transcript.key));
     state::run(service, begin, once).await
@@ -52,6 +59,8 @@ struct Begin {
     names: Vec<String>,
     follows: bool,
     keeps_history: bool,
+    /// The embedding of the message, for recall.
+    meaning: Option<Vector>,
 }
 
 struct Loaded {
@@ -59,8 +68,10 @@ struct Loaded {
     neighbours: Vec<Neighbour>,
     conversation: Conversation,
     earlier: Earlier,
-    memories: Vec<Memory>,
-    /// The lines that the turn follows: its kept history, or else the latest of a group.
+    remembered: Arc<Remembered>,
+    /// Without its lines.
+    past: Past,
+    /// The lines that the turn follows: its kept history, or else the latest, where it has a use for them.
     lines: Vec<Line>,
     earlier_prompt: Vec<Injection>,
 }
@@ -90,6 +101,18 @@ fn fingerprint(new: &NewTurn, keeps_history: bool) -> String {
         }
         _ => String::new(),
     }
+}
+
+fn last_lines(history: &[ChatMessage]) -> Vec<ChatMessage> {
+    history[history.len().saturating_sub(EARLIER_LINES)..].to_vec()
+}
+
+/// What a timeline keeps of a memory.
+fn excerpt(memory: &Memory) -> Memory {
+    let mut excerpt = memory.clone();
+    (excerpt.content, excerpt.title, excerpt.summary) =
+        (clip(&memory.content, MAX_RECALLED), String::new(), String::new());
+    excerpt
 }
 
 fn tools_digest(tools: &[ToolStep]) -> String {
@@ -130,9 +153,35 @@ impl Begin {
             follows: follows && !keeps_history,
             fingerprint: fingerprint(&new, keeps_history),
             keeps_history,
+            meaning: None,
             who,
             new,
         })
+    }
+
+    /// What memories are recalled for.
+    fn subject(&self) -> &str {
+        self.new.unasked.as_ref().map_or(&self.new.request.message, |unasked| &unasked.instruction)
+    }
+
+    /// It is asked for before any lock is taken, and only if there are more memories than a prompt has places.
+    async fn embed_message(&self, service: &Service) -> Result<Option<Vector>> {
+        let library = service.library();
+        if library.settings.embedding_model_id.is_empty() {
+            return Ok(None);
+        }
+        let remembered = recall::remembered(service, &self.who).await?;
+        if remembered.versions() <= PLACES {
+            return Ok(None);
+        }
+        let lines = match self.new.request.history.as_ref().filter(|_| !self.keeps_history) {
+            Some(history) => last_lines(history),
+            None => {
+                let lines = service.store.read(messages::latest(&self.transcript, EARLIER_LINES as u32)).await?;
+                kept_history::messages(&lines, self.transcript.is_group(), &self.who.character_id, &library)
+            }
+        };
+        Ok(recall::meaning(service, &self.who, &remembered, self.subject(), &lines).await)
     }
 
     /// Hands tool results to the open turn that waits for them. Results that it has had are a retry, which starts over.
@@ -150,19 +199,23 @@ impl Begin {
 
         let mut progress =
             later_steps::hear_results(service, &TurnHandle::of(&head), self.new.results.clone(), exchange).await?;
+        let library = service.library();
         if let Some(mut lines) = lines {
             lines.retain(|line| !head.plan.take_back.contains(&line.turn_id));
-            let kept =
-                kept_history::write(&lines, self.transcript.is_group(), &self.who.character_id, &service.library());
+            let kept = kept_history::write(&lines, self.transcript.is_group(), &self.who.character_id, &library);
             self.supply(&mut progress, kept.messages);
         }
+        let history = progress.history.as_deref().or(self.new.request.history.as_deref()).unwrap_or_default();
+        let character = library.characters.get(&self.who.character_id).map(Arc::as_ref);
+        progress.lang = language(character, history, self.subject());
         Ok(Some(progress))
     }
 
     fn supply(&self, progress: &mut Progress, history: Vec<ChatMessage>) {
         let TurnRequest { user_name, user_id, .. } = &self.new.request;
         progress.history = Some(history);
-        progress.speaker_name = self.transcript.is_group().then(|| kept_history::user_label(user_name, user_id).into());
+        progress.speaker_name = (self.transcript.is_group() && self.new.unasked.is_none())
+            .then(|| kept_history::user_label(user_name, user_id).into());
     }
 
     fn seen<'a>(&'a self, names: &'a [&'a str]) -> Seen<'a> {
@@ -191,7 +244,8 @@ impl Begin {
             conversation_id,
             group_id: group_id.clone(),
             turn_id: self.id.clone(),
-            payload
+            payload,
+            metadata: self.new.unasked.iter().map(|_| (SPEAKS_FIRST.into(), true.into())).collect(),
         })
     }
 
@@ -215,7 +269,7 @@ impl Begin {
         let request = &self.new.request;
         if request.transcript == Some(false) {
             return (false, false);
-        } else if self.new.part.is_some() {
+        } else if self.new.part.is_some() || self.new.unasked.is_some() {
             return (false, true);
         } else if !self.transcript.is_group() {
             return (true, true);
@@ -260,7 +314,38 @@ impl Begin {
             lists_reply,
             why: self.new.part.clone(),
             omits_sent: false,
+            errand: self.new.unasked.as_ref().map(|unasked| unasked.errand.clone()),
         }
+    }
+
+    /// `kept` is the history, where Cuecard keeps it.
+    fn past(&self, context: &Context, loaded: &Loaded, kept: Option<&[ChatMessage]>) -> Past {
+        let (character_id, given) = (&self.who.character_id, self.new.request.history.as_deref());
+        let lines = match kept.or(given) {
+            Some(history) => last_lines(history),
+            None => last_lines(&kept_history::messages(
+                &loaded.lines,
+                self.transcript.is_group(),
+                character_id,
+                context.library,
+            )),
+        };
+        let said_first = match kept {
+            Some(_) => Vec::new(),
+            None => past::left_out(&loaded.lines, character_id, given.unwrap_or_default()),
+        };
+        Past { lines, said_first, ..loaded.past.clone() }
+    }
+
+    fn recall(&self, context: &Context, loaded: &Loaded, rewinding: &Rewinding, past: &Past) -> Vec<Memory> {
+        let standing = loaded.remembered.standing(&rewinding.memories(), self.transcript.is_group(), context.now);
+        if standing.is_empty() {
+            return Vec::new();
+        }
+        let mut wanted = Wanted::new(self.subject(), &past.lines);
+        wanted.vector.clone_from(&self.meaning);
+        past.said_first.iter().for_each(|line| wanted.add_earlier(line));
+        recall::choose(&wanted, &standing)
     }
 }
 
@@ -272,6 +357,10 @@ impl Operation for Begin {
         &self.who
     }
 
+    fn turn_id(&self) -> &str {
+        &self.id
+    }
+
     fn other_key(&self) -> Option<String> {
         state::transcript_key(&self.transcript)
     }
@@ -281,15 +370,16 @@ impl Operation for Begin {
         let names: Vec<&str> = self.names.iter().map(String::as_str).collect();
         let seen = self.seen(&names);
         let kept = self.keeps_history.then(|| kept_history::load(transcript, &who.character_id));
-        let latest = (!self.keeps_history && transcript.is_group()).then(|| messages::latest(transcript, GROUP_LINES));
-        let (common, glimpse, neighbours, conversation, mut candidates, (kept, latest)) = service
+        let latest = (!self.keeps_history && transcript.is_group()).then(|| messages::latest(transcript, LATEST_LINES));
+        let library = service.library();
+        let (common, glimpse, neighbours, conversation, memories, (kept, latest)) = service
             .store
             .load((
                 common,
                 placing::glimpse(who, &seen),
                 open_turns::in_scene(who, clock::now()),
                 conversations::get(transcript),
-                sources::candidates(who, &Placement::default()),
+                service.memories.check(who, &models::vector_model(&library)),
                 (kept, latest),
             ))
             .await?;
@@ -300,22 +390,48 @@ impl Operation for Begin {
             return Err(Error::NothingToContinue);
         }
         let ids: Vec<String> = repeats.iter().chain(continues).chain(take_back).chain(put_back).cloned().collect();
+        let remembered = service.memories.catch_up(&service.store, memories).await?;
+        // Lines after the latest turn's were said first. After a rewind there may be some before it, too.
+        let may_have_said_first =
+            !ids.is_empty() || conversation.last_position > placed.latest().map_or(0, |latest| latest.position + 1);
+        let lacks_history = seen.history.is_none() && (library.rules.may_ask() || remembered.versions() > PLACES);
+        let mut lines = kept.or(latest);
+        let needs_lines = lines.is_none() && (may_have_said_first || lacks_history);
         let mut earlier = Earlier::default();
-        if !ids.is_empty() {
-            let query = (
-                Earlier::load(who, &ids, continues.as_ref(), placed.tree.newest),
-                sources::candidates(who, &placed.placement),
-            );
-            (earlier, candidates) = service.store.load(query).await?;
+        if needs_lines || !ids.is_empty() {
+            let named = Earlier::load(who, &ids, continues.as_ref(), placed.tree.newest);
+            let latest = needs_lines.then(|| messages::latest(transcript, LATEST_LINES));
+            let (named, latest) = service.store.load((named, latest)).await?;
+            (earlier, lines) = (named, lines.or(latest));
         }
         let earlier_prompt = match continues {
             Some(id) => sources::earlier_prompt(service, id).await?,
             None => Vec::new(),
         };
-        let memories = sources::recall(service, seen.message, &candidates).await?;
-        let (mut lines, hidden) = (kept.or(latest).unwrap_or_default(), placed.hidden());
+
+        let (mut lines, hidden, is_unasked) = (lines.unwrap_or_default(), placed.hidden(), self.new.unasked.is_some());
         lines.retain(|line| !hidden.contains(&line.turn_id));
-        Ok((common, Loaded { placed, neighbours, conversation, earlier, memories, lines, earlier_prompt }))
+        if !is_unasked {
+            past::drop_waiting_nudges(service, who, &mut lines).await?;
+        }
+        let character = library.characters.get(&who.character_id);
+        let wanted = past::Wanted {
+            who,
+            transcript,
+            hidden: &hidden,
+            hidden_from: placed
+                .tree
+                .nodes
+                .iter()
+                .filter(|node| take_back.contains(&node.id))
+                .map(|node| node.position)
+                .min(),
+            summary: self.keeps_history && character.is_some_and(|character| character.auto_memory_turns > 0),
+            absence: character.is_some_and(|character| character.time_aware),
+            is_unasked,
+        };
+        let past = wanted.load(service).await?;
+        Ok((common, Loaded { placed, neighbours, conversation, earlier, remembered, past, lines, earlier_prompt }))
     }
 
     fn decide(&self, context: Context, loaded: &Loaded) -> Decision<Progress> {
@@ -342,19 +458,23 @@ impl Operation for Begin {
             plan,
             ..Head::default()
         };
-        let open = OpenTurn { head, turn, heard: vec![tools_digest(&new.tools)], ..OpenTurn::default() };
 
         let kept = self
             .keeps_history
             .then(|| kept_history::write(&loaded.lines, transcript.is_group(), &who.character_id, context.library));
         let history = kept.as_ref().map(|kept| &kept.messages).or(new.request.history.as_ref());
         let history: Vec<&str> = history.into_iter().flatten().map(|line| line.content.as_str()).collect();
+        let past = self.past(&context, loaded, kept.as_ref().map(|kept| kept.messages.as_slice()));
+        let memories = self.recall(&context, loaded, &rewinding, &past);
+        let recalled = memories.iter().map(excerpt).collect();
+        let open = OpenTurn { head, turn, recalled, heard: vec![tools_digest(&new.tools)], ..OpenTurn::default() };
         let books = sources::books(&rewinding.library(context.library), &who.character_id);
         let sources = Sources {
             request: &new.request,
             history: &history,
             with_card: new.with_card,
-            memories: &loaded.memories,
+            memories: &memories,
+            past: &past,
             books: &books,
         };
         let open_numbers: Vec<u64> = loaded.neighbours.iter().map(|open| open.number as u64).collect();
@@ -363,10 +483,16 @@ impl Operation for Begin {
             Stepping { context, rewinding, conversation: &loaded.conversation, closing: &Closing::default() };
         let (mut progress, mut changes) =
             stepping.take(open, Step::Begin { sources: &sources, open_numbers: &open_numbers, tools: &new.tools })?;
+        progress.lang = language(character, &past.lines, &new.request.message);
+        progress.instruction = new.unasked.as_ref().map(|unasked| speaking_first(&unasked.instruction, progress.lang));
         if let Some(kept) = kept {
-            changes
-                .statements
-                .extend(kept.new_start.map(|start| conversations::move_window(transcript, &who.character_id, start)));
+            if let Some(start) = kept.new_start {
+                let sums_up = character.is_some_and(|character| character.auto_memory_turns > 0);
+                changes.statements.push(windows::move_start(transcript, &who.character_id, start));
+                changes
+                    .statements
+                    .extend(sums_up.then(|| schedule::summary(&state::addressed_like(&self.event()), context.now)));
+            }
             self.supply(&mut progress, kept.messages);
         }
         Ok((progress, changes))

@@ -22,6 +22,8 @@ pub struct Ended {
     pub regenerated: bool,
     /// As the user saw it.
     pub reply: String,
+    /// The message that delivers it, if the character spoke first.
+    pub outbox_id: String,
     pub effects: StoredEffects,
     pub error: Option<Message>,
 }
@@ -32,7 +34,7 @@ impl Ended {
         let conversation_key = self.store_lines(&texts, now, changes);
         let marks = self.marks();
         let Self {
-            open: OpenTurn { head, mut turn, state_before, end, .. },
+            open: OpenTurn { head, mut turn, recalled, state_before, end, .. },
             ending,
             position,
             regenerated,
@@ -48,7 +50,7 @@ impl Ended {
         changes.add_history(&mut turn.records, runs, origin, &texts);
         changes.news.turn = Some(match ending {
             Ending::Finished if regenerated => "regenerated",
-            Ending::Finished => "finished",
+            Ending::Finished | Ending::SpokeFirst => "finished",
             Ending::Continued => "continued",
             Ending::Failed | Ending::Expired => "failed",
         });
@@ -72,8 +74,9 @@ impl Ended {
             at: now,
             error,
             effects,
+            upkeep: String::new(),
         };
-        let timeline = StoredTimeline { prompt: turn.prompt, logs: turn.work.logs, state_before, end };
+        let timeline = StoredTimeline { prompt: turn.prompt, recalled, logs: turn.work.logs, state_before, end };
         let sent = closing.sent.as_deref().filter(|_| !plan.omits_sent);
         turn.quoted.push(changes.author());
         changes.guarded([
@@ -87,10 +90,13 @@ impl Ended {
         let Head { request, plan, .. } = &self.open.head;
         let mut replies = Vec::new();
         if self.ending == Ending::Finished {
-            replies.push(wording::digest(&self.reply));
-            replies.extend(
-                (!plan.prefill.is_empty()).then(|| wording::digest(&format!("{}{}", plan.prefill, self.reply))),
-            );
+            // A bot may send the words of `say` as messages of their own.
+            let alone = (!self.open.end.effects.said.is_empty()).then(|| wording::spoken(&self.open.end.reply));
+            for reply in [&self.reply].into_iter().chain(&alone) {
+                replies.push(wording::digest(reply));
+                replies
+                    .extend((!plan.prefill.is_empty()).then(|| wording::digest(&format!("{}{reply}", plan.prefill))));
+            }
         }
         Marks { request: request.clone(), history: plan.history, message: plan.message, opening: plan.opening, replies }
     }
@@ -111,6 +117,7 @@ impl Ended {
             at: now,
             content: content.clone(),
             why: plan.why.clone().filter(|_| role == Role::Assistant),
+            outbox_id: self.outbox_id.clone(),
         };
         let lines = [
             (line(Role::User, self.position, &texts.message), plan.lists_message),

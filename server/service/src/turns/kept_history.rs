@@ -27,7 +27,7 @@ pub fn user_label<'a>(user_name: &'a str, user_id: &'a str) -> &'a str {
 }
 
 /// In a group, everyone else's lines come as a user's, each with its author's name.
-pub fn write(lines: &[Line], is_group: bool, character_id: &str, library: &Library) -> KeptHistory {
+pub fn messages(lines: &[Line], is_group: bool, character_id: &str, library: &Library) -> Vec<ChatMessage> {
     let message = |line: &Line| {
         let author = match line.role {
             Role::Assistant if !is_group || line.character_id == character_id => {
@@ -42,7 +42,12 @@ pub fn write(lines: &[Line], is_group: bool, character_id: &str, library: &Libra
         };
         make!(ChatMessage { role: "user".into(), content: format!("{author}: {}", line.content) })
     };
-    let mut messages: Vec<ChatMessage> = lines.iter().map(message).collect();
+    lines.iter().map(message).collect()
+}
+
+/// The lines as [`messages`], cut to the character's budget.
+pub fn write(lines: &[Line], is_group: bool, character_id: &str, library: &Library) -> KeptHistory {
+    let mut messages = messages(lines, is_group, character_id, library);
     let budget =
         library.characters.get(character_id).map_or(Character::default().history_budget, |found| found.history_budget);
     let sizes: Vec<_> =

@@ -15,10 +15,10 @@ use cuecard::engine::clock;
 use cuecard::turn::Step;
 use cuecard_store::Query;
 use cuecard_store::formats::turn::StoredEffects;
-use cuecard_store::tables::claims;
 use cuecard_store::tables::conversations::{self, Conversation};
 use cuecard_store::tables::open_turns::{self, OpenTurn};
 use cuecard_store::tables::turns::{self, Ending};
+use cuecard_store::tables::{claims, jobs};
 use tracing::Instrument;
 
 const EXPIRED_AT_ONCE: u32 = 100;
@@ -120,6 +120,8 @@ struct Loaded {
     open: Result<OpenTurn>,
     earlier: Earlier,
     conversation: Conversation,
+    /// Whether the job that it is taken for has been dropped.
+    is_called_off: bool,
 }
 
 impl Operation for LaterStep {
@@ -130,6 +132,10 @@ impl Operation for LaterStep {
         &self.who
     }
 
+    fn turn_id(&self) -> &str {
+        &self.turn.id
+    }
+
     fn other_key(&self) -> Option<String> {
         state::transcript_key(&self.turn.transcript())
     }
@@ -137,18 +143,19 @@ impl Operation for LaterStep {
     async fn load<Q: Query>(&self, service: &Service, common: Q) -> Result<(Q::Output, Loaded)> {
         let TurnHandle { id, earlier_ids, continues, known_until, .. } = &self.turn;
         let earlier = Earlier::load(&self.who, earlier_ids, continues.as_ref(), *known_until);
-        let query = (common, open_turns::get(id), earlier, conversations::get(&self.turn.transcript()));
-        let (common, open, earlier, conversation) = service.store.load(query).await?;
+        let is_wanted = self.turn.job_id.as_deref().map(jobs::is_pending);
+        let query = (common, open_turns::get(id), earlier, conversations::get(&self.turn.transcript()), is_wanted);
+        let (common, open, earlier, conversation, is_wanted) = service.store.load(query).await?;
         let open = match open {
             Some(open) => Ok(open),
             None => Err(match service.store.load(turns::get(id)).await?.map(|ended| ended.ending) {
-                Some(Ending::Finished | Ending::Continued) => Error::TurnFinished,
+                Some(Ending::Finished | Ending::Continued | Ending::SpokeFirst) => Error::TurnFinished,
                 Some(Ending::Failed) => Error::TurnFailed,
                 Some(Ending::Expired) => Error::TurnExpired,
                 None => NO_SUCH_TURN,
             }),
         };
-        Ok((common, Loaded { open, earlier, conversation }))
+        Ok((common, Loaded { open, earlier, conversation, is_called_off: is_wanted == Some(false) }))
     }
 
     fn decide(&self, context: Context, loaded: &Loaded) -> Decision<Progress> {
@@ -167,6 +174,7 @@ impl Operation for LaterStep {
                 return Ok((Progress::default(), self.fail(&context, open, ending, regenerated, cause)));
             }
             _ if is_expired => return Err(Error::TurnExpired.into()),
+            _ if loaded.is_called_off => return Err(Error::CalledOff.into()),
             Move::Tools { steps, exchange } => {
                 open.head.awaits_tools |= exchange.is_none();
                 open.heard.extend(exchange.clone());
@@ -185,7 +193,16 @@ impl LaterStep {
         changes.statements.extend(self.closing.also.iter().cloned());
         changes.guarded([claims::release(&self.who, &self.turn.id)]);
         let effects = StoredEffects::default();
-        let ended = Ended { open, ending, position: 0, regenerated, reply: String::new(), effects, error: Some(cause) };
+        let ended = Ended {
+            open,
+            ending,
+            position: 0,
+            regenerated,
+            reply: String::new(),
+            outbox_id: String::new(),
+            effects,
+            error: Some(cause),
+        };
         ended.store(&self.closing, context.now, &mut changes);
         changes
     }

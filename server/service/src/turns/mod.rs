@@ -3,8 +3,9 @@
 
 mod begin;
 mod ending;
-mod kept_history;
+pub(crate) mod kept_history;
 mod later_steps;
+mod past;
 mod placing;
 mod rewinding;
 mod sources;
@@ -18,10 +19,10 @@ pub use timeline::timeline;
 use crate::idempotency::Idempotency;
 use cuecard::api::{ChatMessage, ToolStep, TurnEnd, TurnRequest, TurnStart, Who};
 use cuecard::model::{Injection, Why};
-use cuecard::{make, prompt::render};
-use cuecard_store::Commit;
+use cuecard::{Lang, make, prompt::render};
 use cuecard_store::tables::conversations::TranscriptId;
 use cuecard_store::tables::open_turns::Head;
+use cuecard_store::{Commit, formats::turn::Errand};
 use serde::{Deserialize, Serialize};
 
 /// How long an open turn lives after its last sign of life.
@@ -41,7 +42,15 @@ pub struct NewTurn {
     pub results: Vec<ToolStep>,
     /// Set for a part of a group's play, whose cue is already in the transcript.
     pub part: Option<Why>,
+    /// Set when the character speaks first, and there is no message.
+    pub unasked: Option<Unasked>,
     pub once: Option<Idempotency>,
+}
+
+pub struct Unasked {
+    pub errand: Errand,
+    /// What the `speak` action asks of the character.
+    pub instruction: String,
 }
 
 impl NewTurn {
@@ -73,6 +82,8 @@ pub struct TurnHandle {
     earlier_ids: Vec<String>,
     continues: Option<String>,
     known_until: i64,
+    /// The `speak` job that it is taken for.
+    pub job_id: Option<String>,
 }
 
 impl TurnHandle {
@@ -95,6 +106,7 @@ impl TurnHandle {
                 .collect(),
             continues: plan.continues.clone(),
             known_until: plan.known_until,
+            job_id: plan.errand.as_ref().map(|errand| errand.job_id.clone()),
         }
     }
 
@@ -121,6 +133,10 @@ pub struct Progress {
     pub history: Option<Vec<ChatMessage>>,
     /// In a group's kept history, the name that goes in front of the message.
     pub speaker_name: Option<String>,
+    /// What stands in for the message when the character speaks first.
+    pub instruction: Option<String>,
+    /// That of the prompt's own parts.
+    pub lang: Lang,
     pub end: TurnEnd,
     /// If not, the turn has committed, and its reply is what goes out.
     pub is_open: bool,

@@ -8,8 +8,8 @@ use cuecard::turn::TurnEffects;
 use cuecard_store::Query;
 use cuecard_store::formats::turn::{StoredEffects, TurnPlan};
 use cuecard_store::tables::turns::{self, EndedTurn};
-use cuecard_store::tables::{claims, jobs, memories, messages};
-use std::sync::Arc;
+use cuecard_store::tables::{claims, jobs, memories::Rewind, messages, windows};
+use std::{collections::BTreeSet, sync::Arc};
 
 /// The turns that a plan names, as they are now.
 #[derive(Default)]
@@ -113,7 +113,7 @@ impl<'a> Rewinding<'a> {
                 turns::take_back(&turn.id),
                 messages::set_taken_back(&turn.conversation_key, turn.position, &turn.id, true),
                 claims::take_back(who, &turn.root),
-                jobs::call_off(jobs::Kind::Delay, &turn.root),
+                jobs::call_off(&turn.root),
             ]);
         }
         for (turn, effects) in self.put_back.iter().zip(redone) {
@@ -128,9 +128,16 @@ impl<'a> Rewinding<'a> {
                 messages::set_taken_back(&turn.conversation_key, turn.position, &turn.id, false),
             ]);
         }
-        for (turns, is_taken_back) in [(&self.take_back, true), (&self.put_back, false)] {
-            let ids: Vec<&str> = turns.iter().map(|turn| turn.id.as_str()).collect();
-            changes.guarded((!ids.is_empty()).then(|| memories::set_taken_back(who, &ids, is_taken_back)));
-        }
+        let upkeeps: BTreeSet<&str> = self.take_back.iter().map(|turn| turn.upkeep.as_str()).collect();
+        changes.guarded(upkeeps.into_iter().filter(|id| !id.is_empty()).map(|id| turns::mark_unread(who, id)));
+        let earliest = self.take_back.iter().chain(&self.put_back).min_by_key(|turn| turn.position);
+        changes.guarded(earliest.map(|turn| windows::forget_summaries(&turn.conversation_key, turn.position)));
+        changes.told.rewind = self.memories();
+        changes.guarded(changes.told.rewind.statements(who));
+    }
+
+    pub fn memories(&self) -> Rewind {
+        let sources = |turns: &[&EndedTurn]| turns.iter().flat_map(|turn| turn.memory_sources()).collect();
+        Rewind { take_back: sources(&self.take_back), put_back: sources(&self.put_back) }
     }
 }

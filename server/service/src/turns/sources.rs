@@ -3,31 +3,9 @@
 use crate::error::Result;
 use crate::library::Library;
 use crate::service::Service;
-use cuecard::api::Who;
-use cuecard::engine::clock;
-use cuecard::model::{Injection, Memory};
-use cuecard::prompt::{lore::Book, recall};
-use cuecard::turn::follow::Placement;
-use cuecard_store::Query;
-use cuecard_store::tables::memories::{self, Candidate};
+use cuecard::model::Injection;
+use cuecard::prompt::lore::Book;
 use cuecard_store::tables::{messages, timelines};
-
-/// How far back a turn looks for something to recall.
-const SEARCHED: u32 = 5000;
-
-pub fn candidates(who: &Who, placement: &Placement) -> impl Query<Output = Vec<Candidate>> + use<> {
-    memories::candidates(who, &placement.take_back, &placement.put_back, clock::now(), SEARCHED)
-}
-
-pub async fn recall(service: &Service, message: &str, candidates: &[Candidate]) -> Result<Vec<Memory>> {
-    if candidates.is_empty() {
-        return Ok(Vec::new());
-    }
-    let folded: Vec<&str> = candidates.iter().map(|candidate| candidate.folded.as_str()).collect();
-    let chosen = recall::choose(message, &folded).into_iter().filter_map(|place| candidates.get(place));
-    let query = memories::by_seq(chosen.map(|candidate| candidate.seq).collect());
-    Ok(service.store.load(query).await?)
-}
 
 pub fn books(library: &Library, character_id: &str) -> Vec<Book> {
     let ids = library.characters.get(character_id).into_iter().flat_map(|character| &character.world_book_ids);

@@ -3,11 +3,13 @@
 use super::ending::Ended;
 use super::rewinding::Rewinding;
 use super::{Closing, OPEN_LIFE, Progress, TurnHandle};
-use crate::state::{Changes, Context, Decision, Source};
+use crate::schedule;
+use crate::state::{Changes, Context, Decision, Source, addressed_like};
 use cuecard::engine::Write;
-use cuecard::turn::{self, Advanced, Finished, Rewind, Step, TurnEffects, wording};
-use cuecard_store::formats::turn::{StoredEffects, TurnPlan};
+use cuecard::turn::{self, Advanced, Finished, Rewind, Step, Turn, TurnEffects, wording};
+use cuecard_store::formats::turn::{Errand, StoredEffects, TurnPlan};
 use cuecard_store::tables::conversations::{self, Conversation};
+use cuecard_store::tables::jobs::{self, Kind, Status};
 use cuecard_store::tables::open_turns::{self, OpenTurn};
 use cuecard_store::tables::turns::{self, EndedTurn, Ending};
 use cuecard_store::tables::{claims, messages};
@@ -83,19 +85,44 @@ impl Stepping<'_> {
         });
         let effects = StoredEffects::new(effects, remembered.collect());
 
-        let reply = outcome.work.reply.take().unwrap_or_default();
+        let reply = wording::followed_by(&outcome.work.reply.take().unwrap_or_default(), &outcome.work.said);
         (open.turn.records, open.turn.work) = (outcome.records, outcome.work);
         let (ending, position) = match rewinding.replaced.filter(|replaced| replaced.position > 0) {
             _ if open.turn.is_continuation => (Ending::Continued, 0),
+            _ if open.head.plan.errand.is_some() => (Ending::SpokeFirst, conversation.last_position + 1),
             Some(replaced) => (Ending::Finished, replaced.position),
             None => (Ending::Finished, conversation.last_position.max(open.head.plan.after_position + 1) + 1),
         };
         self.extend_continued(&open.head.plan, &reply, changes);
         let (transcript, is_part) = (TurnHandle::of(&open.head).transcript(), open.head.plan.why.is_some());
         let regenerated = rewinding.replaced.is_some();
-        Ended { open, ending, position, regenerated, reply, effects, error: None }.store(closing, context.now, changes);
+        let outbox_id = self.deliver(&mut open, &reply, changes).unwrap_or_default();
+        self.schedule_upkeep(&open.turn, changes);
+        Ended { open, ending, position, regenerated, reply, outbox_id, effects, error: None }.store(
+            closing,
+            context.now,
+            changes,
+        );
         if is_part && !regenerated {
             changes.guarded([conversations::count_line(&transcript, &context.who.character_id)]);
+        }
+    }
+
+    /// Ends the job of a turn in which the character spoke first, and answers the id of the message that it queues. One
+    /// that a hook has blocked says nothing, since nobody waits for its reply.
+    fn deliver(&self, open: &mut OpenTurn, reply: &str, changes: &mut Changes) -> Option<String> {
+        let Errand { job_id, hook_id, holder } = open.head.plan.errand.as_ref()?;
+        changes.guarded([jobs::settle(Kind::Speak, job_id, Status::Done, "", self.context.now)]);
+        let is_heard = open.turn.work.blocked.is_none() && !reply.trim().is_empty();
+        open.head.plan.lists_reply = is_heard;
+        is_heard.then(|| changes.send(&open.turn.event, hook_id, holder, reply))
+    }
+
+    fn schedule_upkeep(&self, turn: &Turn, changes: &mut Changes) {
+        let character = self.context.library.characters.get(&self.context.who.character_id);
+        let every = character.map_or(0, |character| character.auto_memory_turns);
+        if every > 0 && !turn.is_continuation {
+            changes.guarded(schedule::upkeep(&addressed_like(&turn.event), turn.number, every, self.context.now));
         }
     }
 

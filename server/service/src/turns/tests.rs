@@ -49,7 +49,10 @@ async fn transcript(service: &TestService) -> Vec<String> {
 /// State, memories and the transcript are those of exactly these turns.
 async fn assert_follows(service: &TestService, seen: &[Exchange]) {
     assert_eq!(service.state(who()).await.trust, 50.0 + seen.len() as f64, "{seen:?}");
-    let memories = characters::memories(service, &read(who()), &Page::default()).await.unwrap().memories;
+    let memories = crate::memory::by_hand::list(service, &read(who()), &Default::default(), &Page::default())
+        .await
+        .unwrap()
+        .memories;
     let mut remembered: Vec<_> = memories.into_iter().map(|memory| memory.content).collect();
     let mut replies: Vec<_> = seen.iter().map(|(_, reply)| reply.clone()).collect();
     remembered.sort();

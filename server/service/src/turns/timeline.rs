@@ -32,6 +32,7 @@ pub async fn timeline(service: &Service, id: &str) -> Result<Timeline> {
         events,
         logs: stored.logs,
         prompt: stored.prompt,
+        memories: stored.recalled,
         sent: timeline.sent,
         reply: if stored.end.reply.is_empty() { texts.reply } else { stored.end.reply },
         effects: stored.end.effects,
@@ -46,7 +47,7 @@ pub async fn timeline(service: &Service, id: &str) -> Result<Timeline> {
 
 fn open_timeline(open: OpenTurn) -> Timeline {
     let TurnSummary { turn_id, status, regenerated, .. } = open_summary(&open);
-    let OpenTurn { turn, state_before, end, .. } = open;
+    let OpenTurn { turn, recalled, state_before, end, .. } = open;
     make!(Timeline {
         turn_id,
         status,
@@ -54,6 +55,7 @@ fn open_timeline(open: OpenTurn) -> Timeline {
         events: turn.records.into_iter().map(Into::into).collect(),
         logs: turn.work.logs,
         prompt: turn.prompt,
+        memories: recalled,
         reply: end.reply,
         effects: end.effects,
         state_before,

@@ -5,15 +5,16 @@ use crate::http::extract::{About, Body, Json, Path, Query, Raw};
 use crate::http::routing::{Routes, route_list};
 use axum::{Extension, extract::State, http::StatusCode};
 use cuecard::api::{
-    ConversationList, ConversationQuery, Ledger, MarkQuery, MemoryList, Page, Removed, StateAnswer, Success, Who,
+    ConversationList, ConversationQuery, Ledger, MarkQuery, MemoryList, MemoryQuery, Page, Removed, StateAnswer,
+    Success, Who,
 };
 use cuecard::model::{self, Memory, StatePatch};
 use cuecard::{lenient, make};
-use cuecard_service::{Caller, Service, characters, json};
+use cuecard_service::{Caller, Service, characters, json, memory::by_hand};
 use serde::Serialize;
 
 pub fn routes() -> Routes {
-    route_list![state, set_state, ledger, memories, remember, forget, conversations, reset_marks]
+    route_list![state, set_state, ledger, memories, remember, edit_memory, forget, conversations, reset_marks]
 }
 
 /// Read a character's state with a user in a conversation
@@ -45,14 +46,15 @@ async fn ledger(State(service): State<Service>, About(who): About<Who>, Query(pa
     Ok(Json(characters::ledger(&service, &who, &page).await?))
 }
 
-/// List what a character remembers about a user, newest first
-#[utoipa::path(get, path = "/api/memories", params(Who, Page), responses((status = 200, body = MemoryList)))]
+/// List what a character remembers about a user, newest first or ranked for a message
+#[utoipa::path(get, path = "/api/memories", params(Who, MemoryQuery, Page), responses((status = 200, body = MemoryList)))]
 async fn memories(
     State(service): State<Service>,
     About(who): About<Who>,
+    Query(query): Query<MemoryQuery>,
     Query(page): Query<Page>,
 ) -> Reply<MemoryList> {
-    Ok(Json(characters::memories(&service, &who, &page).await?))
+    Ok(Json(by_hand::list(&service, &who, &query, &page).await?))
 }
 
 #[derive(Serialize, utoipa::ToSchema)]
@@ -67,13 +69,19 @@ async fn remember(
     About(who): About<Who>,
     Body(memory): Body<Memory>,
 ) -> Created<MemoryAnswer> {
-    Ok((StatusCode::CREATED, Json(MemoryAnswer { memory: characters::remember(&service, &who, memory).await? })))
+    Ok((StatusCode::CREATED, Json(MemoryAnswer { memory: by_hand::add(&service, who, memory).await? })))
+}
+
+/// Change the fields of a memory that are given
+#[utoipa::path(put, path = "/api/memories/{id}", request_body = Memory, responses((status = 200, body = MemoryAnswer)))]
+async fn edit_memory(State(service): State<Service>, Path(id): Path, body: Raw) -> Reply<MemoryAnswer> {
+    Ok(Json(MemoryAnswer { memory: by_hand::edit(&service, &id, body.object()?).await? }))
 }
 
 /// Delete a memory
 #[utoipa::path(delete, path = "/api/memories/{id}", responses((status = 200, body = Success)))]
 async fn forget(State(service): State<Service>, Path(id): Path) -> Reply<Success> {
-    characters::forget(&service, &id).await?;
+    by_hand::forget(&service, &id).await?;
     Ok(Json(Success::default()))
 }
 

@@ -3,6 +3,7 @@
 //! Where these formats hold one of the engine's own types, `tests.rs` pins that type's stored form.
 
 pub mod events;
+pub mod speech;
 mod texts;
 pub mod turn;
 

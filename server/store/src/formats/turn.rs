@@ -4,7 +4,7 @@ use cuecard::api::TurnEnd;
 use cuecard::engine::custom::Answers;
 use cuecard::engine::injections::Displaced;
 use cuecard::engine::{Claim, Undo, Work, Write};
-use cuecard::model::{Author, Event, ExecutionLog, Injection, State, Why};
+use cuecard::model::{Author, Event, ExecutionLog, Injection, Memory, State, Why};
 use cuecard::prompt::lore::timers::Started;
 use cuecard::turn::TurnEffects;
 use serde::{Deserialize, Serialize};
@@ -48,6 +48,9 @@ impl StoredEffects {
 pub struct StoredTimeline {
     /// Without the text of the profile, which is long and the same in every turn. That is in [`Sent`].
     pub prompt: Vec<Injection>,
+    /// The start of each memory in the prompt, with its score.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub recalled: Vec<Memory>,
     pub logs: Vec<ExecutionLog>,
     pub state_before: State,
     pub end: TurnEnd,
@@ -69,6 +72,8 @@ pub(crate) struct StoredOpenTurn {
     pub work: Work,
     pub answers: Answers,
     pub prompt: Vec<Injection>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub recalled: Vec<Memory>,
     pub used: Vec<String>,
     pub streamed: bool,
     pub quoted: Vec<Author>,
@@ -112,4 +117,16 @@ pub struct TurnPlan {
     pub why: Option<Why>,
     /// Someone whom its prompt quoted has since been erased, so what the model was sent is not to be stored.
     pub omits_sent: bool,
+    /// Set when the character speaks first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub errand: Option<Errand>,
+}
+
+/// The job that a turn without a user's message is taken for. Its reply goes to the outbox.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Errand {
+    pub job_id: String,
+    pub hook_id: String,
+    /// What can call the message off.
+    pub holder: String,
 }

@@ -1,4 +1,4 @@
-//! One row for each transcript, and where each character's kept history starts in it.
+//! One row for each transcript.
 
 use crate::column::{Json, Micros, json};
 use crate::query::{containing, given};
@@ -138,12 +138,6 @@ fn clear_where(condition: Statement) -> Commit {
         sql!("UPDATE conversations SET active_at = 0, turn_count = 0, last_speaker = '', waiting = '' WHERE")
             .then(condition),
     ]
-}
-
-pub fn move_window(id: &TranscriptId, character_id: &str, from_position: i64) -> Statement {
-    let text = "INSERT INTO history_windows VALUES (?1, ?2, ?3)
-        ON CONFLICT (conversation_key, character_id) DO UPDATE SET from_position = ?3";
-    sql!(text, &id.key, character_id, from_position)
 }
 
 #[derive(Deserialize, FromRow)]

@@ -1,4 +1,5 @@
-//! The one table of work that comes due later: webhooks, outbox messages, delayed steps and timers.
+//! The one table of work that comes due later: webhooks, outbox messages, delayed steps, timers, and what
+//! the server asks of a model by itself.
 
 use crate::column::{Micros, Word, json, word};
 use crate::{Error, Query, Result, Statement};
@@ -27,6 +28,21 @@ pub enum Kind {
     Sweep,
     /// A cron time in one chat, as an `Event`.
     Tick,
+    /// What a timer had to say in the quiet hours, as a `Postponed`.
+    Postponed,
+    /// A turn in which the character speaks first, as a `Speak`.
+    Speak,
+    /// Memory upkeep for the chat of an `Event`.
+    Upkeep,
+    /// The running summary for the chat of an `Event`.
+    Summary,
+}
+
+impl Kind {
+    /// A job that is sure to call a model starts among the [slow jobs](super::slow_jobs).
+    pub(crate) fn first_lease(self) -> i64 {
+        if matches!(self, Self::Speak | Self::Upkeep | Self::Summary) { super::slow_jobs::FREE } else { 0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,7 +75,7 @@ pub struct NewJob<'a, T> {
     pub body: &'a T,
 }
 
-#[derive(Deserialize, FromRow)]
+#[derive(Clone, Deserialize, FromRow)]
 pub struct Job {
     pub seq: i64,
     pub id: String,
@@ -119,8 +135,8 @@ impl<T: Serialize> NewJob<'_, T> {
     pub fn replace(&self, now: Time) -> Statement {
         self.insert(now).then(sql!(
             "ON CONFLICT (id) DO UPDATE SET status = excluded.status, character_id = excluded.character_id,
-            user_id = excluded.user_id, channel = excluded.channel, due = excluded.due, error = '', at = excluded.at,
-            body = excluded.body"
+            user_id = excluded.user_id, channel = excluded.channel, due = excluded.due, attempts = 0, error = '',
+            at = excluded.at, body = excluded.body"
         ))
     }
 
@@ -132,7 +148,7 @@ impl<T: Serialize> NewJob<'_, T> {
     fn insert(&self, now: Time) -> Statement {
         sql!(
             "INSERT INTO jobs (id, kind, status, hook_id, holder, target, character_id, user_id, conversation_id, channel,
-                due, attempts, error, at, body) VALUES (?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, ?, 0, '', ?, ?)",
+                due, attempts, error, at, body, lease) VALUES (?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, ?, 0, '', ?, ?, ?)",
             self.id,
             word(&self.kind),
             self.hook_id,
@@ -144,15 +160,17 @@ impl<T: Serialize> NewJob<'_, T> {
             &*self.event.channel(),
             self.due,
             now,
-            json(self.body)
+            json(self.body),
+ self.kind.first_lease()
         )
     }
 }
 
-/// Pending jobs of a kind whose time has come, the longest waiting first.
+/// Pending quick jobs of a kind whose time has come, the longest waiting first.
 pub fn due(kind: Kind, now: Time, limit: u32) -> impl Query<Output = Vec<Job>> {
     let text = format!(
-        "SELECT {COLUMNS} FROM jobs WHERE kind = ? AND status = 'pending' AND due <= ? ORDER BY due, seq LIMIT ?"
+        "SELECT {COLUMNS} FROM jobs WHERE kind = ? AND status = 'pending' AND due <= ? AND lease = 0
+        ORDER BY due, seq LIMIT ?"
     );
     sql!(text, word(&kind), now, limit).rows()
 }
@@ -161,6 +179,11 @@ pub fn due(kind: Kind, now: Time, limit: u32) -> impl Query<Output = Vec<Job>> {
 pub fn still_waits(job: &Job) -> impl Query<Output = bool> + use<> {
     let text = "SELECT COUNT(*) AS number FROM jobs WHERE id = ? AND status = 'pending' AND due = ?";
     sql!(text, &job.id, job.due()).number().map(|count| count > 0)
+}
+
+/// Whether the job has been neither run nor called off.
+pub fn is_pending(id: &str) -> impl Query<Output = bool> + use<> {
+    sql!("SELECT COUNT(*) AS number FROM jobs WHERE id = ? AND status = 'pending'", id).number().map(|count| count > 0)
 }
 
 pub fn settle(kind: Kind, id: &str, status: Status, error: &str, due: Time) -> Statement {
@@ -179,11 +202,35 @@ pub fn delete(job: &Job) -> Statement {
     sql!("DELETE FROM jobs WHERE id = ? AND due = ?", &job.id, job.due())
 }
 
-/// Drops the holder's pending jobs of a kind.
-pub fn call_off(kind: Kind, holder: &str) -> Statement {
-    // The casts keep SQLite from choosing the index of due jobs, which could be long.
-    let text = "DELETE FROM jobs WHERE holder = ? AND holder <> '' AND CAST(kind AS TEXT) = ? AND status = 'pending'";
-    sql!(text, holder, word(&kind))
+/// Leaves a job that has been moved to another time since it was read.
+pub fn postpone(job: &Job, due: Time) -> Statement {
+    sql!("UPDATE jobs SET due = ? WHERE id = ? AND due = ?", due, &job.id, job.due())
+}
+
+/// Forgets the attempts at a job that has more to do.
+pub fn start_afresh(job: &Job) -> Statement {
+    sql!("UPDATE jobs SET attempts = 0 WHERE id = ?", &job.id)
+}
+
+fn held_by(holder: &str) -> Statement {
+    // The cast keeps SQLite from choosing the index of due jobs, which could be long.
+    sql!("FROM jobs WHERE holder = ? AND holder <> '' AND CAST(status AS TEXT) = 'pending'", holder)
+}
+
+/// Drops the holder's pending jobs, but for its webhooks, which count as sent.
+pub fn call_off(holder: &str) -> Statement {
+    sql!("DELETE").then(held_by(holder)).then(sql!("AND kind <> 'webhook'"))
+}
+
+/// The ids of the holder's jobs that nobody has taken yet.
+pub fn untouched(holder: &str) -> impl Query<Output = Vec<String>> + use<> {
+    sql!("SELECT id AS text").then(held_by(holder)).then(sql!("AND attempts = 0")).texts()
+}
+
+/// Takes the nudges that no bot has fetched out of their transcript. It goes before [`call_off`].
+pub fn unlist_untouched(holder: &str) -> Statement {
+    let update = sql!("UPDATE messages SET listed = 0 WHERE outbox_id <> '' AND outbox_id IN (SELECT id");
+    update.then(held_by(holder)).then(sql!("AND attempts = 0)"))
 }
 
 pub fn cancel_timers(kind: Kind, hook_id: &str) -> Statement {

@@ -1,7 +1,7 @@
 //! What was said. A turn's message is at its position and its reply at the next; alternates share a position.
 
 use super::conversations::TranscriptId;
-use crate::column::{Flag, Json, Micros, Word, json, word};
+use crate::column::{Flag, Json, Micros, Word, json, time, word};
 use crate::formats::Texts;
 use crate::query::page_limit;
 use crate::{Paged, Query, Statement};
@@ -9,10 +9,11 @@ use cuecard::api::Page;
 use cuecard::model::{Time, Why};
 use postgres_from_row::FromRow;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 const SELECT: &str =
-    "SELECT id, position, role, turn_id, character_id, user_id, user_name, taken_back, at, content, why FROM messages";
+    "SELECT id, position, role, turn_id, character_id, user_id, user_name, taken_back, at, content, why,
+    outbox_id FROM messages";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,6 +45,8 @@ pub struct Line {
     pub at: Time,
     pub content: String,
     pub why: Option<Why>,
+    /// The outbox message that delivers it, if the character said it first.
+    pub outbox_id: String,
 }
 
 #[derive(Deserialize, FromRow)]
@@ -59,14 +62,28 @@ struct Row {
     at: Micros,
     content: Json<String>,
     why: String,
+    outbox_id: String,
 }
 
 /// Turns rows that were read newest first into lines, oldest first.
 fn oldest_first(rows: Vec<Row>) -> Vec<Line> {
-    let line = |Row { id, position, role, turn_id, character_id, user_id, user_name, taken_back, at, content, why }| {
+    let line = |Row {
+                    id,
+                    position,
+                    role,
+                    turn_id,
+                    character_id,
+                    user_id,
+                    user_name,
+                    taken_back,
+                    at,
+                    content,
+                    why,
+                    outbox_id,
+                }| {
         let why = serde_json::from_str(&why).ok();
         let (role, taken_back, at, content) = (role.0, taken_back.0, at.0, content.0);
-        Line { id, position, role, turn_id, character_id, user_id, user_name, taken_back, at, content, why }
+        Line { id, position, role, turn_id, character_id, user_id, user_name, taken_back, at, content, why, outbox_id }
     };
     rows.into_iter().rev().map(line).collect()
 }
@@ -75,7 +92,7 @@ fn oldest_first(rows: Vec<Row>) -> Vec<Line> {
 pub fn add(conversation_key: &str, line: &Line, listed: bool) -> Statement {
     sql!(
         "INSERT INTO messages (id, conversation_key, position, role, turn_id, character_id, user_id, user_name, listed,
-            taken_back, never_expires, at, content, why) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
+            taken_back, never_expires, at, content, why, outbox_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?)",
         &line.id,
         conversation_key,
         line.position,
@@ -88,7 +105,8 @@ pub fn add(conversation_key: &str, line: &Line, listed: bool) -> Statement {
         line.taken_back,
         line.at,
         json(&line.content),
-        line.why.as_ref().map(json).unwrap_or_default()
+        line.why.as_ref().map(json).unwrap_or_default(),
+ &line.outbox_id
     )
 }
 
@@ -147,6 +165,21 @@ pub fn in_window(id: &TranscriptId, character_id: &str, limit: u32) -> impl Quer
         limit
     );
     sql!(SELECT).then(visible).rows().map(oldest_first)
+}
+
+/// The latest visible lines in a range of positions, oldest first.
+pub fn between(id: &TranscriptId, positions: Range<i64>, limit: u32) -> impl Query<Output = Vec<Line>> + use<> {
+    let text = "WHERE conversation_key = ? AND listed = 1 AND taken_back = 0 AND position >= ? AND position < ?
+        ORDER BY position DESC LIMIT ?";
+    sql!(SELECT).then(sql!(text, &id.key, positions.start, positions.end, limit)).rows().map(oldest_first)
+}
+
+/// When the user last began a turn in this transcript, other than these.
+pub fn last_turn_at(id: &TranscriptId, user_id: &str, except: &[String]) -> impl Query<Output = Option<Time>> + use<> {
+    let text = "SELECT at AS number FROM messages WHERE conversation_key = ? AND user_id = ? AND role = 'user'
+        AND taken_back = 0 AND position > 0 AND turn_id NOT IN";
+    let latest = sql!(text, &id.key, user_id).list(except.iter().map(String::as_str).chain([""]));
+    latest.then(sql!("ORDER BY position DESC LIMIT 1")).number().map(|at| (at > 0).then(|| time(at)))
 }
 
 /// By the turn's id. A turn whose lines have been cleared is left out.

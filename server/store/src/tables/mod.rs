@@ -1,4 +1,5 @@
-//! One module for each table. `deliveries`, `erasure`, `feed` and `retention` each do one job across tables.
+//! One module for each table. `deliveries`, `erasure`, `feed`, `retention` and `slow_jobs` each do one job across tables
+//! or kinds of row.
 
 pub mod claims;
 pub mod conversations;
@@ -20,7 +21,9 @@ pub mod pictures;
 pub mod records;
 pub mod retention;
 pub mod revisions;
+pub mod slow_jobs;
 pub mod states;
 pub mod timelines;
 pub mod turns;
 pub mod versions;
+pub mod windows;

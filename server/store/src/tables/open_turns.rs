@@ -7,7 +7,7 @@ use crate::formats::{Texts, escaped, events};
 use crate::query::containing;
 use crate::{Query, Result, Statement};
 use cuecard::api::{TurnEnd, Who};
-use cuecard::model::{Author, State, Time};
+use cuecard::model::{Author, Memory, State, Time};
 use cuecard::{engine::Owners, make, turn::Turn};
 use postgres_from_row::FromRow;
 use serde::Deserialize;
@@ -33,6 +33,8 @@ pub struct Head {
 pub struct OpenTurn {
     pub head: Head,
     pub turn: Turn,
+    /// The start of each memory in the prompt, with its score.
+    pub recalled: Vec<Memory>,
     pub state_before: State,
     /// As far as the turn has come.
     pub end: TurnEnd,
@@ -68,7 +70,18 @@ impl Row {
         let texts = Texts { message: std::mem::take(&mut self.message.0), reply: String::new() };
         let stored: StoredOpenTurn = texts.restore(&self.body)?;
         let StoredOpenTurn {
-            mut event, work, answers, prompt, used, streamed, quoted, state_before, end, heard, ..
+            mut event,
+            work,
+            answers,
+            prompt,
+            used,
+            streamed,
+            quoted,
+            state_before,
+            end,
+            heard,
+            recalled,
+            ..
         } = stored;
         let records = events::unpack(&stored.events, &texts)?;
         event.payload.insert("message".into(), texts.message.into());
@@ -76,7 +89,7 @@ impl Row {
         let (root, number, is_continuation) = (head.root.clone(), head.number, head.plan.continues.is_some());
         let turn =
             Turn { event, root, number, is_continuation, work, answers, records, prompt, used, streamed, quoted };
-        Ok(OpenTurn { head, turn, state_before, end, heard })
+        Ok(OpenTurn { head, turn, recalled, state_before, end, heard })
     }
 }
 
@@ -95,15 +108,27 @@ fn scene(who: &Who) -> String {
 }
 
 pub fn save(open: OpenTurn) -> Statement {
-    let OpenTurn { head, turn, state_before, end, heard } = open;
+    let OpenTurn { head, turn, recalled, state_before, end, heard } = open;
     let Turn { mut event, work, answers, records, prompt, used, streamed, quoted, .. } = turn;
     let texts = Texts { message: event.text("message").into(), reply: String::new() };
     event.payload.insert("message".into(), "".into());
     let own = Author::of(&head.who.user_id, &head.who.conversation_id);
     let quotes = quotes(quoted.iter().chain([&own]));
     let events = events::pack(&records, &texts);
-    let stored =
-        StoredOpenTurn { event, work, answers, prompt, used, streamed, quoted, state_before, end, heard, events };
+    let stored = StoredOpenTurn {
+        event,
+        work,
+        answers,
+        prompt,
+        recalled,
+        used,
+        streamed,
+        quoted,
+        state_before,
+        end,
+        heard,
+        events,
+    };
     sql!(
         "INSERT INTO open_turns (id, character_id, user_id, conversation_id, scene, root, request, number, awaits_tools,
             quotes, expires, plan, message, body) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)

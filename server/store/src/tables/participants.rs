@@ -10,7 +10,7 @@ use postgres_from_row::FromRow;
 use serde::Deserialize;
 
 const SELECT: &str =
-    "SELECT character_id, user_id, conversation_id, group_id, channel, user_name, at FROM participants";
+    "SELECT character_id, user_id, conversation_id, group_id, channel, user_name, at, unanswered FROM participants";
 
 #[derive(Deserialize, FromRow)]
 pub struct Participant {
@@ -21,6 +21,8 @@ pub struct Participant {
     pub channel: String,
     pub user_name: String,
     at: Micros,
+    /// How many messages idle and cron timers have queued since.
+    pub unanswered: i64,
 }
 
 impl Participant {
@@ -43,9 +45,10 @@ pub fn note_activity(event: &Event, now: Time) -> Statement {
     sql!(
         "INSERT INTO participants (character_id, user_id, conversation_id, group_id, channel, at, user_name)
         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (character_id, user_id, conversation_id) DO UPDATE
-        SET group_id = ?4, at = ?6, channel = COALESCE(NULLIF(?5, ''), participants.channel),
+        SET group_id = ?4, at = ?6, unanswered = 0, channel = COALESCE(NULLIF(?5, ''), participants.channel),
             user_name = COALESCE(NULLIF(?7, ''), participants.user_name)
-        WHERE participants.at < ?6 - 1000000 OR ?5 NOT IN ('', participants.channel) OR ?7 NOT IN ('', participants.user_name)",
+        WHERE participants.at < ?6 - 1000000 OR ?5 NOT IN ('', participants.channel) OR ?7 NOT IN ('', participants.user_name)
+            OR participants.unanswered > 0",
         &event.character_id,
         &event.user_id,
         &event.conversation_id,
@@ -63,14 +66,26 @@ pub fn introduce(who: &Who) -> Statement {
     sql!(text, &who.character_id, &who.user_id, &who.conversation_id)
 }
 
+fn theirs(who: &Who) -> Statement {
+    let text = "WHERE character_id = ? AND user_id = ? AND conversation_id = ?";
+    sql!(text, &who.character_id, &who.user_id, &who.conversation_id)
+}
+
 pub fn get(who: &Who) -> impl Query<Output = Option<Participant>> + use<> {
-    let theirs = sql!(
-        "WHERE character_id = ? AND user_id = ? AND conversation_id = ?",
-        &who.character_id,
-        &who.user_id,
-        &who.conversation_id
-    );
-    sql!(SELECT).then(theirs).first()
+    sql!(SELECT).then(theirs(who)).first()
+}
+
+/// The user's latest chat with the character, other than this one.
+pub fn latest_elsewhere(who: &Who) -> impl Query<Output = Option<Participant>> + use<> {
+    let text = "WHERE character_id = ? AND user_id = ? AND user_id <> '' AND conversation_id <> ? AND at > 0
+        ORDER BY at DESC LIMIT 1";
+    sql!(SELECT).then(sql!(text, &who.character_id, &who.user_id, &who.conversation_id)).first()
+}
+
+/// `more` is negative for a message that could not be written after all.
+pub fn count_unanswered(who: &Who, more: i64) -> Statement {
+    let update = sql!("UPDATE participants SET unanswered = unanswered + ?", more);
+    update.then(theirs(who)).then(sql!("AND unanswered + ? >= 0", more))
 }
 
 /// The channels on which the character has talked with the user or, where there is none, in the conversation.

@@ -3,6 +3,7 @@
 
 use super::deliveries::MESSAGE_LIFE;
 use super::jobs::Kind;
+use super::memories::LATER;
 use crate::column::word;
 use crate::query::containing;
 use crate::{Query, Statement};
@@ -78,7 +79,19 @@ pub fn surplus_jobs(kept: u32) -> impl Query<Output = Vec<Sweep>> {
             .then(sql!("ORDER BY seq DESC LIMIT 1 OFFSET ?", kept));
         newest_to_go.number().map(move |seq| Sweep::of("jobs", SEQ, sql!("seq <= ? AND", seq).then(settled.clone())))
     };
-    let kinds = [Kind::Webhook, Kind::Message, Kind::Delay, Kind::Idle, Kind::Cron, Kind::Sweep, Kind::Tick];
+    let kinds = [
+        Kind::Webhook,
+        Kind::Message,
+        Kind::Delay,
+        Kind::Idle,
+        Kind::Cron,
+        Kind::Sweep,
+        Kind::Tick,
+        Kind::Postponed,
+        Kind::Speak,
+        Kind::Upkeep,
+        Kind::Summary,
+    ];
     Vec::from(kinds.map(surplus))
 }
 
@@ -115,13 +128,21 @@ pub fn old_transcripts(limit: Time) -> Vec<Sweep> {
         AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.character_id = conversations.character_id
             AND turns.user_id = conversations.user_id AND turns.conversation_id = conversations.conversation_id)";
     let without_chat = "NOT EXISTS (SELECT 1 FROM conversations WHERE key = conversation_key)";
-    let beyond_return = "taken_back = 1 AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.id = memories.turn_id)";
+    // Once its turn is gone, a version of a memory can be neither taken back nor put back.
+    let is_final =
+        |row| format!("NOT EXISTS (SELECT 1 FROM turns WHERE turns.id = REPLACE({row}.turn_id, 'upkeep:', ''))");
+    let beyond_return = format!("taken_back = 1 AND {}", is_final("memories"));
+    let replaced = format!("EXISTS ({LATER} AND {})", is_final("later"));
+    let removed = "removed = 1 AND NOT EXISTS (SELECT 1 FROM memories AS earlier
+        WHERE earlier.id = memories.id AND earlier.seq < memories.seq)";
     vec![
         Sweep::of("messages", SEQ, sql!("at < ? AND never_expires = 0", limit)),
         Sweep::of("turns", SEQ, sql!("at < ?", limit)),
         Sweep::of("conversations", "key", sql!(empty, limit)),
         Sweep::of("history_windows", "conversation_key", sql!(without_chat)),
         Sweep::of("memories", SEQ, sql!(beyond_return)),
+        Sweep::of("memories", SEQ, sql!(replaced)),
+        Sweep::of("memories", SEQ, sql!(removed)),
     ]
 }
 

@@ -3,8 +3,20 @@
 use crate::column::{Json, json};
 use crate::{Error, Query, Result, Statement};
 use cuecard::engine::{Owners, Slot, Slots};
+use cuecard::{api::Who, make};
 use postgres_from_row::FromRow;
 use serde::Deserialize;
+
+/// The ids that give this [`Owners`] name again. `user_id` is the row's own, if it has one.
+pub(crate) fn who(character_id: String, owner: &str, user_id: String) -> Who {
+    let mut who = make!(Who { character_id, user_id });
+    match owner.split_once('/').and_then(|(_, tagged)| tagged.split_once(':')) {
+        Some(("u", id)) => who.user_id = id.into(),
+        Some((_, id)) => who.conversation_id = id.into(),
+        None => {}
+    }
+    who
+}
 
 pub fn load(character_id: &str, owners: &Owners) -> impl Query<Output = Slots> + use<> {
     #[derive(Deserialize, FromRow)]

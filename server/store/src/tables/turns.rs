@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 const SELECT: &str = "SELECT id, parent_id, root, character_id, user_id, conversation_id, channel, conversation_key,
     position, status, taken_back, regenerated, message_id, request, history, message, opening, replies, runs, at, error,
-    effects FROM turns";
+    effects, upkeep FROM turns";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,13 +22,15 @@ pub enum Ending {
     Finished,
     /// It only extended its parent's reply, and is no part of the tree.
     Continued,
+    /// The character spoke unasked. No history can end at it, so it is no part of the tree either.
+    SpokeFirst,
     Failed,
     Expired,
 }
 
 impl Ending {
     pub fn has_committed(self) -> bool {
-        matches!(self, Self::Finished | Self::Continued)
+        matches!(self, Self::Finished | Self::Continued | Self::SpokeFirst)
     }
 }
 
@@ -51,6 +53,15 @@ pub struct EndedTurn {
     pub at: Time,
     pub error: Option<Message>,
     pub effects: StoredEffects,
+    /// The run of memory upkeep that has read it, if any.
+    pub upkeep: String,
+}
+
+impl EndedTurn {
+    /// The sources of the memories that stand and fall with it.
+    pub fn memory_sources(&self) -> impl Iterator<Item = String> {
+        [&self.id, &self.upkeep].into_iter().filter(|source| !source.is_empty()).cloned()
+    }
 }
 
 #[derive(Deserialize, FromRow)]
@@ -78,6 +89,7 @@ struct Row {
     /// Empty, or the cause in English and in Chinese as a JSON list.
     error: String,
     effects: Json<StoredEffects>,
+    upkeep: String,
 }
 
 impl From<Row> for EndedTurn {
@@ -100,6 +112,7 @@ impl From<Row> for EndedTurn {
             at: row.at.0,
             error: serde_json::from_str(&row.error).ok().map(|(en, zh)| Message { en, zh }),
             effects: row.effects.0,
+            upkeep: row.upkeep,
         }
     }
 }
@@ -118,7 +131,7 @@ pub fn add(turn: &EndedTurn, quoted: &[Author]) -> Statement {
     sql!(
         "INSERT INTO turns (id, parent_id, root, character_id, user_id, conversation_id, channel, conversation_key, position,
             status, taken_back, regenerated, message_id, request, history, message, opening, replies, runs, quotes, at,
-            error, effects) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            error, effects, upkeep) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         &turn.id,
         &turn.parent_id,
         &turn.root,
@@ -141,7 +154,8 @@ pub fn add(turn: &EndedTurn, quoted: &[Author]) -> Statement {
         quotes(quoted),
         turn.at,
         turn.error.as_ref().map(|Message { en, zh }| json(&[en, zh])).unwrap_or_default(),
-        json(&turn.effects)
+        json(&turn.effects),
+ &turn.upkeep
     )
 }
 
@@ -195,7 +209,7 @@ pub fn tree(who: &Who, limit: u32) -> impl Query<Output = Tree> + use<> {
     };
     sql!("SELECT seq, id, parent_id, root, position, status, taken_back, request, history, message, opening, replies FROM turns")
         .then(of_chat(who))
-        .then(sql!("AND status <> 'continued' ORDER BY seq DESC LIMIT ?", limit))
+        .then(sql!("AND status NOT IN ('continued', 'spoke_first') ORDER BY seq DESC LIMIT ?", limit))
         .rows()
         .map(move |rows: Vec<NodeRow>| Tree {
             newest: rows.first().map_or(0, |row| row.seq),
@@ -224,4 +238,30 @@ pub fn put_back(id: &str, effects: &StoredEffects) -> Statement {
 
 pub fn set_replies(id: &str, replies: &[i64]) -> Statement {
     sql!("UPDATE turns SET replies = ? WHERE id = ?", json(replies), id)
+}
+
+/// Those of the chat's `limit` latest standing turns that no upkeep has read, newest first.
+pub fn unread(who: &Who, limit: u32) -> impl Query<Output = Vec<String>> + use<> {
+    let latest = sql!("AND status = 'finished' AND taken_back = 0 ORDER BY seq DESC LIMIT ?", limit);
+    sql!("SELECT id AS text FROM (SELECT seq, id, upkeep FROM turns")
+        .then(of_chat(who))
+        .then(latest)
+        .then(sql!(") AS latest WHERE upkeep = '' ORDER BY seq DESC"))
+        .texts()
+}
+
+/// A run of upkeep goes by the latest turn that it read.
+pub fn upkeep_of(latest_turn_id: &str) -> String {
+    format!("upkeep:{latest_turn_id}")
+}
+
+pub fn mark_read(ids: &[String], upkeep: &str) -> Statement {
+    sql!("UPDATE turns SET upkeep = ? WHERE id IN", upkeep).list(ids)
+}
+
+/// Leaves the turns of an upkeep that was taken back to be read again. Its latest turn stays marked if it was taken back
+/// too, so that the upkeep's work returns with it.
+pub fn mark_unread(who: &Who, upkeep: &str) -> Statement {
+    let marked = sql!("AND upkeep = ? AND NOT (taken_back = 1 AND upkeep = 'upkeep:' || id)", upkeep);
+    sql!("UPDATE turns SET upkeep = ''").then(of_chat(who)).then(marked)
 }

@@ -48,6 +48,12 @@ pub fn raise(name: &str) -> Statement {
     )
 }
 
+/// Ends this holder's holds on these names.
+pub fn release(names: &[String], holder: i64) -> Statement {
+    sql!("UPDATE versions SET holder = 0, held_until = 0 WHERE holder = ? AND key IN", holder)
+        .list(names.iter().map(|name| key(name)))
+}
+
 impl Version {
     pub fn is_held_by_another(&self, holder: i64, now: Time) -> bool {
         self.held_until > now && self.holder != holder

@@ -3,7 +3,8 @@
 use super::paging::{Order, Table};
 use super::{Item, end, unless_stored};
 use crate::column::{Flag, Json, Micros, json};
-use crate::tables::{claims, ledger, memories};
+use crate::tables::memories::NewVersion;
+use crate::tables::{claims, ledger, states::who};
 use crate::{Commit, Error, Query, Statement};
 use cuecard::api::Who;
 use cuecard::engine::{Claim, Owners, Slot};
@@ -11,17 +12,6 @@ use cuecard::make;
 use cuecard::model::{Change, Memory, Time};
 use postgres_from_row::FromRow;
 use serde::{Deserialize, Serialize};
-
-/// The ids that give this [`Owners`] name again. `user_id` is the row's own, if it has one.
-fn who(character_id: String, owner: &str, user_id: String) -> Who {
-    let mut who = make!(Who { character_id, user_id });
-    match owner.split_once('/').and_then(|(_, tagged)| tagged.split_once(':')) {
-        Some(("u", id)) => who.user_id = id.into(),
-        Some((_, id)) => who.conversation_id = id.into(),
-        None => {}
-    }
-    who
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -84,6 +74,9 @@ pub struct Participant {
     group_id: String,
     channel: String,
     active_at: Time,
+    /// How much idle and cron timers have said since.
+    #[serde(default)]
+    unanswered: u32,
 }
 
 impl Item for Participant {
@@ -94,23 +87,33 @@ impl Item for Participant {
     fn select(rows: Statement) -> impl Query<Output = Vec<Self>> {
         let item = |row: crate::tables::participants::Participant| {
             let (who, active_at) = (row.who(), row.active_at());
-            Self { who, user_name: row.user_name, group_id: row.group_id, channel: row.channel, active_at }
+            Self {
+                who,
+                user_name: row.user_name,
+                group_id: row.group_id,
+                channel: row.channel,
+                active_at,
+                unanswered: row.unanswered as u32,
+            }
         };
-        sql!("SELECT character_id, user_id, conversation_id, group_id, channel, user_name, at").then(rows).each(item)
+        sql!("SELECT character_id, user_id, conversation_id, group_id, channel, user_name, at, unanswered")
+            .then(rows)
+            .each(item)
     }
 
     fn store(self) -> Result<Commit, String> {
-        let Self { who, user_name, group_id, channel, active_at } = self;
+        let Self { who, user_name, group_id, channel, active_at, unanswered } = self;
         Ok(vec![unless_stored(sql!(
-            "INSERT INTO participants (character_id, user_id, conversation_id, user_name, group_id, channel, at)
-            VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO participants (character_id, user_id, conversation_id, user_name, group_id, channel, at, unanswered)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             who.character_id,
             who.user_id,
             who.conversation_id,
             user_name,
             group_id,
             channel,
-            active_at
+            active_at,
+            unanswered
         ))])
     }
 }
@@ -183,19 +186,23 @@ impl Item for Mark {
     }
 }
 
+/// A version of a memory. The last of an id that is not taken back counts.
 #[derive(Serialize, Deserialize)]
 pub struct Remembered {
     #[serde(flatten)]
     who: Who,
-    /// The turn that wrote it, if one did.
+    /// The turn or the upkeep that wrote it, if one did.
     turn_id: String,
     taken_back: bool,
+    /// Whether this version says that the memory is gone.
+    #[serde(default)]
+    removed: bool,
     memory: Memory,
 }
 
 impl Item for Remembered {
     const TABLE: Table = Table { name: "memories", order: Order::AsStored, long: &["body"] };
-    const IDENTITY: &[&str] = &["/character_id", "/user_id", "/conversation_id", "/memory/id"];
+    const IDENTITY: &[&str] = &["/character_id", "/user_id", "/conversation_id", "/memory/id", "/memory/created_at"];
 
     fn select(rows: Statement) -> impl Query<Output = Vec<Self>> {
         #[derive(Deserialize, FromRow)]
@@ -205,23 +212,25 @@ impl Item for Remembered {
             user_id: String,
             turn_id: String,
             taken_back: Flag,
+            removed: Flag,
             body: Json<Memory>,
         }
-        let item = |Row { character_id, owner, user_id, turn_id, taken_back, body }| Self {
+        let item = |Row { character_id, owner, user_id, turn_id, taken_back, removed, body }| Self {
             who: who(character_id, &owner, user_id),
             turn_id,
             taken_back: taken_back.0,
+            removed: removed.0,
             memory: body.0,
         };
-        sql!("SELECT character_id, owner, user_id, turn_id, taken_back, body").then(rows).each(item)
+        sql!("SELECT character_id, owner, user_id, turn_id, taken_back, removed, body").then(rows).each(item)
     }
 
     fn store(self) -> Result<Commit, String> {
-        let hide = self.taken_back.then(|| memories::set_taken_back(&self.who, &[&self.turn_id], true));
-        if hide.is_some() && self.turn_id.is_empty() {
+        let Self { who, turn_id, taken_back, removed, memory } = self;
+        if taken_back && turn_id.is_empty() {
             return Err("a memory that was taken back has no turn_id".into());
         }
-        Ok([memories::add(&self.who, &self.turn_id, &self.memory)].into_iter().chain(hide).collect())
+        Ok(vec![NewVersion { taken_back, removed, ..NewVersion::of(&memory, &turn_id) }.add(&who)])
     }
 }
 

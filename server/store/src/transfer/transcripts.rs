@@ -102,11 +102,16 @@ pub struct HistoryStart {
     transcript_id: String,
     character_id: String,
     position: u32,
+    /// Of the lines before `summed_until`.
+    #[serde(default)]
+    summary: String,
+    #[serde(default)]
+    summed_until: u32,
 }
 
 impl Item for HistoryStart {
     const TABLE: Table =
-        Table { name: "history_windows", order: Order::By(&["conversation_key", "character_id"]), long: &[] };
+        Table { name: "history_windows", order: Order::By(&["conversation_key", "character_id"]), long: &["summary"] };
     const IDENTITY: &[&str] = &["/transcript_id", "/character_id"];
 
     fn select(rows: Statement) -> impl Query<Output = Vec<Self>> {
@@ -115,18 +120,24 @@ impl Item for HistoryStart {
             conversation_key: String,
             character_id: String,
             from_position: i64,
+            summary: Json<String>,
+            summed_until: i64,
         }
-        let item = |Row { conversation_key, character_id, from_position }| Self {
+        let item = |Row { conversation_key, character_id, from_position, summary, summed_until }| Self {
             transcript_id: conversation_key,
             character_id,
             position: from_position as u32,
+            summary: summary.0,
+            summed_until: summed_until as u32,
         };
-        sql!("SELECT conversation_key, character_id, from_position").then(rows).each(item)
+        sql!("SELECT conversation_key, character_id, from_position, summary, summed_until").then(rows).each(item)
     }
 
     fn store(self) -> Result<Commit, String> {
-        let text = "INSERT INTO history_windows (conversation_key, character_id, from_position) VALUES (?, ?, ?)";
-        Ok(vec![unless_stored(sql!(text, self.transcript_id, self.character_id, self.position))])
+        let text = "INSERT INTO history_windows (conversation_key, character_id, from_position, summary, summed_until)
+            VALUES (?, ?, ?, ?, ?)";
+        let Self { transcript_id, character_id, position, summary, summed_until } = self;
+        Ok(vec![unless_stored(sql!(text, transcript_id, character_id, position, json(&summary), summed_until))])
     }
 }
 
@@ -147,6 +158,9 @@ pub struct Message {
     never_expires: bool,
     created_at: Time,
     why: Option<Why>,
+    /// The outbox message that delivers it, if the character said it first.
+    #[serde(default)]
+    outbox_id: String,
 }
 
 impl Item for Message {
@@ -170,6 +184,7 @@ impl Item for Message {
             never_expires: Flag,
             at: Micros,
             why: String,
+            outbox_id: String,
         }
         let item = |row: Row| Self {
             id: row.id,
@@ -186,16 +201,17 @@ impl Item for Message {
             never_expires: row.never_expires.0,
             created_at: row.at.0,
             why: serde_json::from_str(&row.why).ok(),
+            outbox_id: row.outbox_id,
         };
         let columns = "SELECT id, conversation_key, position, role, content, turn_id, character_id, user_id, user_name,
-            listed, taken_back, never_expires, at, why";
+            listed, taken_back, never_expires, at, why, outbox_id";
         sql!(columns).then(rows).each(item)
     }
 
     fn store(self) -> Result<Commit, String> {
         let insert = sql!(
             "INSERT INTO messages (id, conversation_key, position, role, content, turn_id, character_id, user_id, user_name,
-                listed, taken_back, never_expires, at, why) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                listed, taken_back, never_expires, at, why, outbox_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             self.id,
             &self.transcript_id,
             self.position,
@@ -209,7 +225,8 @@ impl Item for Message {
             self.taken_back,
             self.never_expires,
             self.created_at,
-            self.why.as_ref().map(json).unwrap_or_default()
+            self.why.as_ref().map(json).unwrap_or_default(),
+ self.outbox_id
         );
         // A transcript that was here already must count the line, or its next one would come before it.
         let count = "UPDATE conversations SET last_position = ?1 WHERE key = ?2 AND last_position < ?1";

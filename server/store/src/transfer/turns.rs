@@ -31,6 +31,9 @@ pub struct Turn {
     ended_at: Time,
     error: Option<Cause>,
     effects: StoredEffects,
+    /// The run of memory upkeep that has read it.
+    #[serde(default)]
+    upkeep: String,
     /// Hashes of the people whose words it holds, by which their erasure finds it.
     quotes: String,
 }
@@ -101,6 +104,7 @@ impl Item for Turn {
             ended_at: turn.at,
             error: turn.error.map(|Message { en, zh }| Cause { en, zh }),
             effects: turn.effects,
+            upkeep: turn.upkeep,
             quotes,
         };
         let quotes = sql!("SELECT quotes AS text").then(rows.clone()).texts();
@@ -126,6 +130,7 @@ impl Item for Turn {
             at: self.ended_at,
             error: self.error.map(|Cause { en, zh }| Message { en, zh }),
             effects: self.effects,
+            upkeep: self.upkeep,
         };
         let quotes = sql!("UPDATE turns SET quotes = ? WHERE id = ? AND quotes = ''", self.quotes, &turn.id);
         Ok(vec![unless_stored(turns::add(&turn, &[])), quotes])

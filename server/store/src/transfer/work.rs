@@ -3,6 +3,7 @@
 use super::paging::{Order, Table};
 use super::{Item, end, unless_stored};
 use crate::column::{Json, Micros, Word, json, word};
+use crate::formats::speech::{Postponed, Speak};
 use crate::tables::jobs::{Kind, Status, Webhook};
 use crate::{Commit, Query, Statement};
 use cuecard::api::{OutboxMessage, Who};
@@ -123,12 +124,16 @@ impl Item for Job {
             Kind::Webhook => Webhook::deserialize(&self.work).map(|webhook| webhook.url),
             Kind::Message => OutboxMessage::deserialize(&self.work).map(|_| no_target()),
             Kind::Delay => Delayed::deserialize(&self.work).map(|_| no_target()),
-            Kind::Idle | Kind::Tick => Event::deserialize(&self.work).map(|_| no_target()),
+            Kind::Speak => Speak::deserialize(&self.work).map(|_| no_target()),
+            Kind::Postponed => Postponed::deserialize(&self.work).map(|_| no_target()),
+            Kind::Idle | Kind::Tick | Kind::Upkeep | Kind::Summary => {
+                Event::deserialize(&self.work).map(|_| no_target())
+            }
             Kind::Cron | Kind::Sweep => Ok(no_target()),
         };
         Ok(vec![unless_stored(sql!(
             "INSERT INTO jobs (id, kind, status, hook_id, holder, target, character_id, user_id, conversation_id, channel,
-                due, attempts, error, at, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                due, attempts, error, at, body, lease) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             self.id,
             word(&self.kind),
             word(&self.status),
@@ -143,7 +148,8 @@ impl Item for Job {
             self.attempts,
             self.error,
             self.created_at,
-            json(&self.work)
+            json(&self.work),
+ self.kind.first_lease()
         ))])
     }
 }

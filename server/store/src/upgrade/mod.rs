@@ -5,9 +5,11 @@
 
 mod authors;
 mod cards;
+pub mod hooks;
 mod jobs;
 mod latest;
 mod lines;
+mod memories;
 mod old;
 mod open_turns;
 mod turns;
@@ -71,7 +73,9 @@ impl Upgrade<'_> {
             // Before `authors`, which saves books in the new form.
             cards::convert(self).await?;
             authors::convert(self).await?;
+            hooks::convert(self).await?;
             lines::convert(self).await?;
+            memories::convert(self).await?;
             jobs::convert(self).await?;
             self.convert_idempotency_keys().await?;
             turns::convert(self).await?;

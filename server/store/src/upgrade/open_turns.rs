@@ -53,5 +53,5 @@ async fn open_turn(upgrade: &Upgrade<'_>, mut old: old::Turn) -> Result<Statemen
     let head =
         Head { id, who, root: root.clone(), request: marks.request, number, awaits_tools, expires: old.expires, plan };
     let turn = Turn { event, root, number, work, answers, records, prompt, used, streamed, ..Turn::default() };
-    Ok(open_turns::save(OpenTurn { head, turn, state_before, end, heard }))
+    Ok(open_turns::save(OpenTurn { head, turn, state_before, end, heard, recalled: Vec::new() }))
 }

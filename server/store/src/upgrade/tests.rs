@@ -220,3 +220,23 @@ async fn nodes_that_start_together_convert_everything_once() {
     let late = lines::convert(&mut Upgrade { store: &store, batch: 1 }).await;
     assert!(matches!(late, Err(crate::Error::Conflict)));
 }
+
+#[tokio::test]
+async fn a_hook_whose_unknown_condition_has_become_real_is_switched_off() {
+    let old = Old::with(
+        r#"INSERT INTO documents VALUES
+        ('hook', 'awake', 900, 900, '{"id":"awake","enabled":true,"conditions":{"any":[{"not":{"judge":"x"}}]}}'),
+        ('hook', 'plain', 901, 901, '{"id":"plain","enabled":true,"conditions":{"mood_is":"judge"}}');"#,
+    );
+    old.open().await;
+    let flagged = "SELECT id || (body ->> 'enabled') FROM documents WHERE body LIKE '%new_condition%'";
+    assert_eq!(old.texts(flagged), ["awake0"]);
+}
+
+#[tokio::test]
+async fn an_old_memory_is_known_by_its_fact_and_stays_shared() {
+    let store = Old::with("").open().await;
+    let known = crate::tables::memories::named(&lin(), &[], &[cuecard::prompt::facts::key("怕打雷。")]);
+    let visibilities: Vec<_> = store.read(known).await.unwrap().iter().map(|known| known.memory.visibility).collect();
+    assert_eq!(visibilities, [cuecard::model::Visibility::Shared]);
+}

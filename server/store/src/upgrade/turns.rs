@@ -164,7 +164,7 @@ fn ended(turn: &old::Turn, ending: Ending, at: Time) -> EndedTurn {
 fn with_timeline(ended: &EndedTurn, turn: old::Turn, texts: &Texts) -> [Statement; 2] {
     let author = [turn.author()];
     let old::Turn { prompt, work, state_before, end, sent, .. } = turn;
-    let timeline = StoredTimeline { prompt, logs: work.logs, state_before, end };
+    let timeline = StoredTimeline { prompt, logs: work.logs, state_before, end, recalled: Vec::new() };
     let sent = sent.as_ref().map(|sent| sent.get());
     [turns::add(ended, &author), timelines::add(&ended.id, timeline, sent, texts, &author, ended.at)]
 }

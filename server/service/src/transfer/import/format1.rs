@@ -6,14 +6,15 @@ use crate::transfer::terms::temporary_file_failed;
 use cuecard::imported::FirstRelease;
 use cuecard::{Problem, lenient, say, text::clip};
 use cuecard_store::Error::{Damaged, Refused};
-use cuecard_store::Store;
 use cuecard_store::tables::documents;
 use cuecard_store::transfer::format1::{OldDatabase, TABLES};
 use cuecard_store::transfer::{Cursor, LISTS};
+use cuecard_store::{Store, switch_off_if_awakened};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
 const BOOK: &str = "world_book";
+const HOOKS: &str = "/hooks";
 const BOOKS: &str = "/world_books";
 
 /// Acts on the settings of cards and lorebooks that the first release only kept.
@@ -40,6 +41,11 @@ pub fn convert(lists: &mut Lists) -> Result<()> {
     let folder = tempfile::tempdir().map_err(temporary_file_failed)?;
     let database = OldDatabase::create(folder.path().join("format-1.db"))?;
     fill(&database, lists)?;
+    for hook in lists.take(HOOKS).items(HOOKS.into())? {
+        let (_, mut hook) = hook?;
+        switch_off_if_awakened(&mut hook);
+        lists.append(HOOKS, &[hook])?;
+    }
     let books = lists.take(BOOKS);
     let work = || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(Error::internal)?;

@@ -2,6 +2,7 @@
 
 pub mod quotations;
 
+use super::windows;
 use crate::column::Json;
 use crate::digest::quotes;
 use crate::query::containing;
@@ -156,6 +157,7 @@ pub fn erase(person: &Author, whereabouts: &Whereabouts) -> Commit {
     commit.extend(owners.chunks(1000).map(|owners| delete("states", sql!("owner IN").list(owners))));
     for key in &whereabouts.groups {
         commit.push(sql!("UPDATE conversations SET waiting = '' WHERE key = ? AND waiting <> ''", key));
+        commit.push(sql!(windows::FORGET).then(sql!("WHERE conversation_key = ? AND summed_until > 0", key)));
     }
     commit
 }

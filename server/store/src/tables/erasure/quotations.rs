@@ -10,7 +10,7 @@ use crate::{Commit, Error, Query, Result, Statement};
 use cuecard::api::Who;
 use cuecard::engine::KeptPrompt;
 use cuecard::model::{Author, Injection};
-use cuecard::prompt::LORE;
+use cuecard::prompt::{LORE, SAID_FIRST, SUMMARY};
 use postgres_from_row::FromRow;
 use serde::Deserialize;
 
@@ -128,7 +128,8 @@ fn placeholders() -> Texts {
 
 /// A stored prompt does not say whose words each part holds, so every part that a hook could have filled goes.
 fn drop_quoting_parts(prompt: &mut Vec<Injection>) {
-    prompt.retain(|part| !part.key.starts_with(LORE) && part.hook_id.is_empty());
+    let may_quote = |key: &str| key.starts_with(LORE) || [SAID_FIRST, SUMMARY].contains(&key);
+    prompt.retain(|part| !may_quote(&part.key) && part.hook_id.is_empty());
 }
 
 /// A hook may have named an entry after what its author said.
@@ -145,6 +146,7 @@ fn without_entry_names(packed: &Packed, texts: &Texts) -> Result<Packed> {
 fn scrub_open_turn(Quotation { key, body, more }: Quotation, clues: &Clues) -> Result<Statement> {
     let texts = placeholders();
     let mut turn: StoredOpenTurn = texts.restore(&body)?;
+    turn.work.lines.clear();
     drop_quoting_parts(&mut turn.prompt);
     drop_quoting_parts(&mut turn.end.effects.prompt);
     turn.quoted.retain(|author| *author != clues.person);

@@ -1,0 +1,183 @@
+//! Reads a model's answer as the kind of value that was asked for. What is unclear is no answer, never a guess.
+
+use crate::lenient::json_number;
+use crate::model::AnswerKind;
+use crate::text::{Folded, clip, regex};
+use regex::Regex;
+use serde_json::Value;
+use std::sync::LazyLock;
+
+const MAX_TEXT: usize = 2000;
+
+/// What says that the model does not know, though it holds a word for yes or no.
+static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        "yes ?(or|and|/) ?no|true ?(or|/) ?false|no (idea|way|clue|information|context)|not (sure|certain)|\
+         是否[一-龥&&[^定]]|是不是|是或否|是/否|不确定|不知道|不清楚|无法(判断|确定|回答)",
+    )
+});
+/// A verdict that opens the answer.
+static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"^\W*(?:(?<yes>(?:yes|true)\b|是|对的|对\b)|(?<no>(?:no|false)\b|否|不是|不对|不\b|没有))")
+});
+/// A verdict within a sentence. There "no" and "是" are everyday words, so they count only at the end of a clause.
+static WITHIN: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?m)(?:(?<no>(?-u:\b)(?:no|false|not true)|否|否定的|不是的?)|(?<yes>(?-u:\b)(?:yes|true)|是的?|肯定的))\s*(?:[^\w\s'-]|'\W|'$|-\s|$)",
+    )
+});
+/// 是 at the end of a clause where it only leads on: "the answer is:", "but,".
+static NOT_A_YES: LazyLock<Regex> = LazyLock::new(|| regex("是:|[但可于]是"));
+static NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?:[-−–负]|minus |negative )?(?:[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?|\.[0-9]+)"));
+/// The scale that an answer repeats, as in "from -3 to 3" or "out of 10".
+static SCALE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?:between [-−+]?[0-9.]+ and|[-−+]?[0-9.]+ ?(?:to|到|至|~)|(?:scale of|\() ?[0-9.]+ ?[-–]|out of|/|满分) ?[-−+]?[0-9]+(?:\.[0-9]+)?",
+    )
+});
+
+/// What the model has added of its own. A weak one copies what it was sent, whose words and numbers are no answer.
+pub fn without_echo(answer: &str, question: &str) -> Option<String> {
+    let copies_the_chat = answer.contains(r#""chat":"#);
+    (!copies_the_chat).then(|| answer.strip_prefix(question.trim()).unwrap_or(answer).trim().into())
+}
+
+/// `answer` has had its reasoning removed.
+pub fn read(answer: &str, kind: &AnswerKind) -> Option<Value> {
+    let folded = Folded::new(answer);
+    match kind {
+        AnswerKind::Text => (!answer.is_empty()).then(|| clip(answer, MAX_TEXT).into()),
+        AnswerKind::YesNo => verdict(folded.as_str()).map(Value::from),
+        AnswerKind::Number { min, max } => {
+            let number = number(folded.as_str())?;
+            Some(json_number(number.min(max.unwrap_or(f64::MAX)).max(min.unwrap_or(f64::MIN))))
+        }
+        AnswerKind::Choice(choices) => choice(&folded, choices).map(Value::from),
+    }
+}
+
+fn verdict(answer: &str) -> Option<bool> {
+    // A hedge is replaced by a word, so that what follows it does not come to open the answer.
+    let answer = HEDGE.replace_all(answer, "hedge");
+    if let Some(opening) = OPENING.captures(&answer) {
+        return Some(opening.name("yes").is_some());
+    }
+    let answer = NOT_A_YES.replace_all(&answer, ", ");
+    let mut verdicts = WITHIN.captures_iter(&answer).map(|found| found.name("yes").is_some());
+    let first = verdicts.next()?;
+    verdicts.all(|other| other == first).then_some(first)
+}
+
+fn number(answer: &str) -> Option<f64> {
+    let answer = SCALE.replace_all(answer, " ");
+    let found = NUMBER.find(&answer)?.as_str();
+    let digits = found.trim_start_matches(|c: char| !c.is_ascii_digit() && c != '.');
+    let size: f64 = digits.replace(',', "").parse().ok().filter(|size: &f64| size.is_finite())?;
+    Some(if digits.len() < found.len() { -size } else { size })
+}
+
+/// The one choice that the answer names. A choice inside a longer one, as 开心 is in 不开心, is not named by it.
+fn choice<'a>(answer: &Folded, choices: &'a [String]) -> Option<&'a str> {
+    let mut mentions = Vec::new();
+    for choice in choices {
+        mentions.extend(answer.find(Folded::new(choice).as_str()).map(|range| (range, choice.as_str())));
+    }
+    mentions.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
+    let (mut named, mut covered_to) = (None, 0);
+    for (range, choice) in mentions {
+        let is_inside_another = range.end <= covered_to;
+        covered_to = covered_to.max(range.end);
+        let is_denied =
+            ["not ", "n't ", "不", "不是", "不太"].iter().any(|no| answer.before(range.start).ends_with(no));
+        if !is_inside_another && !is_denied && named.replace(choice).is_some_and(|other| other != choice) {
+            return None;
+        }
+    }
+    named
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{read, without_echo};
+    use crate::model::AnswerKind;
+    use serde_json::{Value, json};
+
+    #[track_caller]
+    fn check(kind: &AnswerKind, expected: Value, answers: &[&str]) {
+        for answer in answers {
+            assert_eq!(read(answer, kind).unwrap_or_default(), expected, "{answer}");
+        }
+    }
+
+    #[test]
+    fn a_verdict_is_read_alone_or_in_a_sentence() {
+        let yes = [
+            "Yes.",
+            "**YES**",
+            "true",
+            "是",
+            "是的，他在道歉。",
+            "The answer is yes.",
+            "答案：是",
+            "Yes, there is no doubt.",
+            r#"{"answer": true}"#,
+            "There is no doubt: yes",
+        ];
+        check(&AnswerKind::YesNo, json!(true), &yes);
+        let no = [
+            "No, they are not.",
+            "ＮＯ",
+            "False",
+            "否",
+            "不是。",
+            "I would say no.",
+            "答案是否定的。",
+            "答案是：否",
+            "That is not true.",
+            "用户是否在道歉？否。",
+            "我认为不是",
+        ];
+        check(&AnswerKind::YesNo, json!(false), &no);
+        let unclear = [
+            "",
+            "Yesterday I noticed.",
+            "Yes or no?",
+            "No idea.",
+            "I have no opinion on that.",
+            "我是一个语言模型。",
+            "是否道歉无法判断",
+            "Maybe yes, maybe no.",
+            "但是，很难说",
+        ];
+        check(&AnswerKind::YesNo, Value::Null, &unclear);
+    }
+
+    #[test]
+    fn a_number_is_held_to_its_range_and_not_taken_from_the_scale() {
+        let kind = AnswerKind::Number { min: Some(-3.0), max: Some(3.0) };
+        check(
+            &kind,
+            json!(2),
+            &["2", "+2.", "２分", "On a scale from -3 to 3, I give 2.", "2/3", "在-3到3之间，我给2"],
+        );
+        check(&kind, json!(-1.5), &["-1.5", "−1.5", "负1.5", "minus 1.5"]);
+        check(&kind, json!(3), &["I would say 50.", "1,000"]);
+        check(&kind, Value::Null, &["NaN", "very kind", "From -3 to 3", &"9".repeat(400)]);
+    }
+
+    #[test]
+    fn a_copy_of_what_was_sent_is_no_answer() {
+        let question = "How kind? -2 is cruel.";
+        assert_eq!(without_echo(r#"{"chat":[{"from":"user","text":"Yes, I am 25."}]}"#, question), None);
+        assert_eq!(without_echo("How kind? -2 is cruel. 1", question).as_deref(), Some("1"));
+    }
+
+    #[test]
+    fn a_choice_must_be_the_only_one_named() {
+        let kind = AnswerKind::Choice(["Happy", "sad", "开心", "不开心"].map(String::from).into());
+        check(&kind, json!("Happy"), &["happy.", "They seem HAPPY, not sad"]);
+        check(&kind, json!("不开心"), &["有点不开心"]);
+        check(&kind, Value::Null, &["unhappy", "happy or sad", "not happy"]);
+    }
+}
