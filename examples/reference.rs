@@ -54,10 +54,18 @@ fn table<const N: usize>(head: [&str; N], rows: impl Iterator<Item = [String; N]
 }
 
 fn params(params: &[Param]) {
+    if params.is_empty() {
+        return;
+    }
     let rows = params.iter().map(|param| {
         let default = if param.required { "required".into() } else { code([param.default]) };
         let label = format!("{} ({})", param.label.en, param.label.zh);
-        let value = kind(param.control) + if param.computable { "; or a template that gives a number" } else { "" };
+        let value = kind(param.control)
+            + if param.computable && param.control != Control::Json {
+                "; or a template that gives a number"
+            } else {
+                ""
+            };
         [code(param.spellings()), label, value, default, param.help.en.into()]
     });
     table(["Key", "In the builder", "Value", "Default", "Notes"], rows);
@@ -101,6 +109,13 @@ fn kind(control: Control) -> String {
         Control::Secret => "secret".into(),
         Control::Scalar => "text, number, true or false".into(),
         Control::Question => "question".into(),
+        Control::VariableLevels => r#"numbers by variable, as in `{"coins": 10}`"#.into(),
+        Control::VariableValues => r#"values by variable, as in `{"route": "sea"}`"#.into(),
+        Control::TierNames => r#"names by value, as in `{"affection": "Friend"}` or `{"vars.coins": "Rich"}`"#.into(),
+        Control::Ranked => "a relationship value, or `vars.NAME`".into(),
+        Control::Moment => "local time or date; or a template that gives one".into(),
+        Control::Conditions => "object of conditions".into(),
+        Control::Actions => "list of actions".into(),
         Control::Json => "any JSON; its strings are templates".into(),
     }
 }

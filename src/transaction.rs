@@ -4,6 +4,7 @@
 //! processes a commit is refused if someone else has changed that state since the load, and the work starts over.
 
 use crate::Registry;
+use crate::api::{LeaderboardQuery, LeaderboardRow};
 use crate::engine::custom::{Answers, Call};
 use crate::engine::questions::{self, MAX_QUESTIONS};
 use crate::prompt::helper::HelperPrompt;
@@ -47,6 +48,8 @@ pub trait Transaction {
         std::future::ready(Err("there is no model to ask outside the server".into()))
     }
 
+    fn rank(&mut self, query: &LeaderboardQuery) -> impl Future<Output = Result<Vec<LeaderboardRow>, Self::Error>>;
+
     /// Answers nothing if another process has changed the state since the load.
     fn commit(
         &mut self,
@@ -76,6 +79,10 @@ pub async fn run<T: Transaction>(
                         continue 'load;
                     }
                     actions.answer(*call, &mut answers).await;
+                }
+                Call::Leaderboard(query) => {
+                    let rows = work.rank(&query).await?;
+                    answers.note_leaderboard(query, rows);
                 }
                 // Each new load can lead to other questions than the engine has counted.
                 Call::Question(question) if questions_put >= MAX_QUESTIONS => {

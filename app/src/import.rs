@@ -1,6 +1,10 @@
 //! Importing files: first a report of what would change, then the import itself.
 
-use crate::{i18n::count, prelude::*};
+use crate::{
+    i18n::count,
+    prelude::*,
+    rule::{Names, sentence},
+};
 use cuecard::api::{ImportCounts, ImportItem, ImportOutcome, ImportReport};
 use leptos::ev;
 use send_wrapper::SendWrapper;
@@ -151,6 +155,7 @@ impl Import {
     }
 
     fn content(self) -> AnyView {
+        let names = Names::load();
         let choose = move |event: ev::Event| {
             let input = event_target::<web_sys::HtmlInputElement>(&event);
             self.examine(input.files());
@@ -175,7 +180,7 @@ impl Import {
                 <span class="help">{formats}</span>
             </label>
             {dynamic(move || {
-                let section = |(index, file)| upload(file, self.question(index, file));
+                let section = |(index, file)| upload(file, self.question(index, file), names);
                 self.uploads.read().iter().enumerate().map(section).collect_view().into_any()
             })}
             <footer>
@@ -222,18 +227,42 @@ fn item(item: &ImportItem) -> AnyView {
     view! { <li><div class="grow">{note("clip", name)}{changes}</div>{badge(tone, outcome)}</li> }.into_any()
 }
 
+/// One of a card's hooks or workflows, as a sentence. `all` are those of the card.
+fn rule(item: &ImportItem, all: &[&ImportItem], names: Names) -> AnyView {
+    // The workflows are not stored yet, so the sentence is given their names in place of their ids.
+    let workflows = all.iter().filter(|other| other.kind == "workflow");
+    let named = |text: String, workflow: &&ImportItem| {
+        text.replace(&json!(workflow.id).to_string(), &json!(workflow.name).to_string())
+    };
+    let mut rule: Value = workflows.fold(json!(item.rule).to_string(), named).parse().unwrap_or_default();
+    rule["scope"].take();
+    let words = if item.kind == "hook" { sentence::hook(&rule, names) } else { sentence::workflow(&rule, names) };
+    view! {
+        <li>
+            <div class="row">
+                <strong class="grow clip">{item.name.clone()}</strong>
+                {(rule["enabled"] == false).then(|| badge("warn", tr("Switched off", "已关闭")))}
+            </div>
+            <p class="sentence">{sentence::show(&words)}</p>
+        </li>
+    }
+    .into_any()
+}
+
 fn part_name(field: &str) -> &str {
     cuecard::catalog::label(cuecard::catalog::CARD_PARTS, field, lang())
 }
 
-fn upload(upload: &Upload, question: AnyView) -> AnyView {
+fn upload(upload: &Upload, question: AnyView, names: Names) -> AnyView {
     let body = match &upload.report {
         Err(failure) if failure.error.problems.is_empty() => note("problem bad", failure.text()),
         Err(failure) => placed_problems("bad", &failure.error.problems),
         Ok(report) => {
+            // A card's rules are all shown, since this is where the owner agrees to them.
+            let (rules, others): (Vec<_>, Vec<_>) = report.items.iter().partition(|item| item.rule.is_some());
+            let more = others.len().saturating_sub(MOST_ITEMS);
             let (refused, rest): (Vec<_>, Vec<_>) =
-                report.items.iter().partition(|item| item.outcome == ImportOutcome::Refused);
-            let more = report.items.len().saturating_sub(MOST_ITEMS);
+                others.into_iter().partition(|item| item.outcome == ImportOutcome::Refused);
             let (errors, warnings): (Vec<_>, Vec<_>) =
                 report.warnings.iter().cloned().partition(|problem| problem.code == "refused");
             view! {
@@ -242,6 +271,10 @@ fn upload(upload: &Upload, question: AnyView) -> AnyView {
                 {placed_problems("warn", &warnings)}
                 <ul class="items">{refused.into_iter().chain(rest).take(MOST_ITEMS).map(item).collect_view()}</ul>
                 {(more > 0).then(|| note("help", trf!("and {more} more", "还有 {more} 项")))}
+                {(!rules.is_empty()).then(|| view! {
+                    <h4>{tr("Its rules, which apply to this character alone", "它的规则（只对这个角色生效）")}</h4>
+                    <ul class="rules">{rules.iter().map(|item| rule(item, &rules, names)).collect_view()}</ul>
+                })}
             }
             .into_any()
         }

@@ -5,14 +5,19 @@ use crate::{
     rule::{Names, sentence, text},
 };
 use cuecard::{
+    api::Planned,
     catalog::{self, Control, FIELDS, GROUP_KEYS, MOODS, Thing},
     lenient,
-    model::{Asked, Change, ConditionTrace, Effects, ExecutionLog, Gate, Stat, Status, Trace},
+    model::{ActionResult, Asked, Change, ConditionTrace, Effects, ExecutionLog, Gate, Stat, Status, Trace},
     text::clip,
 };
+use std::collections::BTreeMap;
 
 /// The name of a value of the state.
 pub fn field_label(field: &str) -> String {
+    if field == Change::MUTE {
+        return tr("Ignored until", "不理用户，直到").into();
+    }
     field.strip_prefix("vars.").map_or_else(|| capital(catalog::label(FIELDS, field, lang())), String::from)
 }
 
@@ -61,6 +66,9 @@ fn actual(row: &ConditionTrace, names: Names) -> String {
         }
         (Some(Control::Levels), Value::Object(fields)) => {
             sentence::stress(&fields.values().map(moved).collect::<Vec<_>>().join(", "))
+        }
+        (Some(Control::VariableLevels | Control::VariableValues | Control::TierNames), Value::Object(held)) => {
+            sentence::stress(&held.values().map(|value| clip(&shown("", value), 60)).collect::<Vec<_>>().join(", "))
         }
         (Some(Control::Tags(_) | Control::Regex), said) => sentence::quote(said),
         (Some(Control::TimeRange), time) => sentence::stress(&text(time)),
@@ -135,6 +143,40 @@ pub fn asked(asked: &Asked) -> AnyView {
     .into_any()
 }
 
+/// The value that a `let` named, or the way that an `if` went and why.
+pub fn action_result(result: &ActionResult, names: Names) -> AnyView {
+    if result.action == "let" {
+        return view! { <p class="change"><span>{result.name.clone()}</span><b class="clip">{shown("", &result.value)}</b></p> }.into_any();
+    }
+    let label = if result.value == true {
+        tr("“If” held", "“如果”成立")
+    } else {
+        tr("“If” did not hold", "“如果”不成立")
+    };
+    view! { <div class="passage"><span class="label">{label}</span>{checks(&result.conditions, names)}</div> }
+        .into_any()
+}
+
+/// Something that a dry run left undone.
+pub fn planned(planned: &Planned) -> AnyView {
+    let label = catalog::action_info(&planned.action).map_or(planned.action.as_str(), |info| info.label.get(lang()));
+    let seconds = planned.text.parse().ok().filter(|_| planned.action == "delay");
+    // A wait up to a time of day is shown to the minute.
+    let whole = |seconds: f64| {
+        if seconds.fract() != 0.0 && seconds > 120.0 { (seconds / 60.0).round() * 60.0 } else { seconds }
+    };
+    passage(label, &seconds.map(whole).map_or(planned.text.clone(), time::duration))
+}
+
+/// What some runs added to each number, over all users.
+pub fn totals(totals: &BTreeMap<String, f64>) -> AnyView {
+    let row = |(field, total): (&String, &f64)| {
+        let total = format!("{}{}", if *total > 0.0 { "+" } else { "" }, number(*total));
+        view! { <p class="change"><span>{field_label(field)}</span><b>{trf!("{total} in all", "合计 {total}")}</b></p> }
+    };
+    totals.iter().map(row).collect_view().into_any()
+}
+
 /// What stopped a hook, unless its conditions say so themselves.
 pub fn reason(trace: &Trace) -> AnyView {
     let told = trace.fired || (trace.gate == Gate::Conditions && !trace.conditions.is_empty());
@@ -147,14 +189,16 @@ pub fn trace(trace: &Trace, logs: &[ExecutionLog], names: Names) -> AnyView {
     let outcome = match log {
         Some(log) if log.status != Status::Success => status(log.status),
         _ if trace.fired => badge("good", tr("Fired", "已触发")),
+        Some(log) if log.spent => badge("", tr("Used up", "次数已用完")),
         _ => badge("", tr("Did not fire", "未触发")),
     };
-    let run = log.filter(|_| trace.fired).map(|log| {
+    let run = log.filter(|log| trace.fired || log.spent).map(|log| {
         let (actions, ms) =
             (crate::i18n::count(log.actions_executed.into(), "action", "actions", "个动作"), log.duration_ms);
         let said = if log.display_message == log.hook_name { "" } else { &log.display_message };
         [
             log.asked.iter().map(asked).collect_view().into_any(),
+            log.results.iter().map(|it| action_result(it, names)).collect_view().into_any(),
             note("", said),
             note("problem bad", &log.error),
             note("help", trf!("{actions} done in {ms} ms", "完成 {actions}，用时 {ms} 毫秒")),
@@ -179,6 +223,7 @@ pub fn trace(trace: &Trace, logs: &[ExecutionLog], names: Names) -> AnyView {
 pub fn shown(field: &str, value: &Value) -> String {
     match value {
         Value::Null => "–".into(),
+        mute if field == Change::MUTE => time::stamp(api::read(&mute["until"])),
         Value::String(mood) if field == "mood" => catalog::label(MOODS, catalog::canonical_mood(mood), lang()).into(),
         _ => value.as_f64().map_or_else(|| text(value), number),
     }

@@ -1,6 +1,7 @@
 //! Cuecard's benchmarks. Every part checks its answers, so that a fast wrong one stops the run.
 
 mod client;
+mod games;
 mod latency;
 mod load;
 mod lore;
@@ -26,6 +27,8 @@ async fn main() {
         match part.as_str() {
             // ZEN needs a runtime of its own, which cannot start inside this one.
             "matching" => std::thread::scope(|scope| _ = scope.spawn(|| matching::measure(&mut report))),
+            "commands" => games::commands(&mut report),
+            "backtest" => games::backtest(&mut report).await,
             "world" => world::measure(&mut report),
             "http" => load::throughput(&mut report).await,
             "memory" => load::memory(&mut report).await,

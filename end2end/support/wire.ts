@@ -23,7 +23,12 @@ export type Trace = Record<'hook_id' | 'hook_name' | 'event_type' | 'gate' | 're
 
 export type Injection = { key: string; content: string; priority: number; scope: string; hook_id: string };
 export type Change = { field: string; old: unknown; new: unknown; hook_id: string; source: string; turn_id: string };
-export type Effects = { prompt: Injection[]; messages: string[]; changes: Change[]; blocked: unknown; reply?: string };
+export type Effects = Record<'messages' | 'said', string[]> & {
+  prompt: Injection[];
+  changes: Change[];
+  blocked: { reply: string } | null;
+  reply?: string;
+};
 export type Note = Fields & { id: string; content: string };
 export type WorldBook = Stored & { entries: Note[] };
 export type Delivery = Record<'id' | 'url' | 'status' | 'error' | 'next_attempt_at', string> & { attempts: number };

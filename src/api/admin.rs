@@ -170,6 +170,10 @@ pub struct ImportItem {
     /// The id of the character that `namesake=update` would update, where that was not done unasked.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub could_update: String,
+    /// For a hook or a workflow in a card: how it is stored, for the owner to read first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
+    pub rule: Option<serde_json::Value>,
 }
 
 fn is_zero(count: &u64) -> bool {

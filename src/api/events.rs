@@ -3,6 +3,7 @@
 use crate::model::*;
 use macro_rules_attribute::apply;
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 /// The body of `POST /api/events`.
 #[apply(wire!)]
@@ -204,6 +205,13 @@ pub struct EventDetail {
 #[apply(wire!)]
 pub struct StateAnswer {
     pub state: State,
+    /// The name of the tier of each number that is in one.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub tiers: BTreeMap<String, String>,
+    /// Set while a `mute` blocks the user's turns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
+    pub muted_until: Option<Time>,
 }
 
 /// The answer of `GET /api/ledger`.

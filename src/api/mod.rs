@@ -6,13 +6,16 @@ mod admin;
 mod cards;
 mod conversations;
 mod events;
+mod games;
 mod groups;
 mod hooks;
 mod models;
 mod stored;
 mod turns;
 
-pub use {admin::*, cards::*, conversations::*, events::*, groups::*, hooks::*, models::*, stored::*, turns::*};
+pub use {
+    admin::*, cards::*, conversations::*, events::*, games::*, groups::*, hooks::*, models::*, stored::*, turns::*,
+};
 
 use macro_rules_attribute::apply;
 

@@ -13,7 +13,7 @@ pub struct ActionInfo {
     pub starter: &'static str,
 }
 
-const PROMPT_SCOPES: &[Choice] = &[
+pub const PROMPT_SCOPES: &[Choice] = &[
     choice("turn", "this turn", "仅本轮"),
     choice("session", "the rest of the conversation", "本会话之后每轮"),
     choice("global", "all conversations", "所有会话"),
@@ -40,11 +40,13 @@ const ANSWER_KINDS: &[Choice] = &[
 ];
 
 pub const MAX_VARIABLE_STEP: f64 = 1e15;
+/// For one character and user.
+pub const MAX_VARIABLES: usize = 256;
 pub const MAX_DELAY_SECONDS: f64 = 366.0 * 86_400.0;
 const ANY_NUMBER: Control = Control::Number { min: -1e15, max: 1e15 };
 
 /// Built-in types that a program may already have registered as its own. Its action then wins.
-pub const NEWER_ACTIONS: &[&str] = &["ask", "say", "speak"];
+pub const NEWER_ACTIONS: &[&str] = &["ask", "say", "speak", "let", "if", "stop", "mute", "leaderboard"];
 
 const fn delta_params(fields: &'static [Choice]) -> [Param; 3] {
     [
@@ -167,7 +169,11 @@ pub const ACTIONS: &[ActionInfo] = &[
     ActionInfo {
         key: "delay", label: t("Wait", "等待"), starter: r#"{"seconds":60}"#,
         help: t("The steps after this one run later, even across a restart.", "之后的步骤会延后执行，重启也不会丢。"),
-        params: &[param("seconds", t("For", "时长"), Control::Duration).required().computable()],
+        params: &[
+            param("seconds", t("For", "时长"), Control::Duration).computable(),
+            param("until", t("Until", "直到"), Control::Moment)
+                .help("In place of seconds: a local time such as 08:30, a date such as 2027-05-03, or both.", "代替时长：本地时间如 08:30、日期如 2027-05-03，或两者都写。"),
+        ],
     },
     ActionInfo {
         key: "say", label: t("Say fixed words", "说一句固定的话"), starter: r#"{"content":""}"#,
@@ -191,6 +197,43 @@ pub const ACTIONS: &[ActionInfo] = &[
             param("min", t("At least", "最小值"), ANY_NUMBER),
             param("max", t("At most", "最大值"), ANY_NUMBER),
             param("default", t("If there is no answer", "没有答案时"), Control::Scalar).help("Empty skips the remaining actions.", "留空则跳过剩下的动作。"),
+        ],
+    },
+    ActionInfo {
+        key: "let", label: t("Name a value", "记下一个值"), starter: r#"{"name":"prize","value":"{{ random(5, 20) }}"}"#,
+        help: t("Such as a dice roll that several later actions use. It is not stored.", "比如掷一次骰子，供之后的几个动作使用。不会保存。"),
+        params: &[param("name", t("Name", "名称"), Control::Line).required(), param("value", t("Value", "值"), Control::Json).computable()],
+    },
+    ActionInfo {
+        key: "if", label: t("If … otherwise …", "如果……否则……"), starter: r#"{"conditions":{},"then":[],"else":[]}"#,
+        help: t("Runs one list of actions or the other. Its conditions see the changes so far.", "按条件二选一执行。条件能看到此前动作造成的变化。"),
+        params: &[
+            param("conditions", t("If", "如果"), Control::Conditions).required(),
+            param("then", t("Then", "就"), Control::Actions),
+            param("else", t("Otherwise", "否则"), Control::Actions),
+        ],
+    },
+    ActionInfo {
+        key: "stop", label: t("Skip later hooks", "跳过之后的钩子"), starter: "{}",
+        help: t("No later hook runs for this event. This hook's other actions still do.", "这个事件不再触发之后的钩子。本钩子的其他动作照常执行。"),
+        params: &[],
+    },
+    ActionInfo {
+        key: "mute", label: t("Ignore the user", "暂时不理用户"), starter: r#"{"seconds":600,"reply":""}"#,
+        help: t("Blocks this user's next turns for a while, before any hook or model.", "一段时间内拦截这位用户的消息，不触发钩子，也不调用模型。"),
+        params: &[
+            param("seconds", t("For", "时长"), Control::Duration).required().computable().help("0 ends a mute.", "填 0 则解除。"),
+            param("reply", t("Reply meanwhile", "期间的回复"), Control::Template),
+        ],
+    },
+    ActionInfo {
+        key: "leaderboard", label: t("Rank the users", "生成排行榜"), starter: r#"{"name":"top","field":"affection"}"#,
+        help: t("Names rows of rank, user_id, user and value for later actions. In a group, its participants only.",
+            "供之后的动作使用，每行有 rank、user_id、user 和 value。在群里只排本群的人。"),
+        params: &[
+            param("field", t("By", "依据"), Control::Ranked).required(),
+            param("limit", t("Rows", "名次数"), Control::Integer { min: 1.0, max: 100.0 }).or("10"),
+            param("name", t("Name of the list", "榜单的名称"), Control::Line).required(),
         ],
     },
 ];

@@ -19,8 +19,12 @@ pub struct ConditionInfo {
 
 pub const GROUP_KEYS: &[&str] = &["all", "any", "not"];
 
+/// Keys that a hook of the first release could hold with any value, as unknown conditions.
+pub const NEWER_CONDITIONS: &[&str] = &["judge", "command", "var_gte", "var_lte", "var_is", "tier_is"];
+
 const FEELING: Text = t("Mood and energy", "心情与精力");
 const RELATIONSHIP: Text = t("Relationship", "关系");
+const VARIABLES: Text = t("Variables and tiers", "变量与等级");
 const WORDS: Text = t("What was said", "对话内容");
 const TIMING: Text = t("Time and chance", "时间与概率");
 const IDENTITY: Text = t("Who and where", "对象与来源");
@@ -54,6 +58,7 @@ const fn threshold(key: &'static str, stat: Stat, at_least: bool) -> ConditionIn
 const MOOD_HELP: Text = t("One of the seven moods, or any word of your own.", "七种常见心情之一，或你自己的词。");
 const WORDS_HELP: Text =
     t("Any one of these words, whatever its case or width.", "包含任意一个词即可，不分大小写和全半角。");
+const VARIABLE_HELP: Text = t("Such as coins. One that is not set counts as 0.", "比如金币。还没有设置的变量算作 0。");
 const CROSSING_HELP: Text = t(
     "For change events: holds at the moment a value reaches the level.",
     "用于“变化”事件：数值到达该线的那一刻成立。",
@@ -81,9 +86,18 @@ pub const CONDITIONS: &[ConditionInfo] = &[
     threshold("jealousy_lte", Stat::Jealousy, false),
     entry("crosses_above", RELATIONSHIP, (t("a value", "数值"), t("rises to", "升到")), Control::Levels, r#"{"affection":80}"#, CROSSING_HELP),
     entry("crosses_below", RELATIONSHIP, (t("a value", "数值"), t("falls to", "降到")), Control::Levels, r#"{"affection":20}"#, CROSSING_HELP),
+    entry("var_gte", VARIABLES, (t("a variable", "变量"), t("is at least", "不低于")), Control::VariableLevels, r#"{"coins":10}"#, VARIABLE_HELP),
+    entry("var_lte", VARIABLES, (t("a variable", "变量"), t("is at most", "不高于")), Control::VariableLevels, r#"{"coins":10}"#, VARIABLE_HELP),
+    entry("var_is", VARIABLES, (t("a variable", "变量"), IS), Control::VariableValues, r#"{"coins":10}"#,
+        t("A text, a number, or true or false. One that is not set equals 0, false and empty text.", "文字、数字或真假。还没有设置的变量等于 0、假和空文字。")),
+    entry("tier_is", VARIABLES, (t("a tier", "等级"), IS), Control::TierNames, r#"{"affection":"Friend"}"#,
+        t("One of the named levels on the character's page.", "角色页面上设置的某个等级。")),
+    entry("command", WORDS, (t("the message", "消息"), t("is the command", "是指令")), Control::Tags(&[]), "[]",
+        t("Starts with one of these words, with or without /, # or !. The words after it are args. Needs no mention in a group.",
+            "以其中一个词开头，可带 /、# 或 !。后面的词是 args。在群里不用 @。")),
     entry("message_contains", WORDS, (t("the message", "消息"), t("contains", "包含")), Control::Tags(&[]), "[]", WORDS_HELP),
     entry("message_matches", WORDS, (t("the message", "消息"), t("matches the pattern", "匹配正则")), Control::Regex, r#""""#,
-        t("A regular expression, without look-around or back-references.", "正则表达式，不支持环视和反向引用。")),
+        t("A regular expression, without look-around or back-references. Its first group is match[1].", "正则表达式，不支持环视和反向引用。第一个分组是 match[1]。")),
     entry("reply_contains", WORDS, (t("the reply", "回复"), t("contains", "包含")), Control::Tags(&[]), "[]", WORDS_HELP),
     entry("judge", WORDS, (t("the model", "模型"), t("says yes to", "肯定")), Control::Question, r#""""#,
         t("A question in plain words about the latest lines. Costs one call to the helper model, once all else has passed.",

@@ -30,6 +30,10 @@ pub enum Stage {
 }
 
 impl Stage {
+    pub const fn is_of_turn(self) -> bool {
+        matches!(self, Self::Receive | Self::Prepare | Self::Model | Self::Reply | Self::After)
+    }
+
     pub const fn label(self) -> Text {
         match self {
             Self::Receive => t("Message in", "收到消息"),
@@ -64,15 +68,17 @@ pub const IDLE: &str = "conversation.idle";
 pub const CRON: &str = "timer.cron";
 /// No wildcard hears it, so that a hook on `model.*` or `*` does not count a failed turn.
 pub const MODEL_FAILED: &str = "model.failed";
+pub const MESSAGE_ARRIVES: &str = "conversation.before_receive";
+pub const TIER_CHANGED: &str = "tier.changed";
 pub(crate) const STATE_CHANGED: &str = "state.changed";
 pub(crate) const RELATIONSHIP_CHANGED: &str = "relationship.changed";
 
 use Stage::*;
 
-/// The 26 checkpoints of a turn in their order, then the group, timer and outage events.
+/// The checkpoints of a turn in their order, with the change and tool events, then the group, timer and outage events.
 #[rustfmt::skip]
 pub const EVENTS: &[EventInfo] = &[
-    event("conversation.before_receive", Receive, t("a message arrives", "收到消息"),
+    event(MESSAGE_ARRIVES, Receive, t("a message arrives", "收到消息"),
         t("The first thing in a turn. Good for keywords, and for blocking a message.", "每轮最先发生。适合关键词反应或拦截消息。")).common(),
     event("pipeline.before_attachments", Receive, t("attachments are about to be read", "即将读取附件"),
         t("Before the message's images and files are listed.", "在列出消息中的图片和文件之前。")),
@@ -122,6 +128,8 @@ pub const EVENTS: &[EventInfo] = &[
     event(RELATIONSHIP_CHANGED, Change, t("the relationship changes", "关系变化"),
         t("Good for milestones. payload holds old and new for each value that moved.", "适合做里程碑。payload 含每个变动数值的 old 和 new。"))
         .also(&["character.relationship.changed"]).common(),
+    event(TIER_CHANGED, Change, t("a value enters another tier", "等级变化"),
+        t("Once a jump. payload holds field, the names old and new, and rising.", "每次跨越触发一次。payload 含 field、等级名 old 和 new，以及 rising。")).common(),
     event("tool.before_call", Tool, t("the model asks for a tool", "模型请求调用工具"),
         t("payload holds tool_name and tool_args.", "payload 含 tool_name 和 tool_args。")),
     event("tool.after_call", Tool, t("a tool has answered", "工具返回结果"),

@@ -16,6 +16,11 @@ pub const TRIGGER_MODES: &[Choice] = &[
     choice("once_per_user", "once a user", "每位用户一次"),
 ];
 
+const CRON_TARGETS: &[Choice] = &[choice("conversation", "conversation", "会话"), choice("user", "user", "用户")];
+
+/// Keys that a hook of the first release could hold with any value, as its own.
+pub const NEWER_FIELDS: &[&str] = &["when_spent", "cron_per"];
+
 const LOGIC: &[Choice] = &[choice("and", "all of", "全部满足"), choice("or", "any of", "任一满足")];
 
 #[rustfmt::skip]
@@ -35,6 +40,8 @@ pub const HOOK_FIELDS: &[Param] = &[
         .help("For conversation.idle: counted from the last turn or event.", "用于 conversation.idle：从最后一轮或最后一个事件算起。"),
     param("cron", t("Schedule", "时间表"), Control::Cron)
         .help("For timer.cron: minute, hour, day, month, weekday, as in 0 8 * * *.", "用于 timer.cron：分 时 日 月 星期，如 0 8 * * *。"),
+    param("cron_per", t("Once for each", "每次触发针对每个"), Control::Choice(CRON_TARGETS))
+        .help("For timer.cron: a user gets it in their latest conversation. Each conversation if empty.", "用于 timer.cron：选“用户”时只在其最近的会话中触发。留空为每个会话。"),
     param("active_within_days", t("Active within (days)", "最近活跃天数"), Control::Integer { min: 1.0, max: 36500.0 })
         .help("For timer.cron: conversations quiet for longer are left alone. 30 if empty.", "用于 timer.cron：沉默更久的会话不会被打扰。留空为 30。"),
     param("trigger_mode", t("Repeats", "重复"), Control::Choice(TRIGGER_MODES)).or(r#""always""#).advanced(),
@@ -42,6 +49,8 @@ pub const HOOK_FIELDS: &[Param] = &[
         .help("The least time between two runs for one character and user.", "同一角色和用户两次触发之间的最短间隔。"),
     param("daily_limit", t("Runs a day", "每日上限"), Control::Integer { min: 0.0, max: 1e6 }).advanced()
         .help("For one character and user, by the calendar day. 0 or empty sets no limit.", "按自然日，对同一角色和用户计数。0 或留空为不限。"),
+    param("when_spent", t("When used up", "次数用完时"), Control::Actions)
+        .help("Runs instead when a mark, the cooldown or the daily limit holds the hook back. wait_s is the time left.", "因“只触发一次”、冷却或每日上限而没有触发时改为执行。wait_s 是还要等的秒数。"),
     param("priority", t("Priority", "优先级"), WHOLE).or("100").advanced().help("Lower runs first.", "数值越小越先执行。"),
     param("timezone", t("Time zone", "时区"), Control::Zone).advanced()
         .help("An IANA name such as Asia/Shanghai. Empty uses the server's.", "IANA 名称，如 Asia/Shanghai。留空则用服务器的时区。"),

@@ -88,6 +88,20 @@ pub enum Control {
     Scalar,
     /// A question in plain words, which holds no template.
     Question,
+    /// An object from a variable's name to a number.
+    VariableLevels,
+    /// An object from a variable's name to its value.
+    VariableValues,
+    /// An object from one of [`STATS`], or `vars.NAME`, to the name of a tier.
+    TierNames,
+    /// A relationship value, or `vars.NAME`.
+    Ranked,
+    /// A local time or date, or a template that gives one.
+    Moment,
+    /// An object of conditions, as a hook has.
+    Conditions,
+    /// A list of actions.
+    Actions,
     /// Any JSON, whose strings are templates.
     Json,
 }

@@ -31,7 +31,7 @@ pub const FIELDS: &[Choice] = &[
 ];
 pub const STATS: &[Choice] = FIELDS.split_at(1).1;
 pub(crate) const STATE_FIELDS: &[Choice] = FIELDS.split_at(3).0;
-pub(crate) const RELATIONSHIP_FIELDS: &[Choice] = FIELDS.split_at(3).1;
+pub const RELATIONSHIP_FIELDS: &[Choice] = FIELDS.split_at(3).1;
 
 pub const CHANNELS: &[Choice] = &[
     choice("qq", "QQ", "QQ"),
@@ -64,6 +64,29 @@ pub const TEMPLATE_NAMES: &[(&str, Text)] = &[
     ("conversation_id", t("the conversation's id", "会话 ID")),
     ("channel", t("the channel", "频道")),
     ("event", t("the event's name", "事件名")),
+    ("args", t("the words after a command, as in args[0]", "指令后面的词，如 args[0]")),
+    ("match", t("the groups of message_matches, as in match[1]", "正则的分组，如 match[1]")),
+    ("tier", t("the name of a value's tier, as in tier.affection", "数值所在等级的名称，如 tier.affection")),
+    (
+        "now",
+        t(
+            "now.date, now.time, now.hour and now.weekday, in local time",
+            "本地的 now.date、now.time、now.hour 和 now.weekday",
+        ),
+    ),
+    (
+        "days_since",
+        t("calendar days since a date, as in days_since(vars.met)", "距某个日期过了几天，如 days_since(vars.met)"),
+    ),
+    ("random", t("a whole number, both ends included, as in random(5, 20)", "随机整数，包含两端，如 random(5, 20)")),
+    (
+        "pick",
+        t("one item of a list, as in pick([\"tea\", \"cake\"])", "从列表中随机选一项，如 pick([\"茶\", \"蛋糕\"])"),
+    ),
+    (
+        "wait_s",
+        t("in when_spent, the seconds until the hook can fire again", "在 when_spent 中，距离可以再次触发的秒数"),
+    ),
 ];
 
 /// The label of a value, or the value itself if it is not among the choices.
@@ -71,7 +94,7 @@ pub fn label<'a>(choices: &[Choice], value: &'a str, lang: crate::Lang) -> &'a s
     choices.iter().find(|choice| choice.value == value).map_or(value, |choice| choice.label.get(lang))
 }
 
-/// The parts of a character that a card supplies: its fields by name, and its book.
+/// The parts of a character that a card supplies: its fields by name, its book and its rules.
 pub const CARD_PARTS: &[Choice] = &[
     choice("nickname", "nickname", "昵称"),
     choice("description", "description", "简介"),
@@ -86,4 +109,5 @@ pub const CARD_PARTS: &[Choice] = &[
     choice("depth_prompt_depth", "the reminder's place", "角色备注的位置"),
     choice("avatar", "picture", "头像"),
     choice("lore", "lore", "世界书"),
+    choice("rules", "hooks, variables and tiers", "钩子、变量和等级"),
 ];

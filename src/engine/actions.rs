@@ -2,22 +2,25 @@
 
 use super::firing::Firing;
 use super::injections::default_key;
+use super::names::Names;
 use super::template::{self, Quoting};
-use super::{Edit, Link, MAX_RUNS_PER_TURN, Operation, Run, SPEAKS_FIRST, Speech, Write, clock, run};
-use crate::model::{Action, Author, Blocked, Change, Injection, LoreEntry, Memory, Pattern, Visibility};
+use super::{Edit, Link, MAX_RUNS_PER_TURN, Mute, Operation, Run, SPEAKS_FIRST, Speech, Write, clock, run};
+use crate::model::{Action, ActionResult, Author, Blocked, Change, Injection, LoreEntry, Memory, Pattern, Visibility};
 use crate::prompt::facts;
 use crate::text::clip;
 use regex::Regex;
 use serde_json::{Value, json};
 
+/// Every later template of the run is given a copy of what `let` has named.
+const MAX_NAMED_BYTES: usize = 64 * 1024;
 const MAX_REPLY_BYTES: usize = 4 << 20;
 
 impl Run<'_> {
     pub(super) fn act(&mut self, firing: &mut Firing, path: &str, action: &Action) -> Result<(), String> {
-        let (hook, record) = (firing.hook, firing.record);
+        let (hook, record) = (&firing.rule.hook, firing.record);
         let event = &record.event;
-        let answers = &firing.values;
-        let names = || record.names_with(&self.loaded.state, answers);
+        let names =
+            &Names::new(record, &self.loaded.state).in_hook(firing.rule, path).in_run(firing.number, &firing.values);
         let render = |text: &str| template::render(text, Quoting::None, names);
         let filled = |text: &str| {
             render(text)
@@ -55,7 +58,7 @@ impl Run<'_> {
                 }
             }
             Action::VarSet { name, value } => {
-                let value = template::render_json(value, &names)?;
+                let value = template::render_json(value, names)?;
                 self.edit(Edit::new(&format!("vars.{name}"), Operation::Set(value), &cause()))?;
             }
             Action::VarAdd { name, delta } => {
@@ -120,7 +123,7 @@ impl Run<'_> {
                 self.work.writes.push(Write::Speak { key: self.key(firing, path), speech });
             }
             Action::EmitEvent { event: kind, payload } => {
-                let payload = template::render_json(payload, &names)?.as_object().cloned().unwrap_or_default();
+                let payload = template::render_json(payload, names)?.as_object().cloned().unwrap_or_default();
                 crate::validate::shallow("", payload.values()).map_err(|problem| problem.message)?;
                 if self.work.budget.emitted >= MAX_RUNS_PER_TURN {
                     return Err(format!("the limit of {MAX_RUNS_PER_TURN} emitted events a turn was reached"));
@@ -134,7 +137,7 @@ impl Run<'_> {
             }
             Action::Webhook { url, secret, body } => {
                 self.needs_jobs()?;
-                let body = webhook_body(body, &names)?.unwrap_or_else(|| {
+                let body = webhook_body(body, names)?.unwrap_or_else(|| {
                     json!({"type": event.kind, "timestamp": event.created_at, "hook_id": hook.id, "event": event, "state": self.loaded.state})
                         .to_string()
                 });
@@ -153,9 +156,34 @@ impl Run<'_> {
                 let reply = render(reply)?;
                 self.work.blocked.get_or_insert(Blocked { reply });
             }
+            Action::Let { name, value } => {
+                let value = template::render_json(value, names)?;
+                crate::validate::shallow("", [&value]).map_err(|problem| problem.message)?;
+                let written = value.to_string();
+                if written.len() > MAX_NAMED_BYTES {
+                    return Err(format!("a named value is limited to {MAX_NAMED_BYTES} bytes"));
+                }
+                let shown = if written.len() > 600 { clip(&written, 200).into() } else { value.clone() };
+                firing.note(ActionResult {
+                    action: "let".into(),
+                    path: path.into(),
+                    name: name.clone(),
+                    value: shown,
+                    conditions: Vec::new(),
+                });
+                firing.values.insert(name.clone(), value);
+            }
+            Action::Stop => self.is_stopped = true,
+            Action::Mute { seconds, reply } => {
+                let mute = Mute::lasting(*seconds, render(reply)?, self.setup.now);
+                self.edit(Edit::new(Change::MUTE, Operation::Set(json!(mute)), &cause()))?;
+            }
             // `Run::steps` runs these, since they hold other steps or wait for the host.
             Action::Workflow { .. }
+            | Action::If(_)
             | Action::Delay { .. }
+            | Action::DelayUntil { .. }
+            | Action::Leaderboard { .. }
             | Action::Custom { .. }
             | Action::Ask(_)
             | Action::Computed { .. } => {}
@@ -202,7 +230,7 @@ fn literal_dollars(regex: &Regex, with: &str) -> String {
 }
 
 /// Nothing for an empty body. In text that is JSON, values are escaped so that they cannot break out of their string.
-fn webhook_body(body: &Value, names: &dyn Fn() -> Value) -> Result<Option<String>, String> {
+fn webhook_body(body: &Value, names: &Names) -> Result<Option<String>, String> {
     let text = match body {
         Value::Null => return Ok(None),
         Value::String(text) if text.trim().is_empty() => return Ok(None),

@@ -25,8 +25,8 @@ impl Run<'_> {
     }
 
     /// Gives the answer, or else the default, a name for the rest of the run. With neither, the run ends here.
-    pub(super) fn ask_action(&mut self, firing: &mut Firing, ask: &Ask) -> Result<(), Stop> {
-        let text = template::render(&ask.prompt, Quoting::None, || firing.names(&self.loaded.state))?;
+    pub(super) fn ask_action(&mut self, firing: &mut Firing, path: &str, ask: &Ask) -> Result<(), Stop> {
+        let text = template::render(&ask.prompt, Quoting::None, &firing.names(&self.loaded.state, path))?;
         let asked = if self.asks_model() {
             self.ask(&text, &ask.answer, firing.record).map_err(Stop::Call)?
         } else {
@@ -48,6 +48,7 @@ impl Run<'_> {
     pub(super) fn compute(
         &self,
         firing: &Firing,
+        path: &str,
         action: &Action,
         formulas: &[Option<String>],
     ) -> Result<Action, String> {
@@ -55,12 +56,15 @@ impl Run<'_> {
         let (amounts, range) = match &mut action {
             Action::Delta { deltas, .. } => (deltas.iter_mut().map(|(_, delta)| delta).collect(), f64::MIN..=f64::MAX),
             Action::VarAdd { delta, .. } => (vec![delta], -MAX_VARIABLE_STEP..=MAX_VARIABLE_STEP),
-            Action::Delay { seconds } => (vec![seconds], 0.0..=MAX_DELAY_SECONDS),
+            Action::Delay { seconds } | Action::Mute { seconds, .. } => (vec![seconds], 0.0..=MAX_DELAY_SECONDS),
             _ => return Ok(action),
         };
+        // The amounts roll other dice than the action's texts.
+        let place = format!("{path} amount");
+        let names = firing.names(&self.loaded.state, &place);
         for (amount, formula) in amounts.into_iter().zip(formulas) {
             let Some(formula) = formula else { continue };
-            let text = template::render(formula, Quoting::None, || firing.names(&self.loaded.state))?;
+            let text = template::render(formula, Quoting::None, &names)?;
             let not_a_number = || format!("the amount came out as \"{}\", which is no finite number", clip(&text, 60));
             *amount = lenient::number(&text.as_str().into()).ok_or_else(not_a_number)?;
             if !range.contains(amount) {

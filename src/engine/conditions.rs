@@ -1,7 +1,8 @@
 //! Evaluates conditions. Tracing is an option of this one evaluator, and costs nothing when it is off.
 
+use super::names::Names;
 use super::{Record, Rule, template};
-use crate::model::{Asked, Attribute, Clause, Condition, ConditionTrace, Logic};
+use crate::model::{Asked, Attribute, Clause, Condition, ConditionTrace, Logic, State, Written};
 use crate::text::{Folded, clip, roll};
 use crate::{catalog, lenient};
 use chrono::{Datelike, Timelike};
@@ -12,7 +13,7 @@ impl Rule {
     pub fn matches(&self, record: &Record) -> bool {
         self.in_scope(record)
             && self.unknown_condition.is_none()
-            && Evaluator { rule: self, record, negated: false, trace: None }.hook()
+            && Evaluator::new(self, record).join(&self.hook.conditions, self.wants_any())
     }
 
     pub(super) fn in_scope(&self, record: &Record) -> bool {
@@ -22,16 +23,16 @@ impl Rule {
 
     /// Whether the conditions hold, as far as the answers in the record can tell.
     pub(super) fn outlook(&self, record: &Record) -> Outlook<'_> {
-        let any = self.hook.condition_logic == Logic::Or && !self.hook.conditions.is_empty();
-        Evaluator { rule: self, record, negated: false, trace: None }.outlook(&self.hook.conditions, any)
+        Evaluator::new(self, record).outlook(&self.hook.conditions, self.wants_any())
     }
 
     /// How each condition fared.
     pub(super) fn trace_conditions(&self, record: &Record) -> Vec<ConditionTrace> {
-        let mut evaluator =
-            Evaluator { rule: self, record, negated: false, trace: Some((self.hook.conditions.to_json(), Vec::new())) };
-        evaluator.hook();
-        evaluator.trace.map(|(_, rows)| rows).unwrap_or_default()
+        Evaluator::new(self, record).trace(&self.hook.conditions, self.wants_any())
+    }
+
+    fn wants_any(&self) -> bool {
+        self.hook.condition_logic == Logic::Or && !self.hook.conditions.is_empty()
     }
 }
 
@@ -42,20 +43,32 @@ pub(super) enum Outlook<'a> {
     Asks(&'a str),
 }
 
-struct Evaluator<'a> {
+pub(super) struct Evaluator<'a> {
     rule: &'a Rule,
     record: &'a Record,
+    state: &'a State,
+    judged: &'a [Asked],
+    /// Set for the conditions of an `if`, which see what their run has named.
+    run: Option<&'a Names<'a>>,
     /// Whether this is inside an odd number of `not`s.
     negated: bool,
     /// The conditions as written, and the rows so far.
     trace: Option<(Value, Vec<ConditionTrace>)>,
 }
 
-impl Evaluator<'_> {
-    fn hook(&mut self) -> bool {
-        let hook = &self.rule.hook;
-        let any = hook.condition_logic == Logic::Or && !hook.conditions.is_empty();
-        self.join(&hook.conditions, any)
+impl<'a> Evaluator<'a> {
+    fn new(rule: &'a Rule, record: &'a Record) -> Self {
+        Self { rule, record, state: &record.state, judged: &record.judged, run: None, negated: false, trace: None }
+    }
+
+    pub fn in_run(rule: &'a Rule, names: &'a Names<'a>, judged: &'a [Asked]) -> Self {
+        Self { state: names.state, judged, run: Some(names), ..Self::new(rule, names.record) }
+    }
+
+    pub fn trace(mut self, clauses: &Written<Vec<Clause>>, any: bool) -> Vec<ConditionTrace> {
+        self.trace = Some((clauses.to_json(), Vec::new()));
+        self.join(clauses, any);
+        self.trace.map(|(_, rows)| rows).unwrap_or_default()
     }
 
     /// Whether any, or else all, of the clauses hold. A trace goes on past the clause that settles it.
@@ -71,11 +84,11 @@ impl Evaluator<'_> {
     }
 
     /// [`Self::join`], in which a judge that has not been asked leaves the outcome open.
-    fn outlook<'c>(&mut self, clauses: &'c [Clause], any: bool) -> Outlook<'c> {
+    pub fn outlook<'c>(&mut self, clauses: &'c [Clause], any: bool) -> Outlook<'c> {
         let mut open = None;
         for clause in clauses {
             let outlook = match &clause.condition {
-                Condition::Judge(question) if judged(self.record, question).is_none() => Outlook::Asks(question),
+                Condition::Judge(question) if judged(self.judged, question).is_none() => Outlook::Asks(question),
                 Condition::All(members) => self.outlook(members, false),
                 Condition::Any(members) => self.outlook(members, true),
                 Condition::Not(members) => {
@@ -110,7 +123,7 @@ impl Evaluator<'_> {
         let path = format!("/conditions{}", clause.path);
         let mut trace = make!(ConditionTrace { key, path, expected, actual: actual.unwrap_or_default(), passed });
         if let Condition::Judge(question) = &clause.condition {
-            match judged(self.record, question) {
+            match judged(self.judged, question) {
                 Some(asked) => trace.error.clone_from(&asked.error),
                 None => trace.skipped = true,
             }
@@ -122,7 +135,7 @@ impl Evaluator<'_> {
     /// Whether the condition holds and, when tracing, the value that it looked at.
     fn test(&mut self, clause: &Clause) -> (bool, Option<Value>) {
         let (record, tracing) = (self.record, self.trace.is_some());
-        let (event, state) = (&record.event, &record.state);
+        let (event, state) = (&record.event, self.state);
         let zone = self.rule.zone.unwrap_or(record.zone);
         let local = || event.created_at.with_timezone(&zone);
         let pretend = record.pretend.unwrap_or_default();
@@ -174,7 +187,7 @@ impl Evaluator<'_> {
                 (names.iter().any(|name| *name == event.text("tool_name")), quote("tool_name"))
             }
             Condition::Chance(odds) => {
-                let rolled = roll(record.seed, &format!("{}{}", event.kind, clause.path), &self.rule.hook.id);
+                let rolled = roll(record.seed, &format!("{}{}", event.kind, self.place(clause)), &self.rule.hook.id);
                 (rolled < *odds, tracing.then(|| ((rolled * 1000.0).floor() / 1000.0).into()))
             }
             Condition::EveryNTurns(n) => (
@@ -183,7 +196,7 @@ impl Evaluator<'_> {
             ),
             Condition::CrossesAbove(levels) => self.crossing(levels, |old, new, level| old < level && level <= new),
             Condition::CrossesBelow(levels) => self.crossing(levels, |old, new, level| old > level && level >= new),
-            Condition::Expr(expression) => match template::evaluate(expression, record.names(state)) {
+            Condition::Expr(expression) => match self.evaluate(expression, clause) {
                 Ok((holds, value)) => (holds, Some(value)),
                 Err(cause) => {
                     if template::is_limit(&cause) {
@@ -193,13 +206,55 @@ impl Evaluator<'_> {
                     (self.negated, Some(cause.into()))
                 }
             },
-            Condition::Judge(question) => match judged(record, question) {
+            Condition::Judge(question) => match judged(self.judged, question) {
                 // A failure must never be what fires a hook.
                 Some(asked) => (asked.value.as_bool().unwrap_or(self.negated), tracing.then(|| json!(asked.answer))),
                 None => (!self.negated, None),
             },
+            Condition::Command(commands) => {
+                let matched = record.first_word().and_then(|word| commands.words_matched(word, &event.text("message")));
+                (matched.is_some(), quote("message"))
+            }
+            Condition::VarAtLeast(levels) => {
+                self.variables(levels, |held, level| amount(held).is_some_and(|it| it >= *level))
+            }
+            Condition::VarAtMost(levels) => {
+                self.variables(levels, |held, level| amount(held).is_some_and(|it| it <= *level))
+            }
+            Condition::VarIs(values) => self.variables(values, is_alike),
+            Condition::TierIs(wanted) => {
+                let name = |field: &str| record.tiers.of(field, state).map(|tier| tier.name.as_str());
+                let is_in = |(field, wanted): &(String, String)| {
+                    name(field).is_some_and(|name| Folded::new(name) == Folded::new(wanted))
+                };
+                (
+                    wanted.iter().all(is_in),
+                    tracing.then(|| wanted.iter().map(|(field, _)| (field.clone(), json!(name(field)))).collect()),
+                )
+            }
             Condition::Unknown => (false, None),
         }
+    }
+
+    /// Tells a condition from every other of its hook, so that each rolls its own dice.
+    fn place(&self, clause: &Clause) -> String {
+        format!("{}{}", self.run.map_or("", |names| names.path), clause.path)
+    }
+
+    fn evaluate(&self, expression: &str, clause: &Clause) -> Result<(bool, Value), String> {
+        let place = self.place(clause);
+        let names = match self.run {
+            Some(names) => names.at(&place),
+            None => Names::new(self.record, self.state).in_hook(self.rule, &place),
+        };
+        template::evaluate(expression, &names)
+    }
+
+    /// Whether each variable stands in some relation to what is given for it. One that is not set is null.
+    fn variables<T>(&self, given: &[(String, T)], holds: fn(&Value, &T) -> bool) -> (bool, Option<Value>) {
+        let held = |name: &String| self.state.vars.get(name).unwrap_or(&Value::Null);
+        let actual = || given.iter().map(|(name, _)| (name.clone(), held(name).clone())).collect();
+        (given.iter().all(|(name, given)| holds(held(name), given)), self.trace.is_some().then(actual))
     }
 
     fn crossing(&self, levels: &[(String, f64)], crosses: fn(f64, f64, f64) -> bool) -> (bool, Option<Value>) {
@@ -219,6 +274,22 @@ impl Evaluator<'_> {
     }
 }
 
-fn judged<'a>(record: &'a Record, question: &str) -> Option<&'a Asked> {
-    record.judged.iter().find(|asked| asked.question == question)
+fn amount(variable: &Value) -> Option<f64> {
+    if variable.is_null() { Some(0.0) } else { lenient::number(variable) }
+}
+
+/// A form holds only text, so `"5"` is 5 and `"true"` is true.
+fn is_alike(held: &Value, wanted: &Value) -> bool {
+    let text = |value: &Value| lenient::text(value).unwrap_or_else(|| value.to_string());
+    match (held, lenient::number(held), lenient::number(wanted)) {
+        (Value::Null, ..) => ["null", "", "0", "false"].contains(&text(wanted).as_str()),
+        // Long ids differ in digits that a float does not hold.
+        (Value::String(held), ..) if wanted.is_string() => wanted == held,
+        (_, Some(held), Some(wanted)) => held == wanted,
+        _ => text(held) == text(wanted),
+    }
+}
+
+fn judged<'a>(answers: &'a [Asked], question: &str) -> Option<&'a Asked> {
+    answers.iter().find(|asked| asked.question == question)
 }

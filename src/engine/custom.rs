@@ -1,6 +1,7 @@
 //! Actions that the host program adds, and the answers to all that the engine hands back to its host.
 
 use super::questions::Question;
+use crate::api::{LeaderboardQuery, LeaderboardRow};
 use crate::catalog::{self, NEWER_ACTIONS};
 use crate::model::{Event, Object, State};
 use crate::prompt::helper;
@@ -40,7 +41,7 @@ impl Registry {
     }
 
     /// Adds an action. It is given the action's JSON, with templates rendered. A built-in type cannot be replaced,
-    /// but for `ask`, `say` and `speak`, which programs could register before they were built in.
+    /// but for those, such as `say` and `mute`, that programs could register before they were built in.
     pub fn register<F, Fut>(&mut self, name: &str, action: F) -> Result<(), crate::Error>
     where
         F: Fn(Object, ActionContext) -> Fut + Send + Sync + 'static,
@@ -94,6 +95,7 @@ impl Registry {
 pub enum Call {
     Action(Box<ActionCall>),
     Question(Question),
+    Leaderboard(LeaderboardQuery),
 }
 
 /// A custom action to run.
@@ -117,7 +119,13 @@ pub(super) enum Outcome {
 
 /// How each call so far went, attempt by attempt.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Answers(BTreeMap<String, Vec<(Outcome, Duration)>>);
+#[serde(transparent)]
+pub struct Answers(
+    BTreeMap<String, Vec<(Outcome, Duration)>>,
+    /// Leaderboards are not stored with a turn, since they name other users and soon grow old.
+    #[serde(skip)]
+    Vec<(LeaderboardQuery, Vec<LeaderboardRow>)>,
+);
 
 impl Answers {
     pub(super) fn get(&self, key: &str, attempt: usize) -> Option<&(Outcome, Duration)> {
@@ -139,6 +147,14 @@ impl Answers {
             Err(cause) => Outcome::Failed(cause),
         };
         self.0.insert(question.key, vec![(outcome, Duration::ZERO)]);
+    }
+
+    pub(super) fn to_leaderboard(&self, query: &LeaderboardQuery) -> Option<&[LeaderboardRow]> {
+        self.1.iter().find(|(asked, _)| asked == query).map(|(_, rows)| rows.as_slice())
+    }
+
+    pub fn note_leaderboard(&mut self, query: LeaderboardQuery, rows: Vec<LeaderboardRow>) {
+        self.1.push((query, rows));
     }
 
     /// Takes in the calls that worked in `earlier`, so that a regenerated turn does not make them again.

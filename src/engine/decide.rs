@@ -1,10 +1,15 @@
 //! The decisions outside a turn, each as a pure function from what was loaded to what is to be committed.
 
 use super::custom::Call;
-use super::{Budget, Delayed, Edit, Mode, Outcome, Pretend, Run, Setup};
+use super::{Budget, Delayed, Edit, Mode, Operation, Outcome, Owners, Pretend, Run, Setup};
 use crate::Problem;
 use crate::api::{ChatMessage, EventAnswer};
 use crate::model::{Author, Change, ChangeSource, Event, StatePatch};
+use serde_json::Value;
+use std::collections::HashMap;
+
+/// How many reverts a slot remembers.
+const REVERTS_KEPT: usize = 50;
 
 /// A posted event. `used` is the budget that earlier events with its `turn_id` have used, if there were any.
 pub fn event(
@@ -74,6 +79,45 @@ pub fn edit(setup: Setup, patch: &StatePatch) -> Result<Outcome, Problem> {
         run.edit(edit).map_err(|cause| Problem::new(&path, "limit", say!("{cause}", "无法保存：{cause}")))?;
     }
     Ok(run.conclude(&Author::default(), &[]))
+}
+
+/// Ends the user's mute, and runs no hook.
+pub fn unmute(setup: Setup) -> Outcome {
+    let mut run = Run::new(setup, Mode::Event);
+    let cause = Change { source: ChangeSource::Admin, created_at: setup.now, ..Change::default() };
+    // Only a value can be refused, and this sets none.
+    _ = run.edit(Edit::new(Change::MUTE, Operation::Set(Value::Null), &cause));
+    run.conclude(&Author::default(), &[])
+}
+
+/// Undoes what one hook's rows in one slot's ledger, oldest first, have left standing. It runs no hook.
+pub fn revert(setup: Setup, rows: &[Change]) -> Outcome {
+    let mut run = Run::new(setup, Mode::Event);
+    run.changes = run.revert(&standing(rows));
+    let made = || rows.iter().filter(|row| row.source == ChangeSource::Hook);
+    let times = || made().map(|row| row.created_at);
+    if let (Some(row), Some(first), Some(last)) = (made().next(), times().min(), times().max()) {
+        let slot = if Owners::is_of_scene(&row.field) { &mut run.loaded.scene } else { &mut run.loaded.bond };
+        slot.reverted.drain(..slot.reverted.len().saturating_sub(REVERTS_KEPT - 1));
+        slot.reverted.push((row.hook_id.clone(), first, last));
+    }
+    run.conclude(&Author::default(), &[])
+}
+
+/// A hook's rows in one slot's ledger, oldest first, without those whose turns have been taken back.
+pub fn standing(rows: &[Change]) -> Vec<Change> {
+    let (mut standing, mut undone) = (Vec::new(), HashMap::<_, u32>::new());
+    for row in rows.iter().rev() {
+        let waiting = undone.entry((&row.event_id, &row.field)).or_default();
+        match row.source {
+            ChangeSource::Undo => *waiting += 1,
+            ChangeSource::Hook if *waiting > 0 => *waiting -= 1,
+            ChangeSource::Hook => standing.push(row.clone()),
+            _ => {}
+        }
+    }
+    standing.reverse();
+    standing
 }
 
 /// No prompt is being built, so what hooks add to one waits for the next turn.

@@ -1,12 +1,12 @@
 //! Changes to the state: applied with clamping and daily caps, written to the ledger, and taken back by a regenerate.
 
-use super::{Run, Setup, clock};
-use crate::model::{Change, ChangeSource, Stat, State, StatePatch, tidy};
+use super::{LoadedState, Owners, Run, Setup, clock};
+use crate::catalog::MAX_VARIABLES;
+use crate::model::{Change, ChangeSource, Character, Scale, Stat, StatePatch, tidy};
 use crate::{catalog, lenient, text::clip, validate};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-const MAX_VARIABLES: usize = 256;
 const MAX_VALUE_BYTES: usize = 16 * 1024;
 
 /// A change as it was asked for. A turn keeps these and applies them again, to the values stored at its commit.
@@ -62,10 +62,12 @@ impl Undo {
     }
 }
 
-fn read(state: &State, field: &str) -> Value {
+fn read(loaded: &LoadedState, field: &str) -> Value {
+    let state = &loaded.state;
     match (Stat::from_key(field), field.strip_prefix("vars.")) {
         (Some(stat), _) => lenient::json_number(state.get(stat)),
         (_, Some(name)) => state.vars.get(name).cloned().unwrap_or_default(),
+        _ if field == Change::MUTE => serde_json::json!(loaded.bond.mute),
         _ => state.mood.as_str().into(),
     }
 }
@@ -94,24 +96,24 @@ impl Run<'_> {
     }
 
     fn set(&mut self, value: Value, row: &Change) -> Result<Option<Undo>, String> {
-        Stat::from_key(&row.field).and_then(|stat| self.overshoot.remove(&stat));
-        let change = self.write(read(&self.loaded.state, &row.field), value, row)?;
+        self.overshoot.remove(&row.field);
+        let change = self.write(read(&self.loaded, &row.field), value, row)?;
         Ok(change.map(|change| Undo { change, additive: false, absorbed: 0.0 }))
     }
 
     fn add(&mut self, delta: f64, row: &Change) -> Result<Option<Undo>, String> {
-        let old = read(&self.loaded.state, &row.field);
+        let old = read(&self.loaded, &row.field);
         let base = if old.is_null() { Some(0.0) } else { lenient::number(&old) };
         let base =
             base.ok_or_else(|| format!("{} holds {}, which is no number", row.field, clip(&old.to_string(), 60)))?;
-        let stat = Stat::from_key(&row.field);
-        let overshoot = stat.and_then(|stat| self.overshoot.remove(&stat)).unwrap_or(0.0);
+        let overshoot = self.overshoot.remove(&row.field).unwrap_or(0.0);
         let wanted = tidy(base + overshoot + delta);
         let change = self.write(old.clone(), lenient::json_number(wanted), row)?;
         let mut absorbed = 0.0;
-        if let Some(stat) = stat.filter(|_| overshoot != 0.0) {
-            let left = (wanted - self.loaded.state.get(stat)).max(overshoot.min(0.0)).min(overshoot.max(0.0));
-            self.overshoot.insert(stat, left);
+        if overshoot != 0.0 {
+            let held = self.loaded.state.number(&row.field).unwrap_or(wanted);
+            let left = (wanted - held).max(overshoot.min(0.0)).min(overshoot.max(0.0));
+            self.overshoot.insert(row.field.clone(), left);
             absorbed = tidy(left - overshoot);
         }
         let unseen = || (absorbed != 0.0).then(|| Change { old: old.clone(), new: old.clone(), ..row.clone() });
@@ -120,14 +122,33 @@ impl Run<'_> {
 
     /// Takes back a turn's changes as they were applied, and leaves everyone else's. Answers the ledger's rows.
     pub fn take_back(&mut self, undo: &[Undo]) -> Vec<Change> {
+        let standing: Vec<&Undo> = undo.iter().filter(|undo| !self.is_reverted(&undo.change)).collect();
+        self.undo_all(&standing, ChangeSource::Undo)
+    }
+
+    /// Undoes a hook's rows of the ledger, oldest first, as [`Self::take_back`] would. Answers the ledger's new rows.
+    pub(super) fn revert(&mut self, standing: &[Change]) -> Vec<Change> {
+        let undo = |change: &Change| Undo { additive: change.rise().is_some(), change: change.clone(), absorbed: 0.0 };
+        let undo: Vec<Undo> = standing.iter().map(undo).collect();
+        self.undo_all(&undo.iter().collect::<Vec<_>>(), ChangeSource::Revert)
+    }
+
+    fn is_reverted(&self, change: &Change) -> bool {
+        let slot = if Owners::is_of_scene(&change.field) { &self.loaded.scene } else { &self.loaded.bond };
+        slot.reverted
+            .iter()
+            .any(|(id, first, last)| *id == change.hook_id && (first..=last).contains(&&change.created_at))
+    }
+
+    fn undo_all(&mut self, undo: &[&Undo], source: ChangeSource) -> Vec<Change> {
         let mut rows = Vec::new();
         for undo in undo.iter().rev() {
-            let (change, stat) = (&undo.change, Stat::from_key(&undo.change.field));
-            let current = read(&self.loaded.state, &change.field);
-            let wanted = match (lenient::number(&current), stat) {
-                (Some(current), Some(stat)) if undo.additive => {
-                    let wanted = tidy(current + self.overshoot.remove(&stat).unwrap_or(0.0) - undo.amount());
-                    self.overshoot.insert(stat, wanted - wanted.clamp(0.0, stat.max()));
+            let (change, scale) = (&undo.change, Scale::of(&undo.change.field, self.setup.character));
+            let current = read(&self.loaded, &change.field);
+            let wanted = match (lenient::number(&current), scale) {
+                (Some(current), Some(scale)) if undo.additive => {
+                    let wanted = tidy(current + self.overshoot.remove(&change.field).unwrap_or(0.0) - undo.amount());
+                    self.overshoot.insert(change.field.clone(), wanted - scale.hold(wanted));
                     lenient::json_number(wanted)
                 }
                 _ if current == change.new => change.old.clone(),
@@ -135,7 +156,7 @@ impl Run<'_> {
                 _ => continue,
             };
             self.count_gain(undo, -1.0);
-            let row = Change { source: ChangeSource::Undo, created_at: self.setup.now, ..change.clone() };
+            let row = Change { source, created_at: self.setup.now, ..change.clone() };
             rows.extend(self.write(current, wanted, &row).ok().flatten());
         }
         rows
@@ -145,6 +166,9 @@ impl Run<'_> {
     pub fn put_back(&mut self, undo: &[Undo]) -> Vec<Undo> {
         let mut redone = Vec::new();
         for was in undo {
+            if self.is_reverted(&was.change) {
+                continue;
+            }
             let result = if was.additive {
                 self.add(was.amount(), &was.change)
             } else {
@@ -169,7 +193,9 @@ impl Run<'_> {
         if let Some(stat) = Stat::from_key(field) {
             state.set(stat, lenient::number(&wanted).unwrap_or(state.get(stat)));
         } else if let Some(name) = field.strip_prefix("vars.") {
-            if wanted.is_null() {
+            if let Some(declared) = declared_value(self.setup.character, name, &wanted)? {
+                state.vars.insert(name.into(), declared);
+            } else if wanted.is_null() {
                 state.vars.shift_remove(name);
                 self.loaded.bond.values.vars.insert(name.into(), Value::Null);
             } else if old.is_null() && state.vars.len() >= MAX_VARIABLES {
@@ -177,21 +203,22 @@ impl Run<'_> {
             } else {
                 state.vars.insert(name.into(), wanted);
             }
+        } else if field == Change::MUTE {
+            self.loaded.bond.mute = serde_json::from_value(wanted).unwrap_or_default();
         } else if let Some(mood) = wanted.as_str().filter(|mood| !mood.is_empty())
             && catalog::canonical_mood(mood) != catalog::canonical_mood(&state.mood)
         {
             state.mood = mood.into();
         }
-        let new = read(state, field);
+        let new = read(&self.loaded, field);
         Ok((new != old).then(|| Change { old, new, ..row.clone() }))
     }
 
     /// The field's daily cap and what it has gained today, if it has a cap.
     fn gains(&mut self, field: &str) -> Option<(f64, &mut f64)> {
-        let stat = Stat::from_key(field)?;
-        let cap = *self.setup.character?.daily_gain_cap.get(&stat)?;
+        let cap = Scale::of(field, self.setup.character)?.daily_gain_cap?;
         let today = clock::start_of_day(self.setup.now, self.setup.zone);
-        let entry = self.loaded.bond.gains.entry(stat).or_default();
+        let entry = self.loaded.bond.gains.entry(field.into()).or_default();
         if entry.0 != today {
             *entry = (today, 0.0);
         }
@@ -207,6 +234,17 @@ impl Run<'_> {
         {
             *gained = tidy(*gained + sign * undo.amount().max(0.0)).max(0.0);
         }
+    }
+}
+
+/// What a declared variable makes of a value: a number within its range, and its first value in place of none.
+fn declared_value(character: Option<&Character>, name: &str, wanted: &Value) -> Result<Option<Value>, String> {
+    let Some((character, variable)) = character.and_then(|it| Some((it, it.variables.get(name)?))) else {
+        return Ok(None);
+    };
+    match if wanted.is_null() { character.starting_value(name) } else { lenient::number(wanted) } {
+        Some(number) => Ok(Some(lenient::json_number(tidy(variable.scale().hold(number))))),
+        None => Err(format!("vars.{name} is declared as a number, which {} is not", clip(&wanted.to_string(), 60))),
     }
 }
 

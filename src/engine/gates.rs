@@ -36,13 +36,28 @@ pub struct Spent {
     pub committed: u64,
     /// By turns that are still open, and give it back if they fail.
     pub reserved: u64,
+    /// When the latest of either was made.
+    pub latest: Option<Time>,
+}
+
+impl Spent {
+    /// By those of these committed claims that count against the same allowance as `claim`.
+    pub fn by<'a>(made: impl IntoIterator<Item = &'a Claim>, claim: &Claim) -> Self {
+        let alike = made
+            .into_iter()
+            .filter(|made| made.hook_id == claim.hook_id && made.slot == claim.slot && made.at >= claim.since);
+        alike.fold(Self::default(), |spent, made| Self {
+            committed: spent.committed + 1,
+            latest: spent.latest.max(Some(made.at)),
+            ..spent
+        })
+    }
 }
 
 impl Run<'_> {
     /// The claims that firing would make, or the gate that forbids it.
     pub(super) fn admit(&mut self, rule: &Rule, record: &mut Record, link: &Link) -> Result<Vec<Claim>, Gate> {
         let hook = &rule.hook;
-        let seen = self.work.budget.hooks.contains(&hook.id);
         if link.chain.contains(&hook.id) {
             return Err(Gate::OwnChain);
         }
@@ -51,16 +66,45 @@ impl Run<'_> {
         }
         let mut claims = Vec::new();
         for (gate, allowance, claim) in allowances(rule, record) {
-            let pending =
-                self.work.claims.iter().filter(|made| made.hook_id == claim.hook_id && made.slot == claim.slot);
-            let stored = self.setup.host.claims(&claim);
-            let certain = pending.count() as u64 + stored.committed;
-            if certain + stored.reserved >= allowance {
-                record.reserved.extend((certain < allowance).then(|| hook.id.clone()));
+            let spent = self.spent(&claim);
+            if spent.committed + spent.reserved >= allowance {
+                record.reserved.extend((spent.committed < allowance).then(|| hook.id.clone()));
                 return Err(gate);
             }
             claims.push(claim);
         }
+        self.permit(rule, record, link).map(|()| claims)
+    }
+
+    /// How much of an allowance is gone, with what this work has claimed.
+    fn spent(&self, claim: &Claim) -> Spent {
+        // They count although a turn's later step may come after midnight, or after a short cooldown.
+        let pending = Spent::by(&self.work.claims, &Claim { since: Time::UNIX_EPOCH, ..claim.clone() });
+        let stored = self.setup.host.claims(claim);
+        Spent { committed: stored.committed + pending.committed, latest: stored.latest.max(pending.latest), ..stored }
+    }
+
+    /// The whole seconds until a hook that is held back can fire again. Nothing if a mark holds it for good.
+    pub(super) fn wait(&self, rule: &Rule, record: &Record) -> Option<f64> {
+        let (now, zone) = (record.event.created_at, rule.zone.unwrap_or(record.zone));
+        let mut free_at = now;
+        for (gate, allowance, claim) in allowances(rule, record) {
+            let spent = self.spent(&claim);
+            free_at = free_at.max(match gate {
+                _ if spent.committed + spent.reserved < allowance => now,
+                Gate::Cooldown => spent.latest? + clock::seconds(rule.hook.cooldown_s?),
+                // A day lasts from 23 to 25 hours.
+                Gate::DailyLimit => clock::start_of_day(claim.since + TimeDelta::hours(36), zone),
+                _ => return None,
+            });
+        }
+        Some((free_at - now).as_seconds_f64().ceil())
+    }
+
+    /// The gates that stand before any run of a hook, that of its `when_spent` too.
+    pub(super) fn permit(&self, rule: &Rule, record: &Record, link: &Link) -> Result<(), Gate> {
+        let hook = &rule.hook;
+        let seen = self.work.budget.hooks.contains(&hook.id);
         if !hook.permissions.allow(&record.event.channel()) {
             Err(Gate::Channel)
         } else if link.depth > MAX_CHAIN_DEPTH {
@@ -70,7 +114,7 @@ impl Run<'_> {
         } else if self.work.budget.runs >= MAX_RUNS_PER_TURN {
             Err(Gate::RunsPerTurn)
         } else {
-            Ok(claims)
+            Ok(())
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The prompt stack: the same key replaces, empty content removes, and lower priority comes first.
 
+use super::firing::{SPENT_PATH, branch_path};
 use super::{Host, KeptPrompt, LoadedState, MAX_CHAIN_DEPTH, Rules, Slot, Work};
 use crate::model::{Action, Author, Hook, Injection, PromptScope};
 use serde::{Deserialize, Serialize};
@@ -109,22 +110,24 @@ pub(super) fn default_key(hook_id: &str, path: &str) -> String {
 
 /// Every `prompt_inject` that a hook can reach, through its workflows too, under the key that it would store.
 pub fn written_by(hook: &Hook, host: &dyn Host) -> Vec<Injection> {
-    fn collect(hook: &Hook, actions: &[Action], host: &dyn Host, parents: &[(String, usize)]) -> Vec<Injection> {
+    /// `parent` is what the actions' paths start with, and `workflows` are those that led to them.
+    fn collect(hook: &Hook, actions: &[Action], host: &dyn Host, parent: &str, workflows: &[String]) -> Vec<Injection> {
         let mut found = Vec::new();
         for (index, action) in actions.iter().enumerate() {
+            let path = format!("{parent}{index}");
             match action {
                 Action::PromptInject(injection) if injection.key.is_empty() => {
-                    let path: String = parents.iter().map(|(_, index)| format!("{index}.")).collect();
-                    found
-                        .push(Injection { key: default_key(&hook.id, &format!("{path}{index}")), ..injection.clone() });
+                    found.push(Injection { key: default_key(&hook.id, &path), ..injection.clone() });
                 }
                 Action::PromptInject(injection) => found.push(injection.clone()),
-                Action::Workflow { workflow } if parents.len() < MAX_CHAIN_DEPTH && found.len() < 1000 => {
-                    let called =
-                        host.workflow(workflow).filter(|called| parents.iter().all(|(id, _)| *id != called.id));
-                    if let Some(called) = called {
-                        let parents = [parents, &[(called.id.clone(), index)]].concat();
-                        found.extend(collect(hook, &called.steps, host, &parents));
+                Action::If(branch) => {
+                    let side = |holds| collect(hook, branch.side(holds), host, &branch_path(&path, holds), workflows);
+                    found.extend([true, false].into_iter().flat_map(side));
+                }
+                Action::Workflow { workflow } if workflows.len() < MAX_CHAIN_DEPTH && found.len() < 1000 => {
+                    if let Some(called) = host.workflow(workflow).filter(|called| !workflows.contains(&called.id)) {
+                        let workflows = [workflows, std::slice::from_ref(&called.id)].concat();
+                        found.extend(collect(hook, &called.steps, host, &format!("{path}."), &workflows));
                     }
                 }
                 _ => {}
@@ -132,7 +135,8 @@ pub fn written_by(hook: &Hook, host: &dyn Host) -> Vec<Injection> {
         }
         found
     }
-    if hook.enabled { collect(hook, &hook.actions, host, &[]) } else { Vec::new() }
+    let lists = [(&hook.actions, "")].into_iter().chain(hook.when_spent.iter().map(|actions| (actions, SPENT_PATH)));
+    lists.filter(|_| hook.enabled).flat_map(|(actions, parent)| collect(hook, actions, host, parent, &[])).collect()
 }
 
 /// What an edit of a hook, or of a workflow that it calls, means for the injections that the hook has stored.

@@ -6,6 +6,8 @@
 
 mod actions;
 mod asking;
+pub mod backtest;
+mod branch;
 pub mod clock;
 mod conditions;
 pub mod custom;
@@ -14,6 +16,9 @@ mod edits;
 mod firing;
 mod gates;
 pub mod injections;
+pub mod leaderboard;
+mod mute;
+mod names;
 pub mod questions;
 mod record;
 mod rules;
@@ -26,6 +31,7 @@ mod work;
 pub use {
     edits::{Edit, Operation, Undo},
     gates::{Claim, Spent},
+    mute::Mute,
     record::{Pretend, Record},
     rules::{Rule, Rules},
     run::{Host, Link, Mode, Outcome, Run, Setup},

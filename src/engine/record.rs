@@ -1,12 +1,12 @@
 //! An event with everything that its conditions saw. History keeps this, and derives the trace from it on request.
 
 use crate::api::PastEvent;
-use crate::model::{Asked, Attribute, Event, Gate, Object, Stat, State};
+use crate::catalog;
+use crate::model::{Asked, Attribute, Commands, Event, Gate, State, Tiers};
 use crate::text::{Folded, clip};
-use crate::{catalog, lenient::json_number};
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::{borrow::Cow, sync::OnceLock};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -41,6 +41,14 @@ pub struct Record {
     pub runs: u64,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub test: bool,
+    /// Whether the user was muted, so that no hook heard it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub muted: bool,
+    /// The character's. History does not keep them, so whoever reads it supplies those of today.
+    #[serde(skip)]
+    pub tiers: Tiers,
+    #[serde(skip)]
+    pub first_word: OnceLock<Option<String>>,
     #[serde(skip)]
     pub folded_message: OnceLock<Folded>,
     /// The first hook whose `expr` ran into a limit, and which limit.
@@ -69,6 +77,11 @@ impl Record {
         }
     }
 
+    /// The message's first word, as commands are compared.
+    pub(super) fn first_word(&self) -> Option<&str> {
+        self.first_word.get_or_init(|| Commands::first_word(&self.event.text("message"))).as_deref()
+    }
+
     /// The character's name, where hooks may use it in place of the id.
     pub(super) fn name_as_id(&self) -> Option<&str> {
         let name = self.character_name.as_str();
@@ -84,36 +97,6 @@ impl Record {
             Attribute::Channel => self.event.channel(),
             Attribute::Source => self.event.source.as_str().into(),
         }
-    }
-
-    /// [`Self::names`], and the answers that a run has been given.
-    pub(super) fn names_with(&self, state: &State, answers: &Object) -> Value {
-        let mut names = self.names(state);
-        names.as_object_mut().into_iter().for_each(|names| names.extend(answers.clone()));
-        names
-    }
-
-    /// The values of `catalog::TEMPLATE_NAMES`.
-    pub(super) fn names(&self, state: &State) -> Value {
-        let event = &self.event;
-        let mut flat: Object =
-            Stat::ALL.iter().map(|&stat| (stat.key().into(), json_number(state.get(stat)))).collect();
-        flat.insert("mood".into(), state.mood.as_str().into());
-        let either = |name: &str, id: &str| if name.is_empty() { id } else { name }.to_owned();
-        json!({
-            "message": event.text("message"),
-            "reply": event.text("reply"),
-            "state": flat,
-            "vars": state.vars,
-            "payload": event.payload,
-            "char": either(&self.character_name, &event.character_id),
-            "user": either(&event.text("user_name"), &event.user_id),
-            "character_id": event.character_id,
-            "user_id": event.user_id,
-            "conversation_id": event.conversation_id,
-            "channel": event.channel(),
-            "event": event.kind,
-        })
     }
 }
 

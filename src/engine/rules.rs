@@ -1,18 +1,22 @@
 //! The hook set, compiled and indexed.
 //!
 //! A hook is filed under its event pattern and under a hash of every attribute that it requires to be one exact value
-//! (its scope's id, and top-level conditions on character, user, mood, channel and source). An event looks up one list
-//! for each combination of attributes in use, so its cost follows the hooks that could match it. The maps are
+//! (its scope's id, and top-level conditions on character, user, mood, channel and source). One that requires a
+//! command is filed once for each, with the command's first word in the hash. An event looks up one list for each combination of attributes in use, so its cost follows the hooks that could match it. The maps are
 //! persistent: a copy is free, and an edit to it shares everything else with the set that readers still hold.
 
 use super::{Host, Record, clock};
+use crate::api::Who;
 use crate::catalog;
-use crate::model::{Action, Attribute, Clause, Condition, Hook, Logic, Scope, TriggerMode};
+use crate::model::{Action, Attribute, Clause, Commands, Condition, Hook, Logic, Scope, TriggerMode};
 use chrono_tz::Tz;
 use foldhash::fast::FixedState;
-use std::{hash::BuildHasher, sync::Arc};
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 
 type Map<K, V> = imbl::GenericHashMap<K, V, foldhash::fast::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
+
+type List = Arc<Vec<Arc<Rule>>>;
 
 const ATTRIBUTES: [Attribute; 6] = [
     Attribute::Conversation,
@@ -22,6 +26,9 @@ const ATTRIBUTES: [Attribute; 6] = [
     Attribute::Channel,
     Attribute::Source,
 ];
+
+/// The bit of a mask which says that a command is pinned.
+const COMMAND: u8 = 1 << ATTRIBUTES.len();
 
 /// A hook and what is worked out once about it.
 #[derive(Debug)]
@@ -35,17 +42,23 @@ pub struct Rule {
     pub(super) unknown_condition: Option<Box<str>>,
     pub(super) has_judge: bool,
     counts_turns: bool,
+    /// The hashes of the commands of which a message must be one. Empty if it need be none.
+    commands: Box<[u64]>,
 }
 
 impl Rule {
     pub fn new(hook: Hook, order: i64) -> Self {
+        let required =
+            hook.conditions.iter().filter(|_| hook.condition_logic == Logic::And || hook.conditions.len() == 1);
         Self {
+            commands: command_hashes(required.map(|clause| &clause.condition).find(|it| it.commands().is_some()))
+                .into(),
             zone: hook.timezone.as_deref().and_then(|name| clock::zone(name).ok()),
             pattern: catalog::canonical_event(&hook.event).into(),
-            unknown_condition: find(&hook.conditions, &|c| matches!(c, Condition::Unknown))
+            unknown_condition: Clause::find(&hook.conditions, &|c| matches!(c, Condition::Unknown))
                 .map(|clause| clause.path.clone()),
-            has_judge: find(&hook.conditions, &|c| matches!(c, Condition::Judge(_))).is_some(),
-            counts_turns: find(&hook.conditions, &|c| matches!(c, Condition::EveryNTurns(_))).is_some(),
+            has_judge: Clause::find(&hook.conditions, &|c| matches!(c, Condition::Judge(_))).is_some(),
+            counts_turns: Clause::find(&hook.conditions, &|c| matches!(c, Condition::EveryNTurns(_))).is_some(),
             hook,
             order,
         }
@@ -75,7 +88,48 @@ impl Rule {
     /// Whether it could put a question to the helper model, itself or through a workflow.
     pub fn may_ask(&self) -> bool {
         self.has_judge
-            || self.hook.actions.iter().any(|action| matches!(action, Action::Ask(_) | Action::Workflow { .. }))
+            || self.hook.all_actions().any(|action| action.asks_model() || matches!(action, Action::Workflow { .. }))
+    }
+
+    /// Whether it could spend a variable only if there is enough of it.
+    fn checks_variables(&self) -> bool {
+        let looks_at_one = |condition: &Condition| {
+            matches!(condition, Condition::VarAtLeast(_) | Condition::VarAtMost(_) | Condition::VarIs(_))
+        };
+        Clause::find(&self.hook.conditions, &looks_at_one).is_some()
+            || !self.commands.is_empty()
+            || self.hook.all_actions().any(|action| matches!(action, Action::If(_)))
+    }
+
+    /// The keys of the lists that it is filed in.
+    fn anchors(&self) -> impl Iterator<Item = (u8, u64)> {
+        let (mask, key) = self.anchor();
+        let by_command = self.commands.iter().map(move |command| (mask | COMMAND, key ^ command));
+        by_command.chain(self.commands.is_empty().then_some((mask, key)))
+    }
+
+    /// Whether it could hear this user on this channel, whatever the state is.
+    fn could_hear(&self, host: &dyn Host, who: &Who, channel: &str) -> bool {
+        let hook = &self.hook;
+        let rules_out = |clause: &Clause| match &clause.condition {
+            Condition::Is(Attribute::Character, id) => {
+                *id != who.character_id && host.unique_name(&who.character_id) != Some(id)
+            }
+            Condition::Is(Attribute::User, id) => *id != who.user_id,
+            Condition::Is(Attribute::Channel, name) => name != channel,
+            _ => false,
+        };
+        self.covers(host, &who.character_id, &who.user_id, &who.conversation_id)
+            && hook.permissions.allow(channel)
+            && self.unknown_condition.is_none()
+            && (hook.condition_logic == Logic::Or || !hook.conditions.iter().any(rules_out))
+    }
+
+    /// The hashes of the commands that it answers in a turn, wherever in its conditions they stand.
+    fn turn_commands(&self) -> Vec<u64> {
+        let hashes = command_hashes(Clause::wanted(&self.hook.conditions));
+        let in_turn = || catalog::EVENTS.iter().any(|event| event.stage.is_of_turn() && self.listens_to(event.name));
+        if self.hook.enabled && !hashes.is_empty() && in_turn() { hashes } else { Vec::new() }
     }
 
     fn rank(&self) -> impl Ord + use<> {
@@ -105,11 +159,17 @@ impl Rule {
     }
 }
 
-fn find<'a>(clauses: &'a [Clause], wanted: &dyn Fn(&Condition) -> bool) -> Option<&'a Clause> {
-    clauses.iter().find_map(|clause| match &clause.condition {
-        Condition::All(members) | Condition::Any(members) | Condition::Not(members) => find(members, wanted),
-        condition => wanted(condition).then_some(clause),
-    })
+fn hash_command(first_word: &str) -> u64 {
+    FixedState::with_seed(ATTRIBUTES.len() as u64).hash_one(first_word)
+}
+
+/// The hashes of the commands' first words, each once.
+fn command_hashes<'a>(conditions: impl IntoIterator<Item = &'a Condition>) -> Vec<u64> {
+    let commands = conditions.into_iter().filter_map(Condition::commands);
+    let mut hashes: Vec<u64> = commands.flat_map(Commands::first_words).map(hash_command).collect();
+    hashes.sort_unstable();
+    hashes.dedup();
+    hashes
 }
 
 fn hash(attribute: Attribute, value: &str) -> u64 {
@@ -119,9 +179,11 @@ fn hash(attribute: Attribute, value: &str) -> u64 {
 /// The enabled hooks of one pattern.
 #[derive(Clone, Default)]
 struct Bucket {
-    lists: Map<(u8, u64), Arc<Vec<Arc<Rule>>>>,
+    lists: Map<(u8, u64), List>,
     /// Bit `m` is set once a hook has pinned the attributes of mask `m`.
     masks: u64,
+    /// The same, for hooks that also pin a command.
+    command_masks: u64,
     size: u64,
     counting: u64,
 }
@@ -135,6 +197,22 @@ pub struct Rules {
     claiming: usize,
     /// The number of hooks that may ask the helper model.
     asking: usize,
+    /// The number of hooks that check variables.
+    checking: usize,
+    /// The enabled hooks that answer a command in a turn, by the hash of its first word.
+    commands: Map<u64, List>,
+}
+
+fn file<K: Clone + Eq + Hash>(lists: &mut Map<K, List>, key: K, rule: &Arc<Rule>) {
+    Arc::make_mut(lists.entry(key).or_default()).push(rule.clone());
+}
+
+fn unfile<K: Clone + Eq + Hash>(lists: &mut Map<K, List>, key: K, rule: &Arc<Rule>) {
+    let list = Arc::make_mut(lists.entry(key.clone()).or_default());
+    list.retain(|other| !Arc::ptr_eq(other, rule));
+    if list.is_empty() {
+        lists.remove(&key);
+    }
 }
 
 fn shelf(pattern: &str) -> (usize, &str) {
@@ -163,6 +241,24 @@ impl Rules {
         self.asking > 0
     }
 
+    /// Whether a host has to load what a user's open turns have spent.
+    pub fn check_variables(&self) -> bool {
+        self.checking > 0
+    }
+
+    /// Whether a hook takes this text, from this user on this channel, as a command.
+    pub fn is_command(&self, host: &dyn Host, who: &Who, channel: &str, text: &str) -> bool {
+        let Some(word) = (!self.commands.is_empty()).then(|| Commands::first_word(text)).flatten() else {
+            return false;
+        };
+        let answers_it = |rule: &Arc<Rule>| {
+            let mut commands = Clause::wanted(&rule.hook.conditions).into_iter().filter_map(Condition::commands);
+            commands.any(|commands| commands.words_matched(&word, text).is_some())
+        };
+        let filed = self.commands.get(&hash_command(&word));
+        filed.is_some_and(|rules| rules.iter().any(|rule| rule.could_hear(host, who, channel) && answers_it(rule)))
+    }
+
     pub fn get(&self, id: &str) -> Option<&Arc<Rule>> {
         self.by_id.get(id)
     }
@@ -173,11 +269,14 @@ impl Rules {
         let rule = Arc::new(rule);
         self.claiming += usize::from(rule.makes_claims());
         self.asking += usize::from(rule.may_ask());
+        self.checking += usize::from(rule.checks_variables());
+        rule.turn_commands().into_iter().for_each(|command| file(&mut self.commands, command, &rule));
         if rule.hook.enabled {
-            let ((kind, name), anchor) = (shelf(&rule.pattern), rule.anchor());
+            let (kind, name) = shelf(&rule.pattern);
             let bucket = self.buckets[kind].entry(name.into()).or_default();
-            Arc::make_mut(bucket.lists.entry(anchor).or_default()).push(rule.clone());
-            bucket.masks |= 1 << anchor.0;
+            rule.anchors().for_each(|anchor| file(&mut bucket.lists, anchor, &rule));
+            let masks = if rule.commands.is_empty() { &mut bucket.masks } else { &mut bucket.command_masks };
+            *masks |= 1 << rule.anchor().0;
             bucket.size += 1;
             bucket.counting += u64::from(rule.counts_turns);
         }
@@ -188,13 +287,11 @@ impl Rules {
         let rule = self.by_id.remove(id)?;
         self.claiming -= usize::from(rule.makes_claims());
         self.asking -= usize::from(rule.may_ask());
-        let ((kind, name), anchor) = (shelf(&rule.pattern), rule.anchor());
+        self.checking -= usize::from(rule.checks_variables());
+        rule.turn_commands().into_iter().for_each(|command| unfile(&mut self.commands, command, &rule));
+        let (kind, name) = shelf(&rule.pattern);
         if let Some(bucket) = self.buckets[kind].get_mut(name).filter(|_| rule.hook.enabled) {
-            let list = Arc::make_mut(bucket.lists.entry(anchor).or_default());
-            list.retain(|other| !Arc::ptr_eq(other, &rule));
-            if list.is_empty() {
-                bucket.lists.remove(&anchor);
-            }
+            rule.anchors().for_each(|anchor| unfile(&mut bucket.lists, anchor, &rule));
             bucket.size -= 1;
             bucket.counting -= u64::from(rule.counts_turns);
             if bucket.size == 0 {
@@ -217,18 +314,25 @@ impl Rules {
         let mut hashes = None;
         for bucket in self.buckets_for(&record.event.kind) {
             let hashes: &[u64; 6] = hashes.get_or_insert_with(|| ATTRIBUTES.map(|of| hash(of, &record.attribute(of))));
-            for mask in bits(bucket.masks) {
-                let key = bits(mask.into()).fold(0, |key, attribute| key ^ hashes[usize::from(attribute)]);
-                let mut look_up = |key| {
-                    let list = bucket.lists.get(&(mask, key)).into_iter().flat_map(|list| list.iter());
-                    found.extend(list.map(Arc::as_ref).filter(|rule| rule.matches(record)));
-                };
-                look_up(key);
-                if mask & (1 << Attribute::Character as u8) != 0
-                    && let Some(name) = record.name_as_id()
-                {
-                    look_up(key ^ hashes[Attribute::Character as usize] ^ hash(Attribute::Character, name));
+            let mut look_up = |masks: u64, command_bit: u8, command: u64| {
+                for mask in bits(masks) {
+                    let key = bits(mask.into()).fold(command, |key, attribute| key ^ hashes[usize::from(attribute)]);
+                    let mut add_list = |key| {
+                        let list =
+                            bucket.lists.get(&(mask | command_bit, key)).into_iter().flat_map(|list| list.iter());
+                        found.extend(list.map(Arc::as_ref).filter(|rule| rule.matches(record)));
+                    };
+                    add_list(key);
+                    if mask & (1 << Attribute::Character as u8) != 0
+                        && let Some(name) = record.name_as_id()
+                    {
+                        add_list(key ^ hashes[Attribute::Character as usize] ^ hash(Attribute::Character, name));
+                    }
                 }
+            };
+            look_up(bucket.masks, 0, 0);
+            if let Some(word) = (bucket.command_masks != 0).then(|| record.first_word()).flatten() {
+                look_up(bucket.command_masks, COMMAND, hash_command(word));
             }
         }
         found.sort_unstable_by_key(|rule| rule.rank());
@@ -237,7 +341,13 @@ impl Rules {
 
     /// The enabled hooks whose pattern matches, in no order.
     pub fn listening<'a>(&'a self, event: &'a str) -> impl Iterator<Item = &'a Rule> {
-        self.buckets_for(event).flat_map(|bucket| bucket.lists.values()).flat_map(|list| list.iter()).map(Arc::as_ref)
+        let lists = self.buckets_for(event).flat_map(|bucket| &bucket.lists);
+        lists.flat_map(|(anchor, list)| {
+            // A hook with several commands is in several lists.
+            list.iter()
+                .map(Arc::as_ref)
+                .filter(|rule| rule.commands.len() < 2 || rule.anchors().next() == Some(*anchor))
+        })
     }
 
     /// Whether a hook that listens to this event asks for its turn count.

@@ -1,14 +1,16 @@
 //! Raises an event and the chain that follows from it.
 
 use super::custom::{Answers, Call, Registry};
+use super::firing::Start;
 use super::injections::{self, Displaced};
 use super::{Claim, LoadedState, Pretend, Record, Rule, Rules, Slot, Slots, Spent, Undo, Work, clock, trace};
 use crate::api::EventAnswer;
-use crate::catalog::{self, RELATIONSHIP_CHANGED, STATE_CHANGED};
+use crate::catalog::{self, MESSAGE_ARRIVES, RELATIONSHIP_CHANGED, STATE_CHANGED, TIER_CHANGED};
+use crate::lenient;
 use crate::model::*;
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
@@ -20,6 +22,10 @@ pub trait Host {
     fn claims(&self, claim: &Claim) -> Spent;
     /// Whether there is a job queue, which webhooks and delays need.
     fn has_jobs(&self) -> bool;
+    /// The [`Work::spending`] of this user's other open turns.
+    fn reserved_spending(&self) -> Vec<(&str, f64)> {
+        Vec::new()
+    }
     /// The character's name, if it stands for no other. Hooks may use it in place of the id.
     fn unique_name(&self, _character_id: &str) -> Option<&str> {
         None
@@ -89,7 +95,9 @@ pub struct Run<'a> {
     pub(super) dry_run_asks: bool,
     pub(super) queue: VecDeque<(Event, Link)>,
     /// How far beyond its range taking a turn back would have moved a value. Later changes first make up for it.
-    pub(super) overshoot: BTreeMap<Stat, f64>,
+    pub(super) overshoot: BTreeMap<String, f64>,
+    /// Whether a hook has run `stop` for the event at hand.
+    pub(super) is_stopped: bool,
     /// The slots as they stood before anything ran.
     opened: [Slot; 3],
 }
@@ -111,6 +119,7 @@ impl<'a> Run<'a> {
             dry_run_asks: false,
             queue: VecDeque::new(),
             overshoot: BTreeMap::new(),
+            is_stopped: false,
         }
     }
 
@@ -147,6 +156,11 @@ impl<'a> Run<'a> {
         let mut record = self.record(event);
         record.timer_of = timer_of.map(Into::into);
         context.into_iter().for_each(|context| record.state.patch(context));
+        record.muted = record.event.kind == MESSAGE_ARRIVES && self.mode != Mode::Forced && self.block_if_muted();
+        if record.muted {
+            self.records.push(record);
+            return Ok(());
+        }
         self.dispatch(record, &Link::default())?;
         self.drain()
     }
@@ -200,7 +214,8 @@ impl<'a> Run<'a> {
         event.created_at = self.setup.now;
         Record {
             event,
-            state: self.loaded.state.clone(),
+            state: self.state_for_conditions(),
+            tiers: self.setup.character.map(|character| character.tiers.clone()).unwrap_or_default(),
             turn_count: self.turn_count,
             seed: self.setup.seed,
             zone: self.setup.zone,
@@ -229,26 +244,12 @@ impl<'a> Run<'a> {
         if let Some((rule, error)) = record.runaway.take().and_then(|(id, error)| Some((rules.get(&id)?, error))) {
             self.work.logs.push(ExecutionLog { status: Status::Skipped, error, ..log(&rule.hook, &record) });
         }
+        self.is_stopped = false;
         for rule in matching {
-            let mut admission = if forced { Ok(Vec::new()) } else { self.admit(rule, &mut record, link) };
-            // The model is asked last, since it alone costs money.
-            if rule.has_judge && !forced && admission.is_ok() {
-                admission = self.judge(rule, &mut record)?.map_or(admission, Err);
-            }
-            let gate = match admission {
-                Ok(claims) => {
-                    if self.fire(rule, &record, link, None)? {
-                        self.work.claims.extend(claims);
-                        if rule.hook.trigger_mode == TriggerMode::OncePerTurn {
-                            self.work.budget.spent.push(rule.hook.id.clone());
-                        }
-                    }
-                    Gate::Fired
-                }
-                Err(gate) => {
-                    self.refuse(rule, &record, link, gate);
-                    gate
-                }
+            let gate = if self.is_stopped && !forced {
+                Gate::Stopped
+            } else {
+                self.consider(rule, &mut record, link, forced)?
             };
             record.verdicts.push((rule.hook.id.clone(), gate));
         }
@@ -258,6 +259,54 @@ impl<'a> Run<'a> {
         }
         self.records.push(record);
         Ok(())
+    }
+
+    /// Takes a hook whose conditions hold through its other gates, and runs its actions or its `when_spent`.
+    pub(super) fn consider(
+        &mut self,
+        rule: &Rule,
+        record: &mut Record,
+        link: &Link,
+        forced: bool,
+    ) -> Result<Gate, Box<Call>> {
+        let mut admission = if forced { Ok(Vec::new()) } else { self.admit(rule, record, link) };
+        let is_held_back = |admission: &Result<_, Gate>| admission.as_ref().is_err_and(|gate| gate.is_allowance());
+        let when_spent = rule.hook.when_spent.as_ref().filter(|actions| !actions.is_empty());
+        if when_spent.is_some() && is_held_back(&admission) {
+            admission = self.permit(rule, record, link).and(admission);
+        }
+        // The model is asked last, since it alone costs money.
+        if rule.has_judge && !forced && (admission.is_ok() || when_spent.is_some() && is_held_back(&admission)) {
+            admission = self.judge(rule, record)?.map_or(admission, Err);
+        }
+        let is_once_a_turn = rule.hook.trigger_mode == TriggerMode::OncePerTurn;
+        let (gate, has_run) = match (admission, when_spent) {
+            (Ok(claims), _) => {
+                let has_run = self.fire(rule, record, link, Start::Actions)?;
+                self.work.claims.extend(claims.into_iter().filter(|_| has_run));
+                (Gate::Fired, has_run)
+            }
+            (Err(gate), Some(actions)) if gate.is_allowance() => {
+                (gate, self.fire(rule, record, link, Start::Spent { actions, wait_s: self.wait(rule, record) })?)
+            }
+            (Err(gate), _) => {
+                self.refuse(rule, record, link, gate);
+                (gate, false)
+            }
+        };
+        self.work.budget.spent.extend((has_run && is_once_a_turn).then(|| rule.hook.id.clone()));
+        Ok(gate)
+    }
+
+    /// The state less what other turns, which are still open, have spent of its variables.
+    pub(super) fn state_for_conditions(&self) -> State {
+        let mut state = self.loaded.state.clone();
+        for (name, amount) in self.setup.host.reserved_spending() {
+            if let Some(value) = state.vars.get(name).map_or(Some(0.0), lenient::number) {
+                state.vars.insert(name.into(), lenient::json_number(tidy(value - amount)));
+            }
+        }
+        state
     }
 
     /// Logs a denial or a safety limit. Marks and cooldowns are everyday outcomes, and show in the trace only.
@@ -274,14 +323,20 @@ impl<'a> Run<'a> {
     }
 
     /// Queues one `state.changed` for each value, and one `relationship.changed`, for the net changes since `from`.
+    /// After them comes a `tier.changed` for each value that has left its tier.
     pub(super) fn queue_changes(&mut self, from: usize, parent: &Event, link: &Link) {
         let changes = self.changes.get(from..).unwrap_or_default();
-        let mut events: Vec<(&str, Object, Link)> = Vec::new();
-        for (index, first) in changes.iter().enumerate() {
+        let (mut events, mut tier_events): (Vec<(&str, Object, Link)>, Vec<_>) = Default::default();
+        for (index, first) in changes.iter().enumerate().filter(|(_, change)| change.field != Change::MUTE) {
             let same = || changes.iter().filter(|change| change.field == first.field);
             let new = same().next_back().map_or(&first.new, |last| &last.new);
             if changes[..index].iter().any(|earlier| earlier.field == first.field) || *new == first.old {
                 continue;
+            }
+            if let Some(jump) = self.setup.character.and_then(|it| tier_jump(&it.tiers, &first.field, &first.old, new))
+            {
+                let chain = link.chain.iter().cloned().chain(same().map(|change| change.hook_id.clone())).collect();
+                tier_events.push((TIER_CHANGED, jump, Link { depth: link.depth + 1, chain, emitted: false }));
             }
             let relationship = Stat::from_key(&first.field).is_some_and(Stat::is_relationship);
             let kind = if relationship { RELATIONSHIP_CHANGED } else { STATE_CHANGED };
@@ -305,10 +360,22 @@ impl<'a> Run<'a> {
                 ]);
             }
         }
+        events.append(&mut tier_events);
         self.queue.extend(
             events.into_iter().map(|(kind, payload, link)| (child(parent, kind, "character_runtime", payload), link)),
         );
     }
+}
+
+/// The payload of a `tier.changed`, if the two values lie in different tiers.
+fn tier_jump(tiers: &Tiers, field: &str, old: &Value, new: &Value) -> Option<Object> {
+    let number = |value: &Value| if value.is_null() { Some(0.0) } else { lenient::number(value) };
+    let (old, new) = (number(old)?, number(new)?);
+    let [was, is] = [old, new].map(|value| tiers.at(field, value).map(|tier| &tier.name));
+    (was != is).then(|| {
+        let fields = [("field", json!(field)), ("old", json!(was)), ("new", json!(is)), ("rising", json!(new > old))];
+        fields.into_iter().map(|(key, value)| (key.into(), value)).collect()
+    })
 }
 
 /// An event caused by `parent`, with its ids, its channel and what was said.

@@ -1,7 +1,8 @@
 //! The stored form of a character's state, and its decay, which is worked out on reading.
 
-use super::clock;
-use crate::model::{Author, Character, Decay, Injection, Stat, State, StatePatch, Time};
+use super::{Mute, clock};
+use crate::lenient::{self, json_number};
+use crate::model::{Author, Character, Decay, Injection, Stat, State, StatePatch, Time, tidy};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -14,6 +15,13 @@ pub struct Owners {
 
 impl Owners {
     pub const GLOBAL: &str = "global";
+    /// What the name of a user's bond starts with. The user's id follows.
+    pub const USER_BOND: &str = "bond/u:";
+
+    /// Whether a field is stored with the scene, and not with the bond.
+    pub fn is_of_scene(field: &str) -> bool {
+        field == "mood" || Stat::from_key(field).is_some_and(|stat| !stat.is_relationship())
+    }
 
     /// Where one id is empty the other stands in. The tags keep user 10001 and conversation 10001 apart.
     pub fn of(user_id: &str, conversation_id: &str) -> Self {
@@ -50,13 +58,19 @@ pub struct Slot {
     pub saved_at: Time,
     /// For each decaying value, the moment up to which its decay is already in `values`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub decayed_to: BTreeMap<Stat, Time>,
+    pub decayed_to: BTreeMap<String, Time>,
     /// Injections that outlive their turn.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub prompts: Vec<KeptPrompt>,
     /// For each capped value, the start of a day and what it has gained since.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub gains: BTreeMap<Stat, (Time, f64)>,
+    pub gains: BTreeMap<String, (Time, f64)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mute: Option<Mute>,
+    /// For each hook that has been reverted, when the first and the last of the changes that were undone were made.
+    /// Taking their turns back must not undo them again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reverted: Vec<(String, Time, Time)>,
     /// The committed turns that stand.
     pub turns: u64,
     /// The numbers of the turns that have committed while one with a lower number was still open.
@@ -110,14 +124,22 @@ impl LoadedState {
             let mut earlier = std::mem::take(&mut slot.decayed_to);
             for (&stat, decay) in rules.into_iter().flatten().filter(|(stat, _)| stat.is_relationship() == relationship)
             {
-                let since = earlier.remove(&stat).unwrap_or(slot.saved_at);
-                let (value, since) = decayed(state.get(stat), stat, decay, since, now);
+                let since = earlier.remove(stat.key()).unwrap_or(slot.saved_at);
+                let (value, since) = decayed(state.get(stat), stat.max() / 10_000.0, decay, since, now);
                 state.set(stat, value);
-                slot.decayed_to.insert(stat, since);
+                slot.decayed_to.insert(stat.key().into(), since);
+            }
+            if let Some(character) = character.filter(|_| relationship) {
+                open_variables(state, slot, &earlier, character, now);
             }
             slot.saved_at = now;
         }
         loaded
+    }
+
+    /// The user's mute, while it lasts.
+    pub fn mute(&self, now: Time) -> Option<&Mute> {
+        self.bond.mute.as_ref().filter(|mute| mute.until > now)
     }
 
     /// The slots to store, in the order of [`Owners::all`]. One that equals what this gave on opening need not be.
@@ -135,9 +157,30 @@ impl LoadedState {
     }
 }
 
+/// Gives each declared variable its stored value or its first one, decayed and within its range.
+fn open_variables(
+    state: &mut State,
+    bond: &mut Slot,
+    decayed_to: &BTreeMap<String, Time>,
+    character: &Character,
+    now: Time,
+) {
+    for (name, variable) in &character.variables {
+        let stored = bond.values.vars.get(name).filter(|value| !value.is_null());
+        // Text that was stored before the variable was declared is left as it is.
+        let Some(mut value) = stored.map_or_else(|| character.starting_value(name), lenient::number) else { continue };
+        if let Some(decay) = &variable.decay {
+            let field = format!("vars.{name}");
+            let mut since = stored.map_or(now, |_| decayed_to.get(&field).copied().unwrap_or(bond.saved_at));
+            (value, since) = decayed(value, 0.01, decay, since, now);
+            bond.decayed_to.insert(field, since);
+        }
+        state.vars.insert(name.clone(), json_number(tidy(variable.scale().hold(value))));
+    }
+}
+
 /// Decay moves in whole steps and keeps the unspent time, so values stay round and frequent saves lose nothing.
-fn decayed(value: f64, stat: Stat, decay: &Decay, since: Time, now: Time) -> (f64, Time) {
-    let step = stat.max() / 10_000.0;
+fn decayed(value: f64, step: f64, decay: &Decay, since: Time, now: Time) -> (f64, Time) {
     let per_second = decay.per_day / 86_400.0;
     let drift = ((now - since).as_seconds_f64() * per_second / step).round().max(0.0) * step;
     let gap = decay.baseline - value;

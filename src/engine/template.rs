@@ -1,5 +1,6 @@
 //! Templates and `expr`. Both run on fuel, which bounds their time and their memory, and neither ever evaluates a value.
 
+use super::names::Names;
 use crate::lenient::json_number;
 use minijinja::{Environment, Error, ErrorKind, Expression, Template, Value, syntax::SyntaxConfig, value::ValueKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -123,33 +124,26 @@ fn contained<T>(run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
 }
 
 /// Text that is not a valid template comes back as it is.
-pub(super) fn render(
-    text: &str,
-    quoting: Quoting,
-    names: impl FnOnce() -> serde_json::Value,
-) -> Result<String, String> {
+pub(super) fn render(text: &str, quoting: Quoting, names: &Names) -> Result<String, String> {
     let name = match quoting {
         Quoting::None => "text",
         Quoting::Json => "json",
         Quoting::Replacement => "replacement",
     };
     match is_template(text).then(|| template(name, text)) {
-        Some(Ok(template)) => fill(&template, context(names())).map_err(describe),
+        Some(Ok(template)) => fill(&template, names.context(text)).map_err(describe),
         _ => Ok(text.into()),
     }
 }
 
 /// Renders every string in some JSON. A string that is one `{{ … }}` and nothing else keeps the type of its value.
-pub(super) fn render_json(
-    json: &serde_json::Value,
-    names: &dyn Fn() -> serde_json::Value,
-) -> Result<serde_json::Value, String> {
+pub(super) fn render_json(json: &serde_json::Value, names: &Names) -> Result<serde_json::Value, String> {
     use serde_json::Value as Json;
     Ok(match json {
         Json::String(text) => {
             let inner = text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
             match inner.filter(|inner| !inner.contains("}}") && expression(inner).is_ok()) {
-                Some(inner) => evaluate(inner, names())?.1,
+                Some(inner) => evaluate(inner, names)?.1,
                 None => render(text, Quoting::None, names)?.into(),
             }
         }
@@ -163,8 +157,8 @@ pub(super) fn render_json(
 }
 
 /// Whether an expression holds, and its value.
-pub(super) fn evaluate(text: &str, names: serde_json::Value) -> Result<(bool, serde_json::Value), String> {
-    let value = contained(|| expression(text)?.eval(context(names))).map_err(describe)?;
+pub(super) fn evaluate(text: &str, names: &Names) -> Result<(bool, serde_json::Value), String> {
+    let value = contained(|| expression(text)?.eval(names.context(text))).map_err(describe)?;
     let mut written = Bounded::default();
     let json: serde_json::Value = serde_json::to_writer(&mut written, &value)
         .and_then(|()| serde_json::from_slice(&written.0))
@@ -179,7 +173,8 @@ pub(super) fn is_limit(cause: &str) -> bool {
 
 /// A filter, test or method that does not exist. Only a run finds one, so those in a branch not taken go unseen.
 pub(crate) fn unknown_call(text: &str, is_expression: bool) -> Option<String> {
-    let names = context(super::Record::default().names(&Default::default()));
+    let record = super::Record::default();
+    let names = Names::new(&record, &record.state).context(text);
     let run = if is_expression {
         contained(|| expression(text)?.eval(names)).map(drop)
     } else {
@@ -205,10 +200,6 @@ fn outside(used: impl IntoIterator<Item = String>) -> Vec<String> {
         used.into_iter().filter(|name| ENVIRONMENT.globals().all(|(global, _)| global != name)).collect();
     names.sort();
     names
-}
-
-fn context(names: serde_json::Value) -> Value {
-    minijinja::value::Serde(names).into()
 }
 
 fn describe(error: Error) -> String {

@@ -16,6 +16,7 @@ fn trace(rule: &Rule, record: &Record) -> Trace {
         Some((_, gate)) => *gate,
         None if !hook.enabled => Gate::Disabled,
         None if !rule.in_scope(record) => Gate::Scope,
+        None if record.muted => Gate::Muted,
         None if rule.unknown_condition.is_some() => Gate::UnknownCondition,
         None if record.timer_of.as_ref().is_some_and(|id| *id != hook.id) => Gate::OtherTimer,
         None => Gate::Conditions,
@@ -25,6 +26,10 @@ fn trace(rule: &Rule, record: &Record) -> Trace {
         Gate::UnknownCondition => {
             let key = rule.unknown_condition.as_deref().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
             say!("the condition \"{key}\" is unknown", "条件“{key}”无法识别")
+        }
+        _ if gate.is_allowance() && hook.when_spent.as_ref().is_some_and(|actions| !actions.is_empty()) => {
+            let Message { en, zh } = reason(gate, hook, record);
+            say!("{en}, so its when_spent ran instead", "{zh}，改为执行“次数用完时”的动作")
         }
         _ => reason(gate, hook, record),
     };
@@ -114,6 +119,10 @@ pub(super) fn reason(gate: Gate, hook: &Hook, record: &Record) -> Message {
             "all else has passed, but a dry run asks the model only on request",
             "其他条件都已满足，但试运行默认不询问模型"
         ),
+        Gate::Muted => {
+            say!("the user was muted, so no hook heard the message", "角色暂时不理这位用户，消息没有触发任何钩子")
+        }
+        Gate::Stopped => say!("an earlier hook stopped this event (stop)", "前面的钩子跳过了之后的钩子"),
         Gate::Fired => say!("fired", "已触发"),
     }
 }

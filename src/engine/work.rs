@@ -1,9 +1,11 @@
 //! What a run has decided so far. An open turn is stored in this form, so that any node can go on with it.
 
-use super::{Claim, Edit, Link};
+use super::{Claim, Edit, Link, Operation};
 use crate::api::{ChatMessage, Planned};
-use crate::model::{Blocked, Event, ExecutionLog, Injection, LogLevel, LoreEntry, Memory, Object};
-use crate::text::clip;
+use crate::model::{
+    Action, Author, Blocked, Event, ExecutionLog, Injection, LogLevel, LoreEntry, Memory, Object, Written,
+};
+use crate::{text::clip, validate};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -38,6 +40,9 @@ pub struct Work {
     /// The lines before the message, which the helper model is shown.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<ChatMessage>,
+    /// The other users whom a leaderboard has named.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ranked: Vec<Author>,
 }
 
 /// How much of a turn's safety limits is used up.
@@ -114,6 +119,29 @@ pub struct Delayed {
     /// The answers that the run had been given.
     #[serde(default, skip_serializing_if = "Object::is_empty")]
     pub(super) values: Object,
+    /// Where the `delay` stood in an `if`, the lists around it, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) outer: Vec<DelayedList>,
+}
+
+/// A whole list of actions as written, and the index to go on from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct DelayedList {
+    pub steps: Value,
+    pub from: usize,
+    pub path: String,
+}
+
+impl Delayed {
+    /// Each list that is left to run, innermost first, with the index to go on from and its path.
+    pub(super) fn lists(&self) -> Vec<(Written<Vec<Action>>, usize, &str)> {
+        let outer = self.outer.iter().map(|list| (&list.steps, list.from, list.path.as_str()));
+        let read = |(steps, from, path)| {
+            let workflow = serde_json::json!({"name": "delayed", "steps": steps});
+            Some((validate::workflow(&workflow, &validate::Context::STORED).value?.steps, from, path))
+        };
+        [(&self.steps, self.from, self.path.as_str())].into_iter().chain(outer).map_while(read).collect()
+    }
 }
 
 impl Write {
@@ -133,6 +161,14 @@ impl Write {
 }
 
 impl Work {
+    /// What it takes from variables, by name. While its turn is open, no other work may spend that.
+    pub fn spending(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.edits.iter().filter_map(|edit| match edit.operation {
+            Operation::Add(delta) if delta < 0.0 => Some((edit.row.field.strip_prefix("vars.")?, -delta)),
+            _ => None,
+        })
+    }
+
     /// Keeps the end of a chat for the helper model.
     pub fn show_lines(&mut self, history: &[ChatMessage]) {
         let shortened =

@@ -2,8 +2,8 @@
 
 use super::{Manager, snapshot};
 use crate::Error;
-use crate::api::{EventAnswer, EventRequest};
-use crate::engine::custom::Answers;
+use crate::api::{EventAnswer, EventRequest, LeaderboardQuery, LeaderboardRow};
+use crate::engine::custom::{Answers, Call};
 use crate::engine::decide::{self, DryRun};
 use crate::engine::{Budget, Outcome, Owners, Record, Rules, Setup, Slots, Write, clock};
 use crate::model::{Event, StatePatch, Time, WorldBook};
@@ -48,8 +48,19 @@ impl Manager {
     /// A dry run: the same answer plus a trace, with nothing changed and no custom action called.
     pub fn test(&self, request: EventRequest) -> Result<EventAnswer, Error> {
         let emit = Emit::new(self, request, true)?;
-        let decided = emit.decide(&emit.read(), &Answers::default());
-        Ok(decided.map(|decided| decided.answer).unwrap_or_default())
+        let (loaded, mut answers) = (emit.read(), Answers::default());
+        loop {
+            match emit.decide(&loaded, &answers) {
+                Ok(decided) => return Ok(decided.answer),
+                Err(Halt::Refused(error)) => return Err(error),
+                Err(Halt::Call(call)) => {
+                    // A dry run asks for nothing else.
+                    let Call::Leaderboard(query) = *call else { return Ok(EventAnswer::default()) };
+                    let rows = self.lock().data.rank(&query);
+                    answers.note_leaderboard(query, rows);
+                }
+            }
+        }
     }
 }
 
@@ -96,7 +107,7 @@ impl Transaction for Emit<'_> {
         let slots = inner.data.slots(&self.event.character_id, &self.owners);
         let setup = Setup {
             rules: &loaded.rules,
-            character: None,
+            character: inner.data.characters.get(&self.event.character_id),
             host: &inner.data,
             slots: &slots,
             answers,
@@ -118,6 +129,10 @@ impl Transaction for Emit<'_> {
         Ok(true)
     }
 
+    async fn rank(&mut self, query: &LeaderboardQuery) -> Result<Vec<LeaderboardRow>, Error> {
+        Ok(self.manager.lock().data.rank(query))
+    }
+
     async fn commit(&mut self, _: Loaded, decided: Decided) -> Result<Option<Self::Answer>, Error> {
         let Decided { answer, outcome: Outcome { slots: changed, work, records, .. }, slots } = decided;
         let (inner, character_id) = (&mut *self.manager.lock(), &self.event.character_id);
@@ -126,6 +141,7 @@ impl Transaction for Emit<'_> {
             return Ok(None);
         }
         data.save(character_id, &self.owners, changed);
+        data.note_person(&self.event);
         for claim in work.claims {
             let made = data.claims.entry(claim.hook_id.clone()).or_default().entry(claim.slot.clone()).or_default();
             made.retain(|old| old.expires.is_none_or(|end| end > claim.at));

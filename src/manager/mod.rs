@@ -7,9 +7,9 @@ pub use snapshot::Snapshot;
 
 use crate::api::{Stats, Who};
 use crate::engine::{Budget, Owners, Rule, Rules, clock};
-use crate::model::{ExecutionLog, Hook, Memory, State, StatePatch, Workflow, WorldBook};
+use crate::model::{Character, ExecutionLog, Hook, Memory, State, StatePatch, Workflow, WorldBook};
 use crate::transaction::KeyLocks;
-use crate::{ActionContext, Error, EventBus, Problem, Registry, validate};
+use crate::{ActionContext, Error, EventBus, Problem, Registry, lenient, validate};
 use arc_swap::ArcSwap;
 use serde_json::Value;
 use std::collections::VecDeque;
@@ -144,6 +144,15 @@ impl Manager {
         Ok((workflow, warnings))
     }
 
+    /// Adds a character, in place of any with its id. Its name, first values, decay, caps, variables and tiers count.
+    pub fn set_character(&self, json: Value) -> Result<Character, Error> {
+        let mut character: Character = lenient::read(json.clone())?;
+        validate::id("/id", &character.id)?;
+        validate::numbers(&mut character, &json)?;
+        self.lock().data.characters.insert(character.id.clone(), character.clone());
+        Ok(character)
+    }
+
     pub fn state(&self, who: &Who) -> State {
         self.lock().data.load(&who.character_id, &Owners::of(&who.user_id, &who.conversation_id)).state
     }
@@ -154,7 +163,7 @@ impl Manager {
         let mut loaded = data.load(&who.character_id, &owners);
         loaded.state.patch(patch);
         data.save(&who.character_id, &owners, loaded.slots().map(Some));
-        loaded.state
+        data.load(&who.character_id, &owners).state
     }
 
     /// What `memory_write` has written and has not expired, oldest first.

@@ -1,15 +1,21 @@
 //! What a manager holds, in a form that the host can store.
 
 use super::Manager;
+use crate::api::{LeaderboardQuery, LeaderboardRow};
+use crate::engine::leaderboard::Ranking;
 use crate::engine::{Claim, Host, LoadedState, Owners, Rule, Rules, Slot, Slots, Spent, clock, injections};
-use crate::model::{Hook, Memory, Workflow, WorldBook};
+use crate::model::{Character, Event, Hook, Memory, Workflow, WorldBook};
+use crate::validate;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-/// Hooks, workflows, state, once-marks, memories and lore. Store it with any serde JSON writer.
+/// Hooks, workflows, characters, state, once-marks, memories and lore. Store it with any serde JSON writer.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Snapshot {
+    /// 0 in a snapshot of the first release.
+    format: u32,
     hooks: Vec<Hook>,
     data: Data,
 }
@@ -23,6 +29,20 @@ pub(super) struct Data {
     pub claims: BTreeMap<String, BTreeMap<String, Vec<Claim>>>,
     pub memories: BTreeMap<String, Vec<Memory>>,
     pub world_books: BTreeMap<String, WorldBook>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub characters: BTreeMap<String, Character>,
+    /// By user id. Only those whose events have had a name or a group.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    people: BTreeMap<String, Person>,
+}
+
+/// What a leaderboard knows of a user beside their state.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Person {
+    name: String,
+    /// The group and conversation ids of the chats that they have taken part in.
+    groups: BTreeSet<(String, String)>,
 }
 
 pub(super) fn key(character_id: &str, owner: &str) -> String {
@@ -35,7 +55,43 @@ impl Data {
     }
 
     pub fn load(&self, character_id: &str, owners: &Owners) -> LoadedState {
-        LoadedState::open(self.slots(character_id, owners), None, clock::now())
+        LoadedState::open(self.slots(character_id, owners), self.characters.get(character_id), clock::now())
+    }
+
+    pub fn note_person(&mut self, event: &Event) {
+        let name = event.text("user_name");
+        if event.user_id.is_empty() || name.is_empty() && event.group_id.is_empty() {
+            return;
+        }
+        let person = self.people.entry(event.user_id.clone()).or_default();
+        if !name.is_empty() {
+            person.name = crate::text::clip(&name, 200);
+        }
+        person
+            .groups
+            .extend((!event.group_id.is_empty()).then(|| (event.group_id.clone(), event.conversation_id.clone())));
+    }
+
+    pub fn rank(&self, query: &LeaderboardQuery) -> Vec<LeaderboardRow> {
+        let mut ranking = Ranking::new(query, self.characters.get(&query.character_id), clock::now());
+        let (prefix, group) =
+            (key(&query.character_id, Owners::USER_BOND), (query.group_id.clone(), query.conversation_id.clone()));
+        let bonds =
+            self.slots.range(prefix.clone()..).map_while(|(key, slot)| Some((key.strip_prefix(&prefix)?, slot)));
+        for (user_id, slot) in bonds {
+            if query.group_id.is_empty()
+                || self.people.get(user_id).is_some_and(|person| person.groups.contains(&group))
+            {
+                ranking.add(user_id, slot.clone());
+            }
+        }
+        let mut rows = ranking.rows();
+        for row in &mut rows {
+            if let Some(person) = self.people.get(&row.user_id).filter(|person| !person.name.is_empty()) {
+                row.user.clone_from(&person.name);
+            }
+        }
+        rows
     }
 
     pub fn save(&mut self, character_id: &str, owners: &Owners, slots: Slots) {
@@ -66,8 +122,7 @@ impl Host for Data {
 
     fn claims(&self, claim: &Claim) -> Spent {
         let made = self.claims.get(&claim.hook_id).and_then(|slots| slots.get(&claim.slot));
-        let committed = made.into_iter().flatten().filter(|made| made.at >= claim.since).count() as u64;
-        Spent { committed, reserved: 0 }
+        Spent::by(made.into_iter().flatten(), claim)
     }
 
     fn has_jobs(&self) -> bool {
@@ -79,14 +134,20 @@ impl Manager {
     /// Everything that should survive a restart.
     pub fn snapshot(&self) -> Snapshot {
         let inner = self.lock();
-        Snapshot { hooks: self.hooks(), data: inner.data.clone() }
+        Snapshot { format: 2, hooks: self.hooks(), data: inner.data.clone() }
     }
 
     /// Takes a snapshot's contents in place of its own.
     pub fn restore(&self, snapshot: Snapshot) {
         let mut inner = self.lock();
         let mut restored = Rules::default();
-        for hook in snapshot.hooks {
+        for mut hook in snapshot.hooks {
+            if snapshot.format == 0 {
+                let mut json = serde_json::json!(hook);
+                if validate::switch_off_if_awakened(&mut json) {
+                    hook = serde_json::from_value(json).unwrap_or(hook);
+                }
+            }
             inner.hooks_added += 1;
             restored.insert(Rule::new(hook, inner.hooks_added));
         }

@@ -1,6 +1,6 @@
 //! What a hook does when it fires. Text in an action is a template.
 
-use super::{Injection, LoreEntry, Memory, Object, Pattern, Stat};
+use super::{Clause, Condition, Injection, LoreEntry, Memory, Object, Pattern, Stat, Written};
 use macro_rules_attribute::apply;
 use serde_json::Value;
 
@@ -70,6 +70,33 @@ pub enum Action {
     Delay {
         seconds: f64,
     },
+    /// A `delay` up to a local time or date.
+    #[non_exhaustive]
+    DelayUntil {
+        until: String,
+    },
+    /// Names a value for the rest of the run.
+    #[non_exhaustive]
+    Let {
+        name: String,
+        value: Value,
+    },
+    If(Box<Branch>),
+    /// No later hook hears this event.
+    Stop,
+    /// Blocks the user's turns for a while.
+    #[non_exhaustive]
+    Mute {
+        seconds: f64,
+        reply: String,
+    },
+    /// Names the users with the highest values of a number, for the rest of the run.
+    #[non_exhaustive]
+    Leaderboard {
+        name: String,
+        field: String,
+        limit: u32,
+    },
     Ask(Box<Ask>),
     /// The character says something in its own words, as a job.
     #[non_exhaustive]
@@ -97,14 +124,63 @@ pub enum Action {
 
 impl Action {
     /// The type of an action that has become built in since custom actions could first be registered.
-    #[cfg(feature = "engine")]
-    pub(crate) fn newer_type(&self) -> Option<&'static str> {
+    #[doc(hidden)]
+    pub fn newer_type(&self) -> Option<&'static str> {
         match self {
             Self::Ask(_) => Some("ask"),
             Self::Speak { .. } => Some("speak"),
             Self::Say { .. } => Some("say"),
+            Self::Let { .. } => Some("let"),
+            Self::If(_) => Some("if"),
+            Self::Stop => Some("stop"),
+            Self::Mute { .. } => Some("mute"),
+            Self::Leaderboard { .. } => Some("leaderboard"),
+            Self::Computed { action, .. } => action.newer_type(),
             _ => None,
         }
+    }
+
+    /// Whether it puts a question to the helper model itself, as an `ask` or as an `if` with a `judge`.
+    #[doc(hidden)]
+    pub fn asks_model(&self) -> bool {
+        match self {
+            Self::If(branch) => Clause::find(&branch.conditions, &|it| matches!(it, Condition::Judge(_))).is_some(),
+            other => matches!(other, Self::Ask(_)),
+        }
+    }
+
+    /// These actions and those in their branches, in the order written. Workflows are not followed.
+    #[doc(hidden)]
+    pub fn flatten(actions: &[Self]) -> impl Iterator<Item = &Self> {
+        let (mut current, mut waiting) = (actions.iter(), Vec::new());
+        std::iter::from_fn(move || {
+            loop {
+                let Some(action) = current.next() else {
+                    current = waiting.pop()?;
+                    continue;
+                };
+                if let Self::If(branch) = action {
+                    waiting.extend([std::mem::replace(&mut current, branch.then.iter()), branch.otherwise.iter()]);
+                }
+                return Some(action);
+            }
+        })
+    }
+}
+
+/// An `if`. Its conditions see what the run has changed so far.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Branch {
+    pub conditions: Written<Vec<Clause>>,
+    pub then: Written<Vec<Action>>,
+    pub otherwise: Written<Vec<Action>>,
+}
+
+impl Branch {
+    /// The actions that run if the conditions hold, or if they do not.
+    pub fn side(&self, holds: bool) -> &Written<Vec<Action>> {
+        if holds { &self.then } else { &self.otherwise }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Characters and what they remember.
 
-use super::{Object, Stat, StatePatch, Time};
+use super::{Object, Stat, StatePatch, Tiers, Time, Variable};
 use crate::text::{clip, language_of};
 use crate::{Lang, validate::minute_of_day};
 use macro_rules_attribute::apply;
@@ -40,6 +40,10 @@ pub struct Character {
     pub decay: BTreeMap<Stat, Decay>,
     /// The most that a value can rise in one day, over all hooks and reports.
     pub daily_gain_cap: BTreeMap<Stat, f64>,
+    /// Its own numbers, by their names in `vars`.
+    pub variables: BTreeMap<String, Variable>,
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, Vec<super::NamedTier>>))]
+    pub tiers: Tiers,
     /// The model that speaks for the character, whatever name a client sends; `default` if empty.
     pub model_id: String,
     /// The most characters of kept history that go into a prompt.

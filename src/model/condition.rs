@@ -1,6 +1,6 @@
 //! What must hold for a hook to fire.
 
-use super::Stat;
+use super::{Commands, Stat};
 use crate::text::Folded;
 
 /// One condition and the place in the hook where it was written.
@@ -10,6 +10,31 @@ pub struct Clause {
     /// A JSON pointer below `/conditions`, such as `/any/0/trust_gte`.
     pub path: Box<str>,
     pub condition: Condition,
+}
+
+impl Clause {
+    /// The first clause, at any depth, whose condition passes a test.
+    #[doc(hidden)]
+    pub fn find<'a>(clauses: &'a [Self], wanted: &dyn Fn(&Condition) -> bool) -> Option<&'a Self> {
+        clauses.iter().find_map(|clause| match &clause.condition {
+            Condition::All(members) | Condition::Any(members) | Condition::Not(members) => Self::find(members, wanted),
+            condition => wanted(condition).then_some(clause),
+        })
+    }
+
+    /// The conditions, at any depth, that are not under a `not`.
+    #[doc(hidden)]
+    pub fn wanted(clauses: &[Self]) -> Vec<&Condition> {
+        let mut all = Vec::new();
+        for clause in clauses {
+            match &clause.condition {
+                Condition::All(members) | Condition::Any(members) => all.extend(Self::wanted(members)),
+                Condition::Not(_) => {}
+                condition => all.push(condition),
+            }
+        }
+        all
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -37,8 +62,22 @@ pub enum Condition {
     Expr(String),
     /// A question that the helper model answers with yes or no.
     Judge(String),
+    Command(Commands),
+    /// Variables by their names. All must hold.
+    VarAtLeast(Vec<(String, f64)>),
+    VarAtMost(Vec<(String, f64)>),
+    VarIs(Vec<(String, serde_json::Value)>),
+    /// Numbers, as `affection` or `vars.coins`, each with the name of a tier.
+    TierIs(Vec<(String, String)>),
     /// A key that Cuecard does not know. It keeps the whole hook from matching.
     Unknown,
+}
+
+impl Condition {
+    #[doc(hidden)]
+    pub fn commands(&self) -> Option<&Commands> {
+        if let Self::Command(commands) = self { Some(commands) } else { None }
+    }
 }
 
 /// Something about an event that a condition can require to be one exact value.

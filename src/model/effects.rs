@@ -3,6 +3,7 @@
 use super::Time;
 use macro_rules_attribute::apply;
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 #[apply(wire!)]
 pub struct Effects {
@@ -52,7 +53,7 @@ pub enum PromptScope {
 /// One value that moved: a row of the ledger.
 #[apply(wire!)]
 pub struct Change {
-    /// `mood`, a number of the state, or `vars.NAME`.
+    /// `mood`, a number of the state, `vars.NAME`, or `mute`, whose values are null or `{until, reply}`.
     pub field: String,
     pub old: Value,
     pub new: Value,
@@ -63,6 +64,34 @@ pub struct Change {
     pub event_id: String,
     #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub created_at: Time,
+    /// Whether a revert of its hook has dealt with it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reverted: bool,
+    /// Whose value it is. Given only in a list by hook.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub character_id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub user_id: String,
+}
+
+impl Change {
+    #[doc(hidden)]
+    pub const MUTE: &str = "mute";
+
+    /// By how much it moved a number. A variable that was not set counts as 0.
+    #[doc(hidden)]
+    pub fn rise(&self) -> Option<f64> {
+        Some(self.new.as_f64()? - if self.old.is_null() { 0.0 } else { self.old.as_f64()? })
+    }
+
+    /// Adds its rise to the sum for its field.
+    #[doc(hidden)]
+    pub fn add_to(&self, totals: &mut BTreeMap<String, f64>) {
+        if let Some(rise) = self.rise() {
+            let total = totals.entry(self.field.clone()).or_default();
+            *total = super::tidy(*total + rise);
+        }
+    }
 }
 
 #[apply(word!)]
@@ -74,6 +103,8 @@ pub enum ChangeSource {
     Admin,
     /// A regenerate took back its turn's earlier change.
     Undo,
+    /// The owner reverted what a hook had done.
+    Revert,
 }
 
 #[apply(wire!)]

@@ -72,6 +72,27 @@ pub struct ExecutionLog {
     /// What its `ask` actions asked.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub asked: Vec<Asked>,
+    /// What its `let` and `if` actions came to, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub results: Vec<ActionResult>,
+    /// Whether the hook was held back, and ran its `when_spent` actions.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub spent: bool,
+}
+
+/// The value that a `let` named, or the way that an `if` went.
+#[apply(wire!)]
+pub struct ActionResult {
+    /// `let` or `if`.
+    pub action: String,
+    /// The action's place in the hook, such as `2` or `2.then.0`.
+    pub path: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// For an `if`, whether its conditions held.
+    pub value: Value,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<ConditionTrace>,
 }
 
 /// A question to the helper model, and what came of it.
@@ -157,6 +178,18 @@ pub enum Gate {
     NotAsked,
     #[default]
     Fired,
+    /// The user was muted, so no hook heard the message.
+    Muted,
+    /// An earlier hook ran `stop`.
+    Stopped,
+}
+
+impl Gate {
+    /// Whether it is a mark, a cooldown or a daily limit, for which a hook runs its `when_spent`.
+    #[doc(hidden)]
+    pub fn is_allowance(self) -> bool {
+        matches!(self, Self::OncePerConversation | Self::OncePerUser | Self::Cooldown | Self::DailyLimit)
+    }
 }
 
 #[apply(wire!)]

@@ -25,6 +25,10 @@ pub struct Hook {
     pub condition_logic: Logic,
     #[cfg_attr(feature = "openapi", schema(value_type = Vec<Object>))]
     pub actions: Written<Vec<Action>>,
+    /// Runs in place of `actions` when a mark, a cooldown or the daily limit holds the hook back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<Object>>))]
+    pub when_spent: Option<Written<Vec<Action>>>,
     pub permissions: Permissions,
     pub timeout_ms: u32,
     pub max_retries: u32,
@@ -40,6 +44,8 @@ pub struct Hook {
     pub idle_s: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cron: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cron_per: Option<CronPer>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub active_within_days: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,6 +75,12 @@ impl Hook {
         }
     }
 
+    /// Every action, those in branches and in `when_spent` too. Workflows are not followed.
+    #[doc(hidden)]
+    pub fn all_actions(&self) -> impl Iterator<Item = &Action> {
+        Action::flatten(&self.actions).chain(self.when_spent.iter().flat_map(|actions| Action::flatten(actions)))
+    }
+
     /// Whether the hook's scope takes in these ids. An empty id on the hook takes in all.
     pub fn covers(&self, character_id: &str, user_id: &str, conversation_id: &str) -> bool {
         let (mine, theirs) = match self.scope {
@@ -93,6 +105,15 @@ pub enum Scope {
     Global,
     Character,
     Conversation,
+    User,
+}
+
+/// For whom a cron time fires once.
+#[apply(word!)]
+pub enum CronPer {
+    #[default]
+    Conversation,
+    /// In the user's latest conversation with the character.
     User,
 }
 

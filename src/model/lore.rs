@@ -129,6 +129,7 @@ pub enum LorePosition {
 
 /// The user in whose chat a hook wrote something, or the conversation where there was no user.
 #[apply(wire!)]
+#[derive(Eq, Hash)]
 pub struct Author {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub user_id: String,

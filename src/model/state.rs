@@ -141,6 +141,14 @@ impl State {
     }
 }
 
+impl From<&State> for StatePatch {
+    fn from(state: &State) -> Self {
+        let mut patch = Self { mood: Some(state.mood.clone()), vars: state.vars.clone(), ..Self::default() };
+        Stat::ALL.iter().for_each(|&stat| patch.set(stat, Some(state.get(stat))));
+        patch
+    }
+}
+
 /// Rounds away the noise of binary fractions, so that 0.1 + 0.2 reaches a threshold of 0.3 and reads as 0.3.
 pub(crate) fn tidy(value: f64) -> f64 {
     if value.abs() < 1e6 { (value * 1e9).round() / 1e9 + 0.0 } else { value }

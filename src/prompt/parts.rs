@@ -131,7 +131,8 @@ impl<'a> Parts<'a> {
     }
 
     pub fn plan(&mut self, state: &State) -> String {
-        let plan = plan::write(state, self.lang);
+        let tiers = self.character.map(|character| character.tiers.clone()).unwrap_or_default();
+        let plan = plan::write(state, &tiers, |text| self.macros.fill(text).text(), self.lang);
         self.add("cuecard.plan", 55, plan.clone());
         plan
     }

@@ -1,7 +1,7 @@
 //! The reaction plan: a few lines of direction, drawn from mood, energy and relationship.
 
 use super::bullets;
-use crate::model::{Stat, State};
+use crate::model::{Stat, State, Tiers};
 use crate::{Lang, catalog};
 
 /// A value, the range in which it calls for a line of direction, and that line in both languages.
@@ -20,8 +20,8 @@ const DIRECTIONS: &[(Stat, std::ops::RangeInclusive<f64>, &str, &str)] = &[
     (Stat::Jealousy, 50.0..=100.0, "You are jealous, and it shows a little.", "你有些吃醋，藏不太住。"),
 ];
 
-/// Empty while nothing is out of the ordinary.
-pub fn write(state: &State, lang: Lang) -> String {
+/// Empty while nothing is out of the ordinary. `fill` expands the macros of a tier's prompt.
+pub fn write(state: &State, tiers: &Tiers, fill: impl Fn(&str) -> String, lang: Lang) -> String {
     let mood = catalog::canonical_mood(&state.mood);
     let degree = match state.mood_intensity {
         0.75.. => lang.pick("very ", "非常"),
@@ -31,8 +31,14 @@ pub fn write(state: &State, lang: Lang) -> String {
     let named = catalog::label(catalog::MOODS, mood, lang);
     let feeling = say!("You feel {degree}{named}.", "你现在{degree}{named}。");
     let feeling = (!["calm", "neutral"].contains(&mood)).then(|| lang.pick(&feeling.en, &feeling.zh).as_str());
-    let called_for = DIRECTIONS.iter().filter(|(stat, range, ..)| range.contains(&state.get(*stat)));
-    let lines = feeling.into_iter().chain(called_for.map(|(.., en, zh)| lang.pick(*en, *zh)));
+    let tier_prompt =
+        |field: &str| tiers.of(field, state).map(|tier| tier.prompt.trim()).filter(|text| !text.is_empty());
+    let called_for = DIRECTIONS
+        .iter()
+        .filter(|(stat, range, ..)| range.contains(&state.get(*stat)) && tier_prompt(stat.key()).is_none());
+    let of_tiers: Vec<String> = tiers.iter().filter_map(|(field, _)| tier_prompt(field)).map(fill).collect();
+    let built_in = feeling.into_iter().chain(called_for.map(|(.., en, zh)| lang.pick(*en, *zh)));
+    let lines = built_in.chain(of_tiers.iter().map(String::as_str));
     bullets(
         lang.pick("Play this reply accordingly, without saying so:", "按以下状态演绎这次回复，不要直接说出来："),
         lines,

@@ -50,6 +50,10 @@ impl Checkpoints<'_, '_> {
         if self.run.setup.rules.may_ask() {
             self.run.work.show_lines(&sources.past.lines);
         }
+        // A continuation raises no event, and would otherwise get past a mute.
+        if self.turn.is_continuation {
+            self.run.block_if_muted();
+        }
         if !self.turn.speaks_first() {
             self.pass(&["conversation.before_receive", "pipeline.before_attachments"])?;
             self.raise("pipeline.after_attachments", json!({"attachments": parts.attachments()}))?;

@@ -120,6 +120,7 @@ pub fn advance(mut turn: Turn, setup: Setup, rewind: &Rewind, step: Step) -> Res
     let end = TurnEnd { reply, effects: run.effects(), state: run.loaded.state.clone() };
     turn.answers.inherit(&answers);
     turn.records.append(&mut run.records);
+    turn.quoted.append(&mut run.work.ranked);
     if !run.work.reply_sent {
         turn.work = run.work;
         return Ok(Advanced { turn, state_before, end, finished: None });

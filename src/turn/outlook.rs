@@ -3,7 +3,7 @@
 use super::Turn;
 use crate::catalog;
 use crate::engine::{Host, Rules};
-use crate::model::{Action, Event};
+use crate::model::{Action, Event, Hook};
 use std::collections::HashSet;
 
 const BEFORE_THE_REPLY: [&str; 4] =
@@ -37,7 +37,7 @@ impl Search<'_> {
             for rule in self.rules.listening(&kind) {
                 let applies = rule.covers(self.host, character_id, user_id, conversation_id)
                     && rule.hook.permissions.allow(&self.event.channel());
-                if applies && self.alters(&rule.hook.actions, &mut waiting) {
+                if applies && self.alters(&rule.hook, &mut waiting) {
                     return true;
                 }
             }
@@ -45,17 +45,25 @@ impl Search<'_> {
         false
     }
 
-    /// Looks through the actions and their workflows, and adds the events that they raise to `raised`.
-    fn alters(&mut self, actions: &[Action], raised: &mut Vec<String>) -> bool {
+    /// Looks through the hook's actions and their workflows, and adds the events that they raise to `raised`.
+    fn alters(&mut self, hook: &Hook, raised: &mut Vec<String>) -> bool {
         let mut called = Vec::new();
-        let mut alters = self.scan(actions, raised, &mut called);
+        let mut alters = self.scan(hook.all_actions(), raised, &mut called);
         while let Some(key) = called.pop().filter(|_| !alters) {
-            alters = self.host.workflow(&key).is_some_and(|workflow| self.scan(&workflow.steps, raised, &mut called));
+            alters = self
+                .host
+                .workflow(&key)
+                .is_some_and(|workflow| self.scan(Action::flatten(&workflow.steps), raised, &mut called));
         }
         alters
     }
 
-    fn scan(&mut self, actions: &[Action], raised: &mut Vec<String>, called: &mut Vec<String>) -> bool {
+    fn scan<'a>(
+        &mut self,
+        actions: impl Iterator<Item = &'a Action>,
+        raised: &mut Vec<String>,
+        called: &mut Vec<String>,
+    ) -> bool {
         for action in actions {
             match action {
                 Action::Block { .. } | Action::ReplyReplace { .. } => return true,

@@ -48,7 +48,7 @@ impl Report<'_> {
         }
         // What is stored is read without knowing the program's own actions. If it can be read as the built-in one,
         // the engine chooses between the two when it runs.
-        let mut trial = Report::new(self.context);
+        let mut trial = Report { branch_depth: self.branch_depth, ..Report::new(self.context) };
         let built_in =
             trial.built_in(path, &object, info).filter(|_| !self.context.thorough && trial.problems.is_empty());
         built_in.or_else(|| Some(Action::Custom { name: info.key.into(), params: object }))
@@ -104,7 +104,16 @@ impl Report<'_> {
             "say" => Action::Say { content: p.get("content") },
             "speak" => Action::Speak { instruction: p.get("instruction") },
             "ask" => self.ask(path, p),
-            _ => with_amount(&p.get("seconds"), |seconds| Action::Delay { seconds }),
+            "let" => Action::Let { name: self.given_name(path, &mut p), value: p.get("value") },
+            "if" => self.branch(path, object)?,
+            "stop" => Action::Stop,
+            "mute" => with_amount(&p.get("seconds"), |seconds| Action::Mute { seconds, reply: p.get("reply") }),
+            "leaderboard" => Action::Leaderboard {
+                name: self.given_name(path, &mut p),
+                field: p.get("field"),
+                limit: p.get("limit"),
+            },
+            _ => self.delay(path, p),
         };
         self.review(path, object, &action);
         Some(action)

@@ -43,10 +43,16 @@ impl Report<'_> {
         checked
     }
 
-    pub(super) fn ask(&mut self, path: &str, mut params: Params) -> Action {
+    /// The name that an action gives its result, which the later actions may use.
+    pub(super) fn given_name(&mut self, path: &str, params: &mut Params) -> String {
         let name = params.get::<String>("name").trim().to_owned();
         self.take(&pointer(path, "name"), value_name(&name));
         self.answer_names.push(name.clone());
+        name
+    }
+
+    pub(super) fn ask(&mut self, path: &str, mut params: Params) -> Action {
+        let name = self.given_name(path, &mut params);
         let answer = self.answer_kind(path, &mut params);
         let default = self.take(&pointer(path, "default"), default_answer(params.get("default"), &answer));
         Action::Ask(Box::new(Ask { name, prompt: params.get("prompt"), answer, default: default.unwrap_or_default() }))

@@ -37,18 +37,20 @@ impl Report<'_> {
                     self.refuse(path, "bad_expr", say!("not a valid expression: {cause}", "表达式有误：{cause}"))
                 }
             },
-            Control::Template | Control::Json if template::is_template(text) => match template::names(text) {
-                Ok(names) => self.names(path, names, template::unknown_call(text, false)),
-                Err(cause) => {
-                    let message = say!(
-                        "not a valid template, so it is used as written: {cause}",
-                        "模板有误，将按原文使用：{cause}"
-                    );
-                    self.warn(path, "bad_template", message);
+            Control::Template | Control::Json | Control::Moment if template::is_template(text) => {
+                match template::names(text) {
+                    Ok(names) => self.names(path, names, template::unknown_call(text, false)),
+                    Err(cause) => {
+                        let message = say!(
+                            "not a valid template, so it is used as written: {cause}",
+                            "模板有误，将按原文使用：{cause}"
+                        );
+                        self.warn(path, "bad_template", message);
+                    }
                 }
-            },
+            }
             Control::Line | Control::Event | Control::Reference(_)
-                if template::is_template(text) && (path.starts_with("/actions") || path.starts_with("/steps")) =>
+                if template::is_template(text) && is_in_action(path) =>
             {
                 let message =
                     say!("this field takes no template, so it is used as written", "这一项不支持模板，将按原文使用");
@@ -76,6 +78,13 @@ impl Report<'_> {
                     self.warn(path, "cron_seconds", message);
                 }
             }
+            Control::Moment if clock::moment(text, clock::now(), chrono_tz::UTC).is_none() => {
+                let message = say!(
+                    "expected a time such as 08:30, a date such as 2027-05-03, or both",
+                    "应为时间（如 08:30）、日期（如 2027-05-03），或两者都写"
+                );
+                self.refuse(path, "bad_time", message);
+            }
             Control::Zone => _ = self.take(path, clock::zone(text)),
             _ => {}
         }
@@ -92,4 +101,8 @@ impl Report<'_> {
             self.warn(path, "unknown_name", say!("\"{name}\" has no value here{en}", "“{name}”在这里没有值{zh}"));
         }
     }
+}
+
+fn is_in_action(path: &str) -> bool {
+    ["/actions", "/steps", "/when_spent"].iter().any(|list| path.starts_with(list))
 }

@@ -1,12 +1,10 @@
 //! Reads a hook's conditions.
 
-use super::{MAX_NESTING, Report, hint, not_a_choice};
-use crate::catalog::{self, CONDITIONS, Control, GROUP_KEYS, STATS, WEEKDAYS};
-use crate::model::{Attribute, Clause, Condition, Keywords, Object, Pattern, Stat};
+use super::{MAX_NESTING, Report, games, hint, not_a_choice};
+use crate::catalog::{self, CONDITIONS, Control, GROUP_KEYS, NEWER_CONDITIONS, STATS, WEEKDAYS};
+use crate::model::{Attribute, Clause, Commands, Condition, Keywords, Object, Pattern, Stat};
 use crate::{Lang, Message, Problem, lenient, problem::pointer, text::Folded};
 use serde_json::Value;
-
-const ROOT: &str = "/conditions";
 
 impl Report<'_> {
     /// The clauses of one condition object. `path` starts at the hook.
@@ -22,7 +20,7 @@ impl Report<'_> {
         };
         let read = |(key, value): (&String, &Value)| {
             let path = pointer(path, key);
-            self.condition(&path, key, value, depth).map(|condition| clause(&path, condition))
+            self.condition(&path, key, value, depth).map(|condition| self.clause(&path, condition))
         };
         let mut clauses: Vec<_> = object.iter().filter_map(read).collect();
         clauses.shrink_to_fit();
@@ -52,9 +50,10 @@ impl Report<'_> {
             return None;
         }
         match info {
-            // Before `judge` was a condition, any value could be stored under that key, and must go on loading.
-            Some(info) if key == "judge" && !self.context.thorough && !super::params::suits(value, info.control) => {
-                Some(Condition::Unknown)
+            // Before such a key was a condition, any value could be stored under it, and must go on loading.
+            Some(info) if !self.context.thorough && NEWER_CONDITIONS.contains(&key) => {
+                let plain = Report::new(self.context).value(path, value, info.control);
+                Some(plain.and_then(|plain| leaf(key, plain).ok()).unwrap_or(Condition::Unknown))
             }
             Some(info) => {
                 let plain = self.value(path, value, info.control)?;
@@ -78,7 +77,7 @@ impl Report<'_> {
                     let path = format!("{path}/{index}");
                     let clauses = self.clauses(&path, item, depth);
                     self.ranges(&clauses);
-                    clause(&path, Condition::All(clauses))
+                    self.clause(&path, Condition::All(clauses))
                 };
                 items.iter().enumerate().map(member).collect()
             }
@@ -114,6 +113,10 @@ impl Report<'_> {
         if at_least { Condition::AtLeast(stat, level) } else { Condition::AtMost(stat, level) }
     }
 
+    fn clause(&self, path: &str, condition: Condition) -> Clause {
+        Clause { path: path.strip_prefix(&self.conditions_root).unwrap_or(path).into(), condition }
+    }
+
     /// Warns where clauses that must all hold leave a value no room.
     pub(super) fn ranges(&mut self, clauses: &[Clause]) {
         fn flatten<'a>(clauses: &'a [Clause], into: &mut Vec<&'a Clause>) {
@@ -136,7 +139,7 @@ impl Report<'_> {
                 if let Condition::AtMost(of, high) = clause.condition
                     && of == stat
                     && high < low
-                    && let path = format!("{ROOT}{}", clause.path)
+                    && let path = format!("{}{}", self.conditions_root, clause.path)
                     && !self.warnings.iter().any(|warning| warning.path == path)
                 {
                     let (en, zh) = (stat.key(), catalog::label(STATS, stat.key(), Lang::Zh));
@@ -149,10 +152,6 @@ impl Report<'_> {
             }
         }
     }
-}
-
-fn clause(path: &str, condition: Condition) -> Clause {
-    Clause { path: path.strip_prefix(ROOT).unwrap_or(path).into(), condition }
 }
 
 fn leaf(key: &str, value: Value) -> Result<Condition, Problem> {
@@ -179,8 +178,17 @@ fn leaf(key: &str, value: Value) -> Result<Condition, Problem> {
         "crosses_below" => Condition::CrossesBelow(levels(lenient::read(value)?)?),
         "expr" => Condition::Expr(text()?),
         "judge" => Condition::Judge(text()?),
+        "command" => Condition::Command(Commands::new(words()?).map_err(|word| not_a_command(&word))?),
+        "var_gte" => Condition::VarAtLeast(games::variable_levels(value)?),
+        "var_lte" => Condition::VarAtMost(games::variable_levels(value)?),
+        "var_is" => Condition::VarIs(games::variable_values(value)?),
+        "tier_is" => Condition::TierIs(games::tier_names(value)?),
         _ => Condition::Unknown,
     })
+}
+
+fn not_a_command(word: &str) -> Problem {
+    lenient::mismatch(&word.into(), "a word such as checkin", "一个词，如“签到”")
 }
 
 fn time_range(value: &Value) -> Result<Condition, Problem> {

@@ -1,8 +1,10 @@
 //! Reads a whole hook or workflow.
 
 use super::{Checked, Context, NAME_AND_EVENT, Report};
-use crate::catalog::{self, Control, EVENTS, HOOK_FIELDS, PERMISSION_FIELDS};
-use crate::model::{Condition, Hook, Logic, Object, Permissions, Scope, Stat, Time, Workflow, Written};
+use crate::catalog::{self, Control, EVENTS, HOOK_FIELDS, NEWER_FIELDS, PERMISSION_FIELDS};
+use crate::model::{
+    Action, Condition, Hook, Logic, Object, Permissions, Scope, Stat, Time, TriggerMode, Workflow, Written,
+};
 use crate::{Message, lenient};
 use serde_json::Value;
 
@@ -13,7 +15,21 @@ const STRUCTURE: &[&str] = &["id", "conditions", "actions", "permissions", "revi
 pub fn hook(json: &Value, context: &Context) -> Checked<Hook> {
     let mut report = Report::new(context);
     let hook = report.object(json).map(|object| report.hook(object));
-    report.finish(json, hook)
+    let checked = report.finish(json, hook);
+    let is_at = |key: &&str| checked.problems.iter().any(|problem| problem.path.split('/').nth(1) == Some(key));
+    match NEWER_FIELDS.iter().copied().find(is_at).filter(|_| !context.thorough) {
+        Some(key) => with_own_key(json, key, context),
+        None => checked,
+    }
+}
+
+/// Reads a stored hook that holds something of its own under a key which has since become a field.
+fn with_own_key(json: &Value, key: &str, context: &Context) -> Checked<Hook> {
+    let mut rest = json.clone();
+    let own = rest.as_object_mut().and_then(|fields| fields.shift_remove_entry(key));
+    let mut checked = hook(&rest, context);
+    checked.value.iter_mut().for_each(|hook| hook.extra.extend(own.clone()));
+    checked
 }
 
 pub fn workflow(json: &Value, context: &Context) -> Checked<Workflow> {
@@ -71,6 +87,7 @@ impl Report<'_> {
             conditions: Written::new(given("conditions"), self.clauses("/conditions", given("conditions"), 0)),
             condition_logic: p.get("condition_logic"),
             actions: self.actions("/actions", object.get("actions")),
+            when_spent: self.when_spent(object.get("when_spent")),
             permissions: Permissions {
                 channels: permissions.get("channels"),
                 deny_channels: permissions.get("deny_channels"),
@@ -85,6 +102,7 @@ impl Report<'_> {
             daily_limit: p.get("daily_limit"),
             idle_s: p.get("idle_s"),
             cron: p.get("cron"),
+            cron_per: p.get("cron_per"),
             active_within_days: p.get("active_within_days"),
             timezone: p.get("timezone"),
             revision: lenient::read(given("revision").clone()).unwrap_or(1),
@@ -100,6 +118,12 @@ impl Report<'_> {
             self.advise(&hook);
         }
         hook
+    }
+
+    fn when_spent(&mut self, value: Option<&Value>) -> Option<Written<Vec<Action>>> {
+        // It runs in place of the actions, and so has none of their names.
+        self.answer_names.clear();
+        value.filter(|value| !value.is_null()).map(|value| self.actions("/when_spent", Some(value)))
     }
 
     fn permissions(&mut self, value: &Value) -> super::params::Params {
@@ -141,6 +165,19 @@ impl Report<'_> {
                     say!("{key} works only with the event {event}", "{key} 只对事件 {event} 有效"),
                 );
             }
+        }
+        if hook.cron_per.is_some() && !listens(catalog::CRON) {
+            self.warn("/cron_per", "unused", say!("cron_per works only with a schedule", "cron_per 只对定时有效"));
+        }
+        let has_allowance = matches!(hook.trigger_mode, TriggerMode::OncePerConversation | TriggerMode::OncePerUser)
+            || hook.cooldown_s.is_some_and(|seconds| seconds > 0.0)
+            || hook.daily_limit.is_some_and(|limit| limit > 0);
+        if !has_allowance && hook.when_spent.as_ref().is_some_and(|actions| !actions.is_empty()) {
+            let message = say!(
+                "these never run, since the hook has no once-mark, cooldown or daily limit",
+                "钩子没有设置只触发一次、冷却或每日上限，这些动作永远不会执行"
+            );
+            self.warn("/when_spent", "unused", message);
         }
         for clause in hook.conditions.iter() {
             if let Condition::CrossesAbove(levels) | Condition::CrossesBelow(levels) = &clause.condition {

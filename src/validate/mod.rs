@@ -3,14 +3,18 @@
 
 mod actions;
 mod asking;
+mod awakened;
 #[cfg(feature = "engine")]
 mod compiled;
 mod conditions;
+mod games;
 mod hook;
 mod params;
 
 pub use asking::formula;
+pub use awakened::{NEW_CONDITION, switch_off_if_awakened};
 pub use conditions::{minute_of_day, weekday};
+pub use games::{MAX_BRANCH_DEPTH, number_field, numbers, ranked_field};
 pub use hook::{hook, workflow};
 pub use params::{SECRET_REFERENCE, secret_bytes};
 
@@ -80,8 +84,12 @@ struct Report<'a> {
     context: &'a Context<'a>,
     problems: Vec<Problem>,
     warnings: Vec<Problem>,
-    /// The names that the `ask` actions so far have given to their answers.
+    /// The names that actions such as `ask` and `let` have given so far.
     answer_names: Vec<String>,
+    /// The place of the conditions that are being read: the hook's own, or those of an `if`.
+    conditions_root: String,
+    /// How many `if`s are around what is being read.
+    branch_depth: usize,
 }
 
 impl<'a> Report<'a> {
@@ -89,7 +97,8 @@ impl<'a> Report<'a> {
     const MOST: usize = 100;
 
     fn new(context: &'a Context<'a>) -> Self {
-        Self { context, problems: Vec::new(), warnings: Vec::new(), answer_names: Vec::new() }
+        let (problems, warnings, answer_names) = Default::default();
+        Self { context, problems, warnings, answer_names, conditions_root: "/conditions".into(), branch_depth: 0 }
     }
 
     fn add(&mut self, problem: Problem) {

@@ -36,7 +36,11 @@ impl Report<'_> {
             let blank = found.is_some_and(|value| value.as_str().is_some_and(|text| text.trim().is_empty()));
             let free_text = matches!(param.control, Control::Template | Control::Json);
             let value = match found {
-                Some(value) if param.computable && param.control != Control::Amount && formula(value).is_some() => {
+                Some(value)
+                    if param.computable
+                        && !matches!(param.control, Control::Amount | Control::Json)
+                        && formula(value).is_some() =>
+                {
                     self.formula(&pointer(path, key), value)
                 }
                 Some(value) if !blank || free_text || param.control == Control::Scalar => {
@@ -75,10 +79,6 @@ impl Report<'_> {
     }
 }
 
-pub(super) fn suits(value: &Value, control: Control) -> bool {
-    plain(value, control).is_ok()
-}
-
 fn plain(value: &Value, control: Control) -> Result<Value, Problem> {
     let text = || lenient::read::<String>(value.clone());
     Ok(match control {
@@ -114,7 +114,16 @@ fn plain(value: &Value, control: Control) -> Result<Value, Problem> {
             ));
         }
         Control::Secret => text()?.trim().into(),
-        Control::Amounts(_) | Control::Levels => lenient::read::<Object>(value.clone())?.into(),
+        Control::Amounts(_)
+        | Control::Levels
+        | Control::VariableLevels
+        | Control::VariableValues
+        | Control::TierNames => lenient::read::<Object>(value.clone())?.into(),
+        Control::Ranked => super::ranked_field(&text()?)?.into(),
+        // Whatever holds these reads them itself, so that each problem has its own place.
+        Control::Conditions | Control::Actions => Value::Null,
+        // A `delay` could be stored with anything under `until` before that meant something.
+        Control::Moment => lenient::text(value).unwrap_or_else(|| value.to_string()).trim().into(),
         Control::Question => question(text()?.trim())?,
         Control::Amount | Control::Scalar | Control::Json | Control::TimeRange => value.clone(),
         Control::Line | Control::Template | Control::Suggest(_) | Control::Regex | Control::Expression => {
@@ -136,7 +145,7 @@ fn question(text: &str) -> Result<Value, Problem> {
     }
 }
 
-fn within(number: f64, min: f64, max: f64) -> Result<Value, Problem> {
+pub(super) fn within(number: f64, min: f64, max: f64) -> Result<Value, Problem> {
     if (min..=max).contains(&number) {
         return Ok(lenient::json_number(number));
     }

@@ -8,12 +8,14 @@ use std::collections::BTreeMap;
 const PATTERNS: &[&str] = &["*", "a", "a.*", "a.b", "a.b.*", "a*", "pipeline.before_model_call", "model.*"];
 const KINDS: &[&str] = &["a", "a.b", "a.b.c", "a*", "a.*", "model.before_call"];
 const IDS: &[&str] = &["", "x", "x", "y"];
+const MESSAGES: &[&str] = &["", "go", "go on", "stop it", "gone"];
 const MOODS: &[&str] = &["happy", "开心", "sad"];
 
 fn conditions() -> impl Strategy<Value = Value> {
     let leaf = prop_oneof![
         3 => (select(&["character_id", "user_id", "channel", "event_source"][..]), select(IDS).prop_map(Value::from)),
         1 => (select(&["mood_is", "mood_is_not"][..]), select(MOODS).prop_map(Value::from)),
+        2 => (Just("command"), vec(select(&["go", "/GO", "stop", "go on"][..]), 0..3).prop_map(Value::from)),
         1 => (select(&["trust_gte", "trust_lte"][..]), (0..3).prop_map(Value::from)),
     ];
     let entry = leaf.prop_recursive(2, 6, 2, |entry| {
@@ -40,10 +42,10 @@ prop_compose! {
 }
 
 prop_compose! {
-    fn any_record()(kind in select(KINDS), ids in vec(select(IDS), 5), mood in select(MOODS), trust in 0..3) -> Value {
+    fn any_record()(kind in select(KINDS), ids in vec(select(IDS), 5), mood in select(MOODS), trust in 0..3, message in select(MESSAGES)) -> Value {
         let event = json!({
             "type": kind, "character_id": ids[0], "user_id": ids[1], "conversation_id": ids[2], "source": ids[3],
-            "payload": {"channel": ids[4]},
+            "payload": {"channel": ids[4], "message": message},
         });
         json!({"event": event, "state": {"mood": mood, "trust": trust}})
     }
@@ -60,6 +62,10 @@ fn holds(key: &str, value: &Value, record: &Value) -> bool {
         "mood_is_not" => !holds("mood_is", value, record),
         "trust_gte" => state["trust"].as_i64() >= value.as_i64(),
         "trust_lte" => state["trust"].as_i64() <= value.as_i64(),
+        "command" => value.as_array().unwrap().iter().any(|command| {
+            let command = command.as_str().unwrap().trim_start_matches('/').to_lowercase();
+            format!("{} ", event["payload"]["message"].as_str().unwrap()).starts_with(&format!("{command} "))
+        }),
         "channel" => event["payload"]["channel"] == *value,
         "event_source" => event["source"] == *value,
         id => event[id] == *value,
@@ -111,6 +117,8 @@ proptest! {
                 let parsed: Record = serde_json::from_value(record.clone()).unwrap();
                 let found: Vec<i64> = rules.matching(&parsed).iter().map(|rule| rule.order).collect();
                 prop_assert_eq!(found, expected, "{}", record);
+                let listeners = rules.select(|rule| rule.hook.enabled && rule.listens_to(&parsed.event.kind));
+                prop_assert_eq!(rules.listening(&parsed.event.kind).count(), listeners.len());
             }
         }
     }

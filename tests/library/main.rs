@@ -3,6 +3,7 @@
 
 mod bus;
 mod custom_actions;
+mod games;
 mod index;
 mod limits;
 mod manager;

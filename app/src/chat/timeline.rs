@@ -70,6 +70,14 @@ fn summary(turn: &Timeline) -> AnyView {
 
 /// "affection 50 → 55".
 pub fn movement(change: &Change) -> String {
+    if change.field == Change::MUTE {
+        let until = crate::runs::shown(&change.field, &change.new);
+        return if change.new.is_null() {
+            tr("no longer ignored", "恢复理睬").into()
+        } else {
+            trf!("ignored until {until}", "{until} 前不理用户")
+        };
+    }
     let shown = |value: &Value| match value {
         Value::Null => "–".into(),
         Value::String(mood) if change.field == "mood" => catalog::label(MOODS, mood, lang()).into(),

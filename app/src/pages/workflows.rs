@@ -61,7 +61,7 @@ fn form(editor: Editor) -> AnyView {
     );
     view! {
         <div class="steps">
-            {rule::step("then", tr("Steps", "步骤"), rule::actions(editor.draft, "/steps"))}
+            {rule::step("then", tr("Steps", "步骤"), rule::actions(editor.draft, "/steps", Signal::default()))}
             {rule::step("more", tr("About", "说明"), note)}
         </div>
     }

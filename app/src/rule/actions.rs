@@ -1,7 +1,7 @@
 //! A list of actions, for a hook or a workflow. They are reordered by dragging or with the arrow keys.
 
 use super::{
-    Draft, asking, control,
+    Draft, asking, child, conditions, control,
     numbers::{amount, first_amount},
     text,
 };
@@ -9,6 +9,7 @@ use crate::prelude::*;
 use cuecard::{
     api::SettingsAnswer,
     catalog::{self, ACTIONS, ActionInfo, Control, Param},
+    model::ConditionTrace,
 };
 use leptos::ev::{DragEvent, KeyboardEvent};
 use wasm_bindgen::JsCast;
@@ -16,7 +17,9 @@ use wasm_bindgen::JsCast;
 #[derive(Clone, Copy)]
 struct List {
     draft: Draft,
-    path: &'static str,
+    path: StoredValue<String>,
+    /// How the conditions of each `if` came out in the preview.
+    verdicts: Signal<Vec<ConditionTrace>>,
     /// Counts changes of order, which two actions of one type would not otherwise show.
     edits: RwSignal<u32>,
     /// The action being dragged, and the one that it is over.
@@ -26,12 +29,13 @@ struct List {
 }
 
 /// The list at this pointer of the draft.
-pub fn actions(draft: Draft, path: &'static str) -> AnyView {
-    let list =
-        List { draft, path, edits: RwSignal::new(0), drag: RwSignal::new(None), announcement: RwSignal::default() };
+pub fn actions(draft: Draft, path: &str, verdicts: Signal<Vec<ConditionTrace>>) -> AnyView {
+    let (edits, drag, announcement) = Default::default();
+    let list = List { draft, path: StoredValue::new(path.into()), verdicts, edits, drag, announcement };
+    let here = path.to_owned();
     let kinds = Memo::new(move |_| {
         let kinds =
-            draft.get(path).as_array().into_iter().flatten().map(|action| text(&action["type"])).collect::<Vec<_>>();
+            draft.get(&here).as_array().into_iter().flatten().map(|action| text(&action["type"])).collect::<Vec<_>>();
         (kinds, list.edits.get())
     });
     let cards = move || {
@@ -62,11 +66,11 @@ pub fn actions(draft: Draft, path: &'static str) -> AnyView {
         starter.as_object().into_iter().flatten().for_each(|(key, value)| action[key] = value.clone());
         list.change(
             &|actions| actions.push(action.clone()),
-            ".action:last-child .params :is(textarea, input, select, button)",
+            "> .action:last-child :is(.params, .branch) :is(textarea, input, select, button)",
         );
     };
     view! {
-        <ol class="actions">{dynamic(cards)}</ol>
+        <ol class="actions" id=list.id()>{dynamic(cards)}</ol>
         {draft.problems(path, str::is_empty)}
         <div class="row add-action">
             <Picker label=tr("Add an action", "添加动作") value=Bind::new(String::new, add) items=offers adds=true />
@@ -77,13 +81,17 @@ pub fn actions(draft: Draft, path: &'static str) -> AnyView {
 }
 
 impl List {
-    /// Changes the list, and puts the focus on what `then` selects.
+    fn id(self) -> String {
+        format!("list{}", self.path.get_value().replace('/', "_"))
+    }
+
+    /// Changes the list, and puts the focus on what `then` selects, starting from the list.
     fn change(self, change: &dyn Fn(&mut Vec<Value>), then: &str) {
-        let mut actions = self.draft.get(self.path).as_array().cloned().unwrap_or_default();
+        let mut actions = self.draft.get(&self.path.get_value()).as_array().cloned().unwrap_or_default();
         change(&mut actions);
-        self.draft.set(self.path, actions.into());
+        self.draft.set(&self.path.get_value(), actions.into());
         self.edits.update(|edits| *edits += 1);
-        focus(then);
+        focus(&format!("#{} {then}", self.id()));
     }
 
     fn shift(self, from: usize, to: usize, count: usize) {
@@ -93,13 +101,13 @@ impl List {
                 let action = actions.remove(from);
                 actions.insert(to, action);
             };
-            self.change(&shift, &format!(".action:nth-child({place}) .grip"));
+            self.change(&shift, &format!("> .action:nth-child({place}) .grip"));
             self.announcement.set(trf!("Moved to place {place} of {count}", "已移到第 {place} 位，共 {count} 个"));
         }
     }
 
     fn card(self, at: usize, kind: &str, count: usize) -> AnyView {
-        let (path, info) = (format!("{}/{at}", self.path), catalog::action_info(kind.trim()));
+        let (path, info) = (format!("{}/{at}", self.path.get_value()), catalog::action_info(kind.trim()));
         let label = info.map_or(kind, |info| info.label.get(lang())).to_owned();
         let on_key = move |key: KeyboardEvent| {
             match key.key().as_str() {
@@ -136,9 +144,11 @@ impl List {
             Some((_, to)) if to == at => "action above",
             _ => "action",
         };
-        let remove = move || self.change(&|actions| _ = actions.remove(at), ".add-action button");
+        let remove = move || self.change(&|actions| _ = actions.remove(at), "~ .add-action button");
         let body = match info {
             Some(info) if info.key == "ask" => asking::ask(self.draft, &path, info.params),
+            Some(info) if info.key == "if" => self.branch(&path, info.params),
+            Some(ActionInfo { key: "delay", params: [seconds, until], .. }) => self.delay(&path, seconds, until),
             Some(info) => self.params(&path, info.params),
             None => self.custom(&path),
         };
@@ -177,6 +187,41 @@ impl List {
     fn folded(self, path: &str, params: Vec<&'static Param>) -> AnyView {
         self.draft
             .folded(tr("More options", "更多选项"), params.into_iter().map(|param| (path.into(), param)).collect())
+    }
+
+    /// An `if`: its conditions, and a list for each side.
+    fn branch(self, path: &str, params: &'static [Param]) -> AnyView {
+        let part = |param: &'static Param| {
+            let (label, place) = (param.label.get(lang()), child(path, param.key));
+            let content = match param.control {
+                Control::Conditions => conditions(self.draft, path, self.verdicts),
+                _ => actions(self.draft, &place, self.verdicts),
+            };
+            view! { <div class="branch" role="group" aria-label=label><span class="label" aria-hidden="true">{label}</span>{content}</div> }
+        };
+        params.iter().map(part).collect_view().into_any()
+    }
+
+    /// A `delay` has one of its two parameters.
+    fn delay(self, path: &str, seconds: &'static Param, until: &'static Param) -> AnyView {
+        let (draft, path) = (self.draft, StoredValue::new(path.to_owned()));
+        let (length, moment) = (draft.param(&path.get_value(), seconds), draft.param(&path.get_value(), until));
+        let is_until = move || length.get().is_null() && !moment.get().is_null();
+        let choose = move |kind: String| {
+            length.set(if kind == "until" { Value::Null } else { json!(60) });
+            moment.set(if kind == "until" { json!("08:00") } else { Value::Null });
+        };
+        let kind = Bind::new(move || if is_until() { "until" } else { "seconds" }.into(), choose);
+        let options =
+            options(&[("seconds", tr("For a while", "等一段时间")), ("until", tr("Until a time", "等到某个时间"))]);
+        view! {
+            <div class="row"><Segmented label=tr("How long to wait", "等待方式") value=kind options /></div>
+            <div class="params">
+                {when(move || !is_until(), move || draft.field(&path.get_value(), seconds, true))}
+                {when(is_until, move || draft.field(&path.get_value(), until, false))}
+            </div>
+        }
+        .into_any()
     }
 
     /// One field and its amount, whose control follows the field; or several at once.

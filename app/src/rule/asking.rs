@@ -1,21 +1,11 @@
-//! The controls of an `ask`, and of an amount that may be a formula.
+//! The controls of an `ask`, and of an amount that may be a dice roll or a formula.
 
-use super::{Draft, control::template, text, textual};
+use super::{Draft, control::template, inserts::named_before, text, textual};
 use crate::prelude::*;
 use cuecard::{
     catalog::{Control, Param},
     validate::formula,
 };
-
-/// The names that the actions before the one at `path` have given to their answers. Reactive.
-pub(super) fn answer_names(draft: Draft, path: &str) -> Vec<String> {
-    let Some((list, Ok(place))) = path.rsplit_once('/').map(|(list, place)| (list, place.parse())) else {
-        return Vec::new();
-    };
-    let actions = draft.get(list);
-    let asks = actions.as_array().into_iter().flatten().take(place).filter(|action| action["type"] == "ask");
-    asks.map(|ask| text(&ask["name"]).trim().to_owned()).filter(|name| !name.is_empty()).collect()
-}
 
 /// Shows the choices or the range only for the kind of answer that uses them, or while they hold something.
 pub(super) fn ask(draft: Draft, path: &str, params: &'static [Param]) -> AnyView {
@@ -32,7 +22,34 @@ pub(super) fn ask(draft: Draft, path: &str, params: &'static [Param]) -> AnyView
     view! { <div class="params">{params.iter().map(field).collect_view()}</div> }.into_any()
 }
 
-/// The control of a plain amount, which `plain` draws, or in its place a box for a formula.
+/// The ends of a formula that is one dice roll and nothing else. An end that is being retyped is absent.
+pub(super) fn dice(amount: &Value) -> Option<[Option<f64>; 2]> {
+    let call = amount.as_str()?.strip_prefix("{{")?.strip_suffix("}}")?.trim();
+    let (from, to) = call.strip_prefix("random(")?.strip_suffix(')')?.split_once(',')?;
+    let end = |text: &str| if text.trim().is_empty() { Some(None) } else { text.trim().parse().ok().map(Some) };
+    Some([end(from)?, end(to)?])
+}
+
+fn dice_formula(ends: [Option<f64>; 2]) -> Value {
+    let [from, to] = ends.map(|end| end.map(number).unwrap_or_default());
+    format!("{{{{ random({from}, {to}) }}}}").into()
+}
+
+fn dice_boxes(value: Bind<Value>) -> AnyView {
+    let end = |at: usize, label: &'static str| {
+        let ends = move || dice(&value.get()).unwrap_or_default();
+        let set = move |end: Option<f64>| {
+            let mut ends = ends();
+            ends[at] = end;
+            value.set(dice_formula(ends));
+        };
+        view! { <NumberInput label value=Bind::new(move || ends()[at], set) bare=true /> }
+    };
+    let (from, to) = (end(0, tr("Lowest roll", "最小点数")), end(1, tr("Highest roll", "最大点数")));
+    view! { <div class="joined">{from}<span class="muted">{tr("to", "至")}</span>{to}</div> }.into_any()
+}
+
+/// The control of a plain amount, which `plain` draws, or in its place a dice roll or a box for a formula.
 pub(super) fn computable(
     draft: Draft,
     path: &str,
@@ -40,28 +57,51 @@ pub(super) fn computable(
     plain: impl Fn() -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
     let (value, label, here) = (draft.param(path, param), param.label.get(lang()), path.to_owned());
-    let names = Signal::derive(move || answer_names(draft, &here));
-    // A formula that is being retyped is for a moment no template, and must keep its box.
-    let is_chosen = RwSignal::new(untrack(|| formula(&value.get()).is_some()));
-    let is_formula = move || is_chosen.get() || formula(&value.get()).is_some();
+    let named = Signal::derive(move || named_before(draft, &here));
+    let written_kind = move || match value.get() {
+        amount if dice(&amount).is_some() => "dice",
+        amount if formula(&amount).is_some() => "formula",
+        _ => "number",
+    };
+    // A formula that is being retyped is for a moment no template, or a dice roll, and must keep its box.
+    let keeps_formula = RwSignal::new(untrack(written_kind) == "formula");
+    let kind = move || if keeps_formula.get() { "formula" } else { written_kind() };
     let choose = move |kind: String| {
-        let start = names.get_untracked().pop().unwrap_or_else(|| text(&value.get()));
-        is_chosen.set(kind == "formula");
+        let latest = named.get_untracked().into_iter().rfind(|named| named.action != "leaderboard");
+        let start = latest.map_or_else(|| text(&value.get()), |named| named.name);
+        keeps_formula.set(kind == "formula");
         value.set(match (kind.as_str(), param.control) {
+            ("formula", _) if start.contains("{{") => start.into(),
             ("formula", _) => format!("{{{{ {} }}}}", if start.is_empty() { "1" } else { &start }).into(),
+            ("dice", Control::Duration) => dice_formula([Some(60.0), Some(600.0)]),
+            ("dice", _) => dice_formula([Some(1.0), Some(6.0)]),
             (_, Control::Duration) => json!(60),
             _ => json!(1),
         });
     };
-    let kind = Bind::new(move || if is_formula() { "formula" } else { "number" }.into(), choose);
-    let options = options(&[("number", tr("A number", "固定数值")), ("formula", tr("A formula", "公式"))]);
-    let typed = move || template(label, textual(value), names);
+    let fixed = if param.control == Control::Json {
+        tr("A fixed value", "固定的值")
+    } else {
+        tr("A number", "固定数值")
+    };
+    let options =
+        options(&[("number", fixed), ("dice", tr("A dice roll", "掷骰子")), ("formula", tr("A formula", "公式"))]);
     view! {
         <div class="computable">
-            <Select label=tr("Kind of amount", "数值的来源") value=kind options bare=true />
-            {when(is_formula, typed)}
-            {when(move || !is_formula(), plain)}
+            <Select label=tr("Kind of amount", "数值的来源") value=Bind::new(move || kind().into(), choose) options bare=true />
+            {when(move || kind() == "formula", move || template(label, textual(value), named))}
+            {when(move || kind() == "dice", move || dice_boxes(value))}
+            {when(move || kind() == "number", plain)}
         </div>
     }
     .into_any()
+}
+
+#[test]
+fn only_a_lone_roll_is_shown_as_dice() {
+    assert_eq!(dice(&json!("{{random(-5,20)}}")), Some([Some(-5.0), Some(20.0)]));
+    assert_eq!(dice(&dice_formula([None, Some(6.0)])), Some([None, Some(6.0)]));
+    for other in [json!(5), json!("{{ random(1, top) }}"), json!("{{ random(1, 6) + random(1, 6) }}")] {
+        assert_eq!(dice(&other), None, "{other}");
+    }
 }

@@ -1,4 +1,4 @@
-//! A hook's conditions as rows and nested groups.
+//! The conditions of a hook or of an `if`, as rows and nested groups.
 
 use super::{Draft, Node, control};
 use crate::prelude::*;
@@ -11,21 +11,20 @@ use cuecard::{
 #[derive(Clone, Copy)]
 struct Rows {
     draft: Draft,
+    /// The pointer of the `if` whose conditions they are, or empty for the hook's own.
+    owner: StoredValue<String>,
     /// How each condition came out in the preview.
     verdicts: Signal<Vec<ConditionTrace>>,
 }
 
-pub fn conditions(draft: Draft, verdicts: Signal<Vec<ConditionTrace>>) -> AnyView {
-    let tree = Memo::new(move |_| draft.json.with(Node::read));
+/// The conditions of the object at this pointer: the hook, or an `if`.
+pub fn conditions(draft: Draft, owner: &str, verdicts: Signal<Vec<ConditionTrace>>) -> AnyView {
+    let (path, owner) = (owner.to_owned(), StoredValue::new(owner.to_owned()));
+    let tree = Memo::new(move |_| draft.json.with(|json| Node::read(json.pointer(&path).unwrap_or_default())));
     dynamic(move || {
         let tree = tree.get();
-        untrack(|| Rows { draft, verdicts }.group(&tree, Vec::new()))
+        untrack(|| Rows { draft, owner, verdicts }.group(&tree, Vec::new()))
     })
-}
-
-/// Names a row by the indices that lead to it, which outlast a redrawing.
-fn row_id(at: &[usize]) -> String {
-    at.iter().fold("if".into(), |id, index| format!("{id}-{index}"))
 }
 
 fn phrase(info: &ConditionInfo) -> String {
@@ -43,18 +42,29 @@ fn offers() -> Vec<Item> {
 }
 
 impl Rows {
+    /// Names a row by the indices that lead to it, which outlast a redrawing.
+    fn row_id(self, at: &[usize]) -> String {
+        at.iter().fold(format!("if{}", self.owner.get_value().replace('/', "_")), |id, index| format!("{id}-{index}"))
+    }
+
+    /// A node's pointer into the draft.
+    fn place(self, node: &Node) -> String {
+        self.owner.get_value() + &node.path
+    }
+
     /// Changes one node, and puts the focus back on what `then` selects.
     fn change(self, at: &[usize], change: &dyn Fn(&mut Node), then: &str) {
-        self.draft.edit(|hook| {
-            let mut tree = Node::read(hook);
+        self.draft.edit(|json| {
+            let Some(owner) = json.pointer_mut(&self.owner.get_value()) else { return };
+            let mut tree = Node::read(owner);
             tree.at(at).map(change);
-            tree.write(hook);
+            tree.write(owner);
         });
         focus(then);
     }
 
     fn verdict(self, node: &Node) -> AnyView {
-        let path = node.path.clone();
+        let path = self.place(node);
         let passed = Memo::new(move |_| {
             self.verdicts.read().iter().find(|row| row.path == path && !row.skipped).map(|row| row.passed)
         });
@@ -65,14 +75,14 @@ impl Rows {
         let Some((&index, parent)) = at.split_last().map(|(index, parent)| (index, parent.to_vec())) else {
             return ().into_any();
         };
-        let then = format!("#{} > footer button", row_id(&parent));
+        let then = format!("#{} > footer button", self.row_id(&parent));
         let remove =
             move || self.change(&parent, &|group| _ = group.members.as_mut().map(|all| all.remove(index)), &then);
         view! { <Button class="ghost square small remove" icon=icons::CLOSE label on_click=remove /> }.into_any()
     }
 
     fn group(self, node: &Node, at: Vec<usize>) -> AnyView {
-        let (id, key, count) = (row_id(&at), node.key.clone(), node.members().len());
+        let (id, key, count) = (self.row_id(&at), node.key.clone(), node.members().len());
         let member = |(index, member): (usize, &Node)| {
             let at = [&at[..], &[index]].concat();
             if member.members.is_some() { self.group(member, at) } else { self.leaf(member, at) }
@@ -84,6 +94,8 @@ impl Rows {
             ("none", tr("None of these holds", "以下都不满足")),
             ("not", tr("Not all of these hold", "以下不同时满足")),
         ];
+        // An `if` has no `condition_logic`, so "any" takes a group there.
+        let is_of_hook = self.owner.with_value(String::is_empty);
         let options = options(&kinds[..if at.is_empty() { 2 } else { 4 }]);
         let inner = if key == "any" { "all" } else { "any" };
         let (here, then) = (at.clone(), format!("#{id} > header select"));
@@ -95,7 +107,7 @@ impl Rows {
         let add = Callback::new(move |new: Node| {
             self.change(&here, &|group| group.members.get_or_insert_default().push(new.clone()), &then);
         });
-        let header = (count > 1 || !at.is_empty()).then(|| {
+        let header = (count > 1 && is_of_hook || !at.is_empty()).then(|| {
             view! {
                 <header>
                     {(!at.is_empty()).then(|| self.verdict(node))}
@@ -123,7 +135,7 @@ impl Rows {
                 {header}
                 {note("muted", always)}
                 {members}
-                {self.draft.problems(&node.path, unclaimed)}
+                {self.draft.problems(&self.place(node), unclaimed)}
                 <footer class="row">
                     <Picker label=tr("Add a condition", "添加条件") items=offers() adds=true
                         value=Bind::new(String::new, move |key: String| add.run(Node::leaf(&key))) />
@@ -135,11 +147,16 @@ impl Rows {
     }
 
     fn leaf(self, node: &Node, at: Vec<usize>) -> AnyView {
-        let (id, info) = (row_id(&at), catalog::condition_info(&node.key));
+        let (id, info) = (self.row_id(&at), catalog::condition_info(&node.key));
         let subject = info.map_or(node.key.clone(), |info| capital(info.subject.get(lang())));
         let label = info.map_or(node.key.clone(), phrase);
-        let value =
-            control(&label, "", info.map_or(Control::Json, |info| info.control), self.draft.bind(&node.path), true);
+        let value = control(
+            &label,
+            "",
+            info.map_or(Control::Json, |info| info.control),
+            self.draft.bind(&self.place(node)),
+            true,
+        );
         view! {
             <div class="condition" id=id role="group" aria-label=label>
                 {self.verdict(node)}
@@ -149,7 +166,7 @@ impl Rows {
                 </div>
                 <div class="value">{value}</div>
                 {self.remover(&at, tr("Remove the condition", "移除条件"))}
-                {self.draft.problems(&node.path, |_| true)}
+                {self.draft.problems(&self.place(node), |_| true)}
             </div>
         }
         .into_any()
@@ -164,11 +181,14 @@ impl Rows {
             return view! { <span>{info.verb.get(lang())}</span> }.into_any();
         }
         let swap = move |key: String| {
-            let fits = catalog::condition_info(&key).is_some_and(|other| other.control == info.control);
+            let is_of_variables = |control| matches!(control, Control::VariableLevels | Control::VariableValues);
+            let fits = catalog::condition_info(&key).is_some_and(|other| {
+                other.control == info.control || is_of_variables(other.control) && is_of_variables(info.control)
+            });
             let change = |node: &mut Node| {
                 *node = Node { path: if fits { node.path.clone() } else { String::new() }, ..Node::leaf(&key) }
             };
-            self.change(&at, &change, &format!("#{} select", row_id(&at)));
+            self.change(&at, &change, &format!("#{} select", self.row_id(&at)));
         };
         view! { <Select label=tr("Comparison", "比较方式") value=Bind::new(|| info.key.into(), swap) options bare=true /> }.into_any()
     }

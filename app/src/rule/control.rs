@@ -1,14 +1,15 @@
 //! The control for each kind of value in the catalog.
 
 use super::{
-    event_items,
+    Names, event_items,
+    inserts::{self, Named},
     names::Source,
     numbers::{amount, duration, numeric, pairs},
-    schedule,
+    schedule, variables,
 };
 use crate::prelude::*;
 use cuecard::{
-    catalog::{self, Choice, Control, FIELDS, STATS, TEMPLATE_NAMES},
+    catalog::{self, Choice, Control, STATS},
     lenient,
     validate::SECRET_REFERENCE,
 };
@@ -55,7 +56,7 @@ pub(super) fn hinted(label: &str, help: &str, hint: &str, control: Control, valu
         Control::Question => line("", tr("Is the user apologising?", "用户是在道歉吗？")),
         Control::Regex | Control::Expression => line("mono", ""),
         Control::Url => line("mono", "https://"),
-        Control::Template => template(label, textual(value), Signal::default()),
+        Control::Template | Control::Moment => template(label, textual(value), Signal::default()),
         Control::Number { .. } | Control::Integer { .. } => {
             view! { <NumberInput label value=numeric(value) placeholder=hint bare=true /> }.into_any()
         }
@@ -93,7 +94,12 @@ pub(super) fn hinted(label: &str, help: &str, hint: &str, control: Control, valu
         Control::Amounts(fields) => pairs(fields, value, false),
         Control::Amount => amount(label, "", value),
         Control::Secret => secret(label, value),
-        Control::Json => json_box(label, value),
+        Control::VariableLevels | Control::VariableValues | Control::TierNames => {
+            variables::entries(label, control, value)
+        }
+        Control::Ranked => variables::ranked(label, value),
+        // Lists of conditions and of actions have forms of their own.
+        Control::Json | Control::Conditions | Control::Actions => json_box(label, value),
     };
     field(label, help, bare, drawn)
 }
@@ -106,24 +112,19 @@ fn clearable(value: Bind<Value>, items: Signal<Vec<Item>>) -> Signal<Vec<Item>> 
     })
 }
 
-/// Free text, with a menu of the values that it can quote, led by the `answers` of earlier actions.
-pub(super) fn template(label: &str, value: Bind<String>, answers: Signal<Vec<String>>) -> AnyView {
-    let item = |name: &str, label: &str| Item { help: format!("{{{{ {name} }}}}"), ..Item::new(name, &capital(label)) };
-    let plain = TEMPLATE_NAMES.iter().filter(|(name, _)| !["state", "vars", "payload"].contains(name));
-    let stats = FIELDS.iter().map(|field| item(&format!("state.{}", field.value), field.label.get(lang())));
-    let usual: Vec<Item> = plain.map(|(name, label)| item(name, label.get(lang()))).chain(stats).collect();
-    let answer = move |name: String| item(&name, &trf!("the answer “{name}”", "答案“{name}”"));
-    let items = Signal::derive(move || answers.get().into_iter().map(answer).chain(usual.clone()).collect::<Vec<_>>());
+/// Free text, with a menu of the values that it can quote, led by those that earlier actions have `named`.
+pub(super) fn template(label: &str, value: Bind<String>, named: Signal<Vec<Named>>) -> AnyView {
+    let names = use_context::<Names>();
+    let items = Signal::derive(move || inserts::items(&named.read(), names));
     let area = NodeRef::<leptos::html::Div>::new();
-    let insert = move |name: String| {
+    let insert = move |quote: String| {
         use wasm_bindgen::JsCast;
         if let Some(area) = area.get().and_then(|area| area.first_element_child()) {
             let area = area.unchecked_into::<web_sys::HtmlTextAreaElement>();
-            let quote = format!("{{{{ {name} }}}}");
             let start = area.selection_start().ok().flatten().unwrap_or_default();
             _ = (area.set_range_text(&quote), area.focus());
             value.set(area.value());
-            let end = start + quote.len() as u32;
+            let end = start + quote.encode_utf16().count() as u32;
             _ = area.set_selection_range(end, end);
         }
     };

@@ -1,6 +1,6 @@
 //! A JSON document under edit, and the problems found in it.
 
-use super::{asking, control};
+use super::{asking, control, inserts};
 use crate::prelude::*;
 use cuecard::{
     Problem,
@@ -121,9 +121,9 @@ impl Draft {
         let drawn = if param.computable {
             let plain = move || control::hinted(label, "", &hint, param.control, value, true);
             field(label, help, bare, asking::computable(self, path, param, plain))
-        } else if param.control == Control::Template {
-            let answers = Signal::derive(move || asking::answer_names(self, &here));
-            field(label, help, bare, control::template(label, control::textual(value), answers))
+        } else if matches!(param.control, Control::Template | Control::Moment) {
+            let named = Signal::derive(move || inserts::named_before(self, &here));
+            field(label, help, bare, control::template(label, control::textual(value), named))
         } else {
             control::hinted(label, help, &hint, param.control, value, bare)
         };
@@ -134,7 +134,13 @@ impl Draft {
         let problems = self.problems(path, move |key| param.spellings().any(|spelling| spelling == key));
         let wide = matches!(
             param.control,
-            Control::Template | Control::Json | Control::Amounts(_) | Control::Url | Control::Secret | Control::Cron
+            Control::Template
+                | Control::Moment
+                | Control::Json
+                | Control::Amounts(_)
+                | Control::Url
+                | Control::Secret
+                | Control::Cron
         );
         let class = match param.computable {
             true => "param roomy",

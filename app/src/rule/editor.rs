@@ -81,6 +81,7 @@ impl Editor {
             trouble: RwSignal::new(None),
             replaced: RwSignal::new(0),
         };
+        provide_context(editor.names);
         router::guard(editor.unsaved);
         Effect::new(move || draft.found.set(editor.findings()));
         Effect::new(move || spawn(editor.ask_server(draft.json.get())));

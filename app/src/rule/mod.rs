@@ -7,6 +7,7 @@ mod conditions;
 mod control;
 mod draft;
 mod editor;
+mod inserts;
 mod kind;
 mod names;
 mod numbers;
@@ -15,6 +16,7 @@ pub mod sentence;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod variables;
 
 pub use {
     actions::actions,
@@ -22,6 +24,7 @@ pub use {
     control::{choices, control, text, textual},
     draft::{Draft, child, put},
     editor::{Editor, editable},
+    inserts::with_branches,
     kind::{HOOK, Kind, WORKFLOW},
     names::{Names, Source, event_items},
     schedule::time_box,

@@ -2,9 +2,10 @@
 
 use super::text;
 use crate::prelude::*;
-use cuecard::catalog::{EVENTS, EventInfo, Thing, pattern_matches};
+use cuecard::catalog::{EVENTS, EventInfo, FIELDS, Thing, pattern_matches};
+use std::collections::BTreeSet;
 
-/// The names of characters and workflows.
+/// The names of characters, of their variables and tiers, and of workflows. An editor's controls find it in their context.
 #[derive(Clone, Copy)]
 pub struct Names {
     characters: Source,
@@ -24,6 +25,46 @@ impl Names {
             _ => Vec::new(),
         };
         items.into_iter().find(|item| item.value == id).map_or_else(|| id.into(), |item| item.label)
+    }
+
+    /// The variables that any character declares, each with its label. Reactive.
+    pub fn variables(self) -> Vec<Item> {
+        self.gather(|character| {
+            let variables = character["variables"].as_object().into_iter().flatten();
+            variables
+                .map(|(name, it)| {
+                    Item::new(name, it["label"].as_str().filter(|label| !label.is_empty()).unwrap_or(name))
+                })
+                .collect()
+        })
+    }
+
+    /// The tiers that any character has for this number. Reactive.
+    pub fn tiers(self, field: &str) -> Vec<Item> {
+        self.gather(|character| {
+            let names = character["tiers"][field].as_array().into_iter().flatten().map(|tier| text(&tier["name"]));
+            names.map(|name| Item::new(&name, &name)).collect()
+        })
+    }
+
+    /// What a value is called: `affection`, or a variable with or without its `vars.`. Reactive.
+    pub fn of_number(self, field: &str) -> String {
+        let variable = field.trim_start_matches("vars.");
+        match FIELDS.iter().find(|known| known.value == field) {
+            Some(known) => known.label.get(lang()).into(),
+            None => self
+                .variables()
+                .into_iter()
+                .find(|item| item.value == variable)
+                .map_or(variable.into(), |item| item.label),
+        }
+    }
+
+    /// The items of all characters, each value once.
+    fn gather(self, of: impl Fn(&Value) -> Vec<Item>) -> Vec<Item> {
+        let (answer, mut seen) = (self.characters.answer.get().unwrap_or_default(), BTreeSet::new());
+        let all = answer["characters"].as_array().into_iter().flatten().flat_map(of);
+        all.filter(|item| seen.insert(item.value.clone())).collect()
     }
 
     /// The character that a preview starts with. Reactive.

@@ -1,6 +1,6 @@
 //! A hook as one sentence.
 
-use super::{Names, Node, control::words, schedule, text};
+use super::{Names, Node, asking::dice, control::words, schedule, text};
 use crate::prelude::*;
 use cuecard::{
     catalog::{self, CHANNELS, Choice, Control, FIELDS, MOODS, TRIGGER_MODES, Thing, WEEKDAYS},
@@ -133,6 +133,14 @@ pub fn condition(key: &str, expected: &Value, names: Names) -> String {
             let each = levels.iter().map(|(field, level)| phrase(&named(FIELDS, field), stress(&text(level))));
             each.collect::<Vec<_>>().join(tr(" and ", "，且"))
         }
+        (Control::VariableLevels | Control::VariableValues | Control::TierNames, Value::Object(entries)) => {
+            let entry = |(field, wanted): (&String, &Value)| {
+                let name = names.of_number(&if key == "tier_is" { field.clone() } else { format!("vars.{field}") });
+                let subject = if key == "tier_is" { trf!("the tier of {name}", "{name}的等级") } else { name };
+                phrase(&subject, stress(&clip(&text(wanted), 60)))
+            };
+            entries.iter().map(entry).collect::<Vec<_>>().join(tr(" and ", "，且"))
+        }
         _ if key == "chance" => {
             phrase(subject, stress(&format!("{}%", number(lenient::number(expected).unwrap_or_default() * 100.0))))
         }
@@ -156,13 +164,39 @@ fn group(node: &Node, hook: &Value, names: Names) -> String {
     node.members().iter().map(member).collect::<Vec<_>>().join(word)
 }
 
+/// An amount that is a dice roll or a formula.
+fn computed(amount: &Value) -> Option<String> {
+    Some(stress(&match dice(amount).map(|ends| ends.map(|end| end.map_or("…".into(), number))) {
+        Some([from, to]) => trf!("a roll of {from} to {to}", "{from} 到 {to} 的随机数"),
+        None => plain(&clip(formula(amount)?, 60)),
+    }))
+}
+
+fn length_of_time(seconds: &Value) -> String {
+    match computed(seconds) {
+        Some(seconds) => trf!("{seconds} seconds", "{seconds}秒"),
+        None => stress(&time::duration(lenient::number(seconds).unwrap_or_default())),
+    }
+}
+
+fn branch(action: &Value, names: Names) -> String {
+    let conditions =
+        Some(group(&Node::read(action), action, names)).filter(|text| !text.is_empty()).unwrap_or("…".into());
+    let [then, otherwise] = ["then", "else"].map(|side| actions(&action[side], names));
+    if action["else"].as_array().is_none_or(Vec::is_empty) {
+        trf!("(if {conditions}, {then})", "（如果{conditions}，就{then}）")
+    } else {
+        trf!("(if {conditions}, {then}; otherwise {otherwise})", "（如果{conditions}，就{then}；否则{otherwise}）")
+    }
+}
+
 fn shift(field: &str, by: &Value) -> String {
     let (name, size) = (named(FIELDS, field), lenient::number(by).unwrap_or_default());
     let amount = stress(&if field == "mood" { named(MOODS, &text(by)) } else { number(size.abs()) });
     match field {
         "mood" => trf!("set the mood to {amount}", "把心情设为{amount}"),
         _ if formula(by).is_some() => {
-            let amount = stress(&plain(&clip(&text(by), 60)));
+            let amount = computed(by).unwrap_or_default();
             trf!("change {name} by {amount}", "把{name}改变{amount}")
         }
         _ if size < 0.0 => trf!("lower {name} by {amount}", "把{name}减少{amount}"),
@@ -197,18 +231,31 @@ fn action(action: &Value, names: Names) -> Vec<String> {
         "world_book_add" => trf!("add {first} to a world book", "把{first}写进世界书"),
         "var_set" => trf!("set {first} to {second}", "把变量{first}设为{second}"),
         "var_add" => {
-            shift(&format!("“{}”", text(&param(0))), Some(&param(1)).filter(|by| !by.is_null()).unwrap_or(&json!(1)))
+            let name = names.of_number(&format!("vars.{}", text(&param(0))));
+            shift(&format!("“{name}”"), Some(&param(1)).filter(|by| !by.is_null()).unwrap_or(&json!(1)))
         }
         "emit_event" => trf!("raise the event {first}", "发出事件{first}"),
         "webhook" => trf!("call {first}", "调用{first}"),
         "reply_replace" => trf!("replace {first} with {second} in the reply", "把回复里的{first}换成{second}"),
         "block" => trf!("block the turn and answer {first}", "拦截本轮并回复{first}"),
+        "delay" if param(0).is_null() && !param(1).is_null() => trf!("wait until {second}", "等到{second}"),
         "delay" => {
-            let pause = stress(&match formula(&param(0)).map(|seconds| plain(&clip(seconds, 60))) {
-                Some(seconds) => trf!("{seconds} seconds", "{seconds}秒"),
-                None => time::duration(lenient::number(&param(0)).unwrap_or_default()),
-            });
+            let pause = length_of_time(&param(0));
             trf!("wait {pause}", "等待{pause}")
+        }
+        "let" => {
+            let value = computed(&param(1)).unwrap_or(second);
+            trf!("let {first} be {value}", "记下{first}为{value}")
+        }
+        "if" => branch(action, names),
+        "stop" => tr("skip later hooks", "跳过之后的钩子").into(),
+        "mute" => {
+            let pause = length_of_time(&param(0));
+            trf!("ignore the user for {pause}", "在{pause}内不理用户")
+        }
+        "leaderboard" => {
+            let field = stress(&names.of_number(&text(&param(0))));
+            trf!("rank the users by {field}", "按{field}生成排行榜")
         }
         _ => {
             let kind = quote(&action["type"]);
@@ -243,6 +290,7 @@ pub fn limits(hook: &Value) -> Vec<String> {
             .map(|s| stress(&time::duration(s)))
             .map(|gap| trf!("at least {gap} apart", "至少间隔{gap}")),
         positive("daily_limit").map(|n| stress(&number(n))).map(|n| trf!("at most {n} a day", "每天最多{n} 次")),
+        (hook["cron_per"] == "user").then(|| tr("once for each user", "每位用户各一次").into()),
         channels("channels").map(|names| trf!("only on {names}", "仅限{names}")),
         channels("deny_channels").map(|names| trf!("never on {names}", "不用于{names}")),
     ];
@@ -262,7 +310,16 @@ pub fn hook(hook: &Value, names: Names) -> String {
     }
     parts.push(format!("{}{}", tr("", "就"), actions(&hook["actions"], names)));
     let (main, limits) = (parts.join(tr(", ", "，")), limits(hook).join(tr(", ", "，")));
-    if limits.is_empty() { trf!("{main}.", "{main}。") } else { trf!("{main} ({limits}).", "{main}（{limits}）。") }
+    let main = if limits.is_empty() {
+        trf!("{main}.", "{main}。")
+    } else {
+        trf!("{main} ({limits}).", "{main}（{limits}）。")
+    };
+    if hook["when_spent"].as_array().is_none_or(Vec::is_empty) {
+        return main;
+    }
+    let instead = actions(&hook["when_spent"], names);
+    trf!("{main} When that is used up, {instead}.", "{main}次数用完时，{instead}。")
 }
 
 pub fn workflow(workflow: &Value, names: Names) -> String {

@@ -4,10 +4,10 @@ use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::service::Service;
 use crate::state::{self, Changes, Context, Decision, Operation};
-use cuecard::api::{ConversationList, ConversationQuery, Ledger, MarkQuery, Page, Who};
+use cuecard::api::{ConversationList, ConversationQuery, Ledger, MarkQuery, Page, StateAnswer, Who};
 use cuecard::engine::{LoadedState, Owners, clock, decide};
-use cuecard::model::{Event, State, StatePatch};
-use cuecard::{Problem, validate};
+use cuecard::model::{Character, Event, State, StatePatch, Time};
+use cuecard::{Problem, make, validate};
 use cuecard_store::Query;
 use cuecard_store::tables::{claims, ledger, participants, states};
 use std::sync::Arc;
@@ -20,7 +20,7 @@ pub(crate) fn check(who: &Who) -> Result<(), Problem> {
     ])
 }
 
-pub async fn state(service: &Service, caller: &Caller, who: &Who) -> Result<State> {
+pub async fn state(service: &Service, caller: &Caller, who: &Who) -> Result<StateAnswer> {
     caller.check_character(&who.character_id)?;
     let slots = states::load(&who.character_id, &Owners::of(&who.user_id, &who.conversation_id));
     let (slots, channels) =
@@ -29,18 +29,32 @@ pub async fn state(service: &Service, caller: &Caller, who: &Who) -> Result<Stat
     let verdicts = channels.iter().flatten().map(|channel| caller.check_channel(channel));
     verdicts.reduce(Result::or).unwrap_or(Ok(()))?;
     let library = service.library();
-    Ok(LoadedState::open(slots, library.characters.get(&who.character_id).map(Arc::as_ref), clock::now()).state)
+    let (character, now) = (library.characters.get(&who.character_id).map(Arc::as_ref), clock::now());
+    Ok(describe(LoadedState::open(slots, character, now), character, now))
+}
+
+fn describe(loaded: LoadedState, character: Option<&Character>, now: Time) -> StateAnswer {
+    let all = character.map(|character| character.tiers.clone()).unwrap_or_default();
+    let tiers =
+        all.iter().filter_map(|(field, _)| Some((field.into(), all.of(field, &loaded.state)?.name.clone()))).collect();
+    make!(StateAnswer { tiers, muted_until: loaded.mute(now).map(|mute| mute.until), state: loaded.state })
 }
 
 /// Sets the patch's values, and runs no hook.
 pub async fn set_state(service: &Service, who: Who, patch: StatePatch) -> Result<State> {
     check(&who)?;
-    state::run(service, SetState { who, patch }, None).await
+    state::run(service, SetState { who, patch: Some(patch) }, None).await
+}
+
+pub async fn unmute(service: &Service, who: Who) -> Result<()> {
+    check(&who)?;
+    state::run(service, SetState { who, patch: None }, None).await.map(drop)
 }
 
 struct SetState {
     who: Who,
-    patch: StatePatch,
+    /// Nothing ends the user's mute.
+    patch: Option<StatePatch>,
 }
 
 impl Operation for SetState {
@@ -57,7 +71,10 @@ impl Operation for SetState {
 
     fn decide(&self, context: Context, (): &()) -> Decision<State> {
         let lookup = context.lookup();
-        let outcome = decide::edit(context.setup(&lookup), &self.patch).map_err(Error::from)?;
+        let outcome = match &self.patch {
+            Some(patch) => decide::edit(context.setup(&lookup), patch).map_err(Error::from)?,
+            None => decide::unmute(context.setup(&lookup)),
+        };
         let (state, mut changes) = (outcome.state.clone(), Changes::new(&context));
         changes.conclude(outcome, &Event::default());
         changes.statements.push(participants::introduce(&self.who));
@@ -65,8 +82,12 @@ impl Operation for SetState {
     }
 }
 
-pub async fn ledger(service: &Service, who: &Who, page: &Page) -> Result<Ledger> {
-    Ok(service.store.read(ledger::list(who, page)).await?)
+/// An empty `hook_id` lists the changes of every cause.
+pub async fn ledger(service: &Service, who: &Who, hook_id: &str, page: &Page) -> Result<Ledger> {
+    Ok(match hook_id {
+        "" => service.store.read(ledger::list(who, page)).await?,
+        _ => service.store.read(ledger::list_by_hook(hook_id, who, page)).await?,
+    })
 }
 
 pub async fn participants(service: &Service, query: &ConversationQuery) -> Result<ConversationList> {

@@ -3,8 +3,8 @@
 use crate::error::{Error, Result};
 use crate::names;
 use crate::service::Service;
-use crate::state::{self, Context, Stored};
-use crate::{editing, models};
+use crate::state::{self, Context, Needs, Stored};
+use crate::{editing, leaderboard, models};
 use chrono::Datelike;
 use cuecard::api::{EventAnswer, EventRequest, TestRequest};
 use cuecard::engine::custom::{Answers, Call};
@@ -45,7 +45,7 @@ pub async fn test(service: &Service, request: TestRequest) -> Result<EventAnswer
     names::resolve(service, &mut event.character_id).await?;
 
     let (who, now) = (state::who(&event), request.now.unwrap_or_else(clock::now));
-    let stored = service.store.load(Stored::load(&who, true, now)).await?;
+    let stored = service.store.load(Stored::load(&who, Needs::ALL, now)).await?;
     let time = (minute.is_some() || weekday.is_some()).then_some(Pretend { minute, weekday });
     let TestRequest { state, turn_count, force, ask_model, .. } = request;
     let dry = DryRun { state, turn_count, time, force, ask_model, used: None };
@@ -65,6 +65,10 @@ pub async fn test(service: &Service, request: TestRequest) -> Result<EventAnswer
                 let answer = models::ask_helper(service, &question.prompt, &who, "").await;
                 answers.note(question, answer.map_err(|error| error.to_string()));
             }
+            Err(Call::Leaderboard(query)) => {
+                let rows = leaderboard::rank(service, &query).await?;
+                answers.note_leaderboard(query, rows);
+            }
             Err(Call::Action(_)) => return Err(Error::internal("a dry run called an action")),
         }
     };
@@ -83,13 +87,7 @@ pub async fn test(service: &Service, request: TestRequest) -> Result<EventAnswer
 fn drafts(service: &Service, hooks: &[Value]) -> Result<Rules> {
     let mut rules = Rules::default();
     for (index, json) in hooks.iter().enumerate() {
-        let mut checked = editing::hooks::checked(service, json);
-        checked.problems =
-            checked.problems.into_iter().map(|problem| problem.under(&format!("/hooks/{index}"))).collect();
-        let (mut hook, _) = checked.accept(false)?;
-        if hook.id.is_empty() {
-            hook.id = format!("draft_{index}");
-        }
+        let hook = editing::hooks::draft(service, json, &format!("/hooks/{index}"), &format!("draft_{index}"))?;
         rules.insert(Rule::new(hook, index as i64));
     }
     Ok(rules)

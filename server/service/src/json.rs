@@ -225,6 +225,20 @@ pub fn object(value: Value) -> Object {
     }
 }
 
+/// The pointer of each action of this type in these lists of a hook or a workflow, and in their branches.
+pub(crate) fn actions_of_type(owner: &Value, lists: &[&str], kind: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    for list in lists {
+        for (index, action) in owner[list].as_array().into_iter().flatten().enumerate() {
+            let (own_kind, path) = (action["type"].as_str().unwrap_or_default().trim(), format!("/{list}/{index}"));
+            let inner = if own_kind == "if" { actions_of_type(action, &["then", "else"], kind) } else { Vec::new() };
+            found.extend((own_kind == kind).then(|| path.clone()));
+            found.extend(inner.into_iter().map(|inner| format!("{path}{inner}")));
+        }
+    }
+    found
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use chrono_tz::Tz;
 use cuecard::api::Who;
 use cuecard::engine::{Rule, clock};
-use cuecard::model::{Event, Time};
+use cuecard::model::{CronPer, Event, Time};
 use cuecard::{catalog, make};
 use cuecard_store::tables::jobs::{self, Kind, NewJob};
 use cuecard_store::{Commit, Statement, digest};
@@ -51,7 +51,12 @@ pub fn timer_event(kind: Kind, who: Who, group_id: &str, channel: &str) -> Event
     })
 }
 
-/// A hook has one timer of a kind in each chat. `write` says what becomes of one that is there.
+/// Whether timers of this kind go off once for each user, and not once in each chat.
+pub fn is_per_user(kind: Kind, rule: &Rule) -> bool {
+    kind == Kind::Tick && rule.hook.cron_per == Some(CronPer::User)
+}
+
+/// A hook has one timer of a kind in each chat, or for each user. `write` says what becomes of one that is there.
 pub fn set_timer(
     kind: Kind,
     rule: &Rule,
@@ -64,7 +69,10 @@ pub fn set_timer(
         Kind::Cron => "cron",
         _ => "tick",
     };
-    let (id, hook_id) = (&format!("{name}:{}:{}", rule.hook.id, chat_of(event)), &rule.hook.id);
+    let Event { character_id, user_id, .. } = event;
+    let whose =
+        if is_per_user(kind, rule) && !user_id.is_empty() { digest(&[character_id, user_id]) } else { chat_of(event) };
+    let (id, hook_id) = (&format!("{name}:{}:{whose}", rule.hook.id), &rule.hook.id);
     write(&NewJob { id, kind, hook_id, holder: "", target: "", event, due, body: event })
 }
 

@@ -73,6 +73,6 @@ impl TestService {
     }
 
     pub async fn state(&self, who: Value) -> State {
-        characters::state(self, &Caller::admin(), &read::<Who>(who)).await.unwrap()
+        characters::state(self, &Caller::admin(), &read::<Who>(who)).await.unwrap().state
     }
 }

@@ -86,15 +86,21 @@ impl Operation for Spread {
 
     async fn load<Q: Query>(&self, service: &Service, common: Q) -> Result<(Q::Output, Self::Loaded)> {
         let library = service.refresh().await?;
-        let mut page = None;
-        if let Some((sweep, rule)) = self.sweep.as_ref().zip(library.rules.get(&self.job.hook_id)) {
+        let (mut chats, mut users) = (None, None);
+        if let Some((sweep, rule)) = self.sweep.as_ref().zip(library.rules.get(&self.job.hook_id))
+            && let Some(since) = active_since(rule, sweep)
+        {
             let mut hook = rule.hook.clone();
             names::resolve(service, &mut hook.character_id).await?;
-            page =
-                active_since(rule, sweep).map(|since| participants::active(&hook, since, &sweep.after, CHATS_AT_ONCE));
+            if schedule::is_per_user(sweep.sets, rule) {
+                users = Some(participants::active_users(&hook, since, &sweep.after, CHATS_AT_ONCE));
+            } else {
+                chats = Some(participants::active(&hook, since, &sweep.after, CHATS_AT_ONCE));
+            }
         }
-        let (common, still_waits, page) = service.store.read((common, jobs::still_waits(&self.job), page)).await?;
-        Ok((common, still_waits.then(|| page.unwrap_or_default())))
+        let query = (common, jobs::still_waits(&self.job), chats, users);
+        let (common, still_waits, chats, users) = service.store.read(query).await?;
+        Ok((common, still_waits.then(|| chats.or(users).unwrap_or_default())))
     }
 
     fn decide(&self, context: Context, page: &Self::Loaded) -> Decision<()> {

@@ -21,7 +21,6 @@ pub use digest::digest;
 pub use error::{Error, Result, causes};
 pub use postgres::PostgresUrl;
 pub use query::{Commit, Paged, Query, Statement};
-pub use upgrade::hooks::{NEW_CONDITION, switch_off_if_awakened};
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -2,13 +2,15 @@
 
 use crate::{
     prelude::*,
-    rule::{Node, text},
+    rule::{Node, text, with_branches},
 };
 use cuecard::catalog::{self, Stage};
 
 /// Whether a run of the hook could put a question to the helper model itself.
 pub fn asks_model(hook: &Value) -> bool {
-    questions(hook) > 0 || hook["actions"].as_array().into_iter().flatten().any(|action| action["type"] == "ask")
+    let lists = [&hook["actions"], &hook["when_spent"]].into_iter().filter_map(Value::as_array);
+    questions(hook) > 0
+        || lists.flatten().flat_map(with_branches).any(|action| action["type"] == "ask" || questions(action) > 0)
 }
 
 /// How many different questions its judges ask.

@@ -1,8 +1,10 @@
 //! The builder: a hook's form beside a preview of what it would do.
 
+mod backtest;
 mod cost;
 mod history;
 mod preview;
+mod revert;
 mod scenario;
 
 use crate::{
@@ -34,7 +36,7 @@ fn builder(editor: Editor) -> AnyView {
         let switch = rule::control(tr("Enabled", "启用"), "", param.control, editor.draft.param("", param), true);
         view! { <label class="row enabled">{switch}{tr("Enabled", "启用")}</label> }
     });
-    let buttons = [switch.into_any(), history::button(editor)].into_any();
+    let buttons = [switch.into_any(), revert::button(editor), history::button(editor)].into_any();
     view! {
         {editor.head(buttons)}
         <div class="builder">{editor.body(move |editor| form(editor.draft, preview))}{preview.view()}</div>
@@ -58,9 +60,9 @@ fn form(draft: Draft, preview: Preview) -> AnyView {
         <div class="steps">
             {draft.problems("", move |key| !placed(key))}
             {rule::step("when", tr("When", "当"), trigger(draft))}
-            {rule::step("if", tr("If", "如果"), [rule::conditions(draft, preview.verdicts()), cost].into_any())}
-            {rule::step("then", tr("Then", "就"), rule::actions(draft, "/actions"))}
-            {rule::step("more", tr("Limits", "限制"), limits(draft))}
+            {rule::step("if", tr("If", "如果"), [rule::conditions(draft, "", preview.verdicts()), cost].into_any())}
+            {rule::step("then", tr("Then", "就"), rule::actions(draft, "/actions", preview.verdicts()))}
+            {rule::step("more", tr("Limits", "限制"), limits(draft, preview))}
         </div>
     }
     .into_any()
@@ -94,6 +96,7 @@ fn trigger(draft: Draft) -> AnyView {
         <div class="params">
             {shown_if("cron", "/event", catalog::CRON)}
             {shown_if("idle_s", "/event", catalog::IDLE)}
+            {shown_if("cron_per", "/event", catalog::CRON)}
             {shown_if("active_within_days", "/event", catalog::CRON)}
         </div>
         <div class="params scope">
@@ -108,7 +111,7 @@ fn trigger(draft: Draft) -> AnyView {
     .into_any()
 }
 
-fn limits(draft: Draft) -> AnyView {
+fn limits(draft: Draft, preview: Preview) -> AnyView {
     let advanced = HOOK_FIELDS.iter().filter(|param| param.advanced);
     let (repeats, rest): (Vec<&Param>, Vec<&Param>) =
         advanced.partition(|param| ["trigger_mode", "cooldown_s", "daily_limit"].contains(&param.key));
@@ -116,8 +119,20 @@ fn limits(draft: Draft) -> AnyView {
     let folded = channels.chain(rest.into_iter().map(|param| (String::new(), param))).collect();
     view! {
         <div class="params">{repeats.into_iter().map(|param| draft.field("", param, false)).collect_view()}</div>
+        {catalog::hook_field("when_spent").map(|param| when_spent(draft, param, preview))}
         {draft.folded(tr("Channels, priority, timeout and retries", "频道、优先级、超时和重试"), folded)}
         {draft.problems("/permissions", |key| PERMISSION_FIELDS.iter().all(|param| param.key != key))}
     }
     .into_any()
+}
+
+/// Offered once the hook has a limit that can be used up.
+fn when_spent(draft: Draft, param: &'static Param, preview: Preview) -> AnyView {
+    let has_limit = move |key| catalog::hook_field(key).is_some_and(|limit| draft.is_set("", limit));
+    let is_shown = move || ["trigger_mode", "cooldown_s", "daily_limit", param.key].into_iter().any(has_limit);
+    let (label, verdicts) = (param.label.get(lang()), preview.verdicts());
+    when(is_shown, move || {
+        let actions = rule::actions(draft, &rule::child("", param.key), verdicts);
+        view! { <div class="spent" role="group" aria-label=label><span class="label" aria-hidden="true">{label}</span>{actions}</div> }.into_any()
+    })
 }

@@ -1,13 +1,13 @@
 //! The live preview: the real engine run on the draft, and buttons that fire the saved hook.
 
-use super::{cost, scenario::Scenario};
+use super::{backtest, cost, scenario::Scenario};
 use crate::{
     prelude::*,
     rule::{Editor, Names},
     runs,
 };
 use cuecard::{
-    api::{EventAnswer, EventDetail, EventList, PastEvent, Planned},
+    api::{EventAnswer, EventDetail, EventList, PastEvent},
     catalog,
     model::{ConditionTrace, Gate, Trace},
 };
@@ -28,10 +28,25 @@ pub struct Preview {
     outcome: RwSignal<Option<Result<Outcome, String>>>,
 }
 
+impl Outcome {
+    /// Those of the hook's conditions, and those of each `if` that the run came to, by their pointers into the hook.
+    fn verdicts(&self) -> Vec<ConditionTrace> {
+        let mut all = self.trace.conditions.clone();
+        for result in self.run.logs.iter().flat_map(|log| &log.results) {
+            let list = if result.path.starts_with("when_spent") { "" } else { "/actions" };
+            for mut row in result.conditions.iter().cloned() {
+                row.path = format!("{list}/{}{}", result.path.replace('.', "/"), row.path);
+                all.push(row);
+            }
+        }
+        all
+    }
+}
+
 async fn dry_run(mut request: Value) -> Result<Outcome, Failure> {
     let mut run: EventAnswer = api::read(&api::post("/api/hooks/test", &request).await?);
     let trace = run.trace.take().into_iter().flatten().next().unwrap_or_default();
-    if !trace.fired {
+    if !trace.fired && !run.logs.iter().any(|log| log.spent) {
         request["force"] = true.into();
         run = api::read(&api::post("/api/hooks/test", &request).await?);
     }
@@ -77,10 +92,7 @@ impl Preview {
     }
 
     pub fn verdicts(self) -> Signal<Vec<ConditionTrace>> {
-        Memo::new(move |_| {
-            self.outcome.read().iter().flatten().flat_map(|outcome| outcome.trace.conditions.clone()).collect()
-        })
-        .into()
+        Memo::new(move |_| self.outcome.read().iter().flatten().flat_map(Outcome::verdicts).collect()).into()
     }
 
     pub fn view(self) -> AnyView {
@@ -90,7 +102,9 @@ impl Preview {
             Some(Err(cause)) => [note("ruling", tr("No preview yet", "暂时无法预览")), note("muted", cause)].into_any(),
             Some(Ok(outcome)) => result(outcome, names),
         };
-        let rolls = move || self.verdicts_hold("chance");
+        let has_dice =
+            |hook: &Value| ["\"chance\"", "random(", "pick("].iter().any(|sign| hook.to_string().contains(sign));
+        let rolls = move || self.editor.draft.json.with(has_dice);
         let roll = move || {
             view! { <Button class="small" icon=icons::REFRESH label=tr("Roll again", "再掷一次") on_click=move || self.scenario.roll() /> }.into_any()
         };
@@ -99,7 +113,7 @@ impl Preview {
                 <header><h2>{tr("Try it", "试一试")}</h2>{note("help", tr("Live, and changes nothing", "实时预览，不会改变任何东西"))}</header>
                 <div class="card-body">
                     {self.scenario.view(self.verdicts())}
-                    <div class="row">{self.recent()}{when(rolls, roll)}{self.ask_model()}</div>
+                    <div class="row">{self.recent()}{when(rolls, roll)}{self.ask_model()}{backtest::button(self.editor)}</div>
                 </div>
                 <div class="result">{dynamic(result)}</div>
                 {self.fire()}
@@ -130,10 +144,6 @@ impl Preview {
                 .into_any()
         };
         when(move || self.editor.draft.json.with(cost::asks_model), button)
-    }
-
-    fn verdicts_hold(self, key: &str) -> bool {
-        self.outcome.read().iter().flatten().any(|outcome| outcome.trace.conditions.iter().any(|row| row.key == key))
     }
 
     /// Takes the scenario from a real event: the one that the query names, or one picked from the latest.
@@ -207,13 +217,6 @@ impl Preview {
     }
 }
 
-fn planned(planned: &Planned) -> AnyView {
-    let label = catalog::action_info(&planned.action).map_or(planned.action.as_str(), |info| info.label.get(lang()));
-    let text =
-        planned.text.parse().ok().filter(|_| planned.action == "delay").map_or(planned.text.clone(), time::duration);
-    runs::passage(label, &text)
-}
-
 fn result(Outcome { trace, run }: &Outcome, names: Names) -> AnyView {
     let (class, verdict, heading) = match trace.fired {
         true => ("ruling good", tr("Would fire", "会触发"), tr("What it does", "它会这样做")),
@@ -222,6 +225,9 @@ fn result(Outcome { trace, run }: &Outcome, names: Names) -> AnyView {
             tr("Up to the model", "取决于模型的回答"),
             tr("What it would do if it fired", "如果触发，它会这样做"),
         ),
+        false if run.logs.iter().any(|log| log.spent) => {
+            ("ruling", tr("Used up", "次数已用完"), tr("What it does instead", "它会改为这样做"))
+        }
         false => {
             ("ruling bad", tr("Would not fire", "不会触发"), tr("What it would do if it fired", "如果触发，它会这样做"))
         }
@@ -235,15 +241,16 @@ fn result(Outcome { trace, run }: &Outcome, names: Names) -> AnyView {
     // Without the model, an `ask` shows among what is planned, and its lack of an answer is no fault.
     let is_unasked = run.planned.iter().any(|planned| planned.action == "ask");
     let asked = log.asked.iter().filter(|_| !is_unasked).map(runs::asked).collect_view();
-    let shows_error = (log.actions_executed > 0 || trace.fired) && !is_unasked;
+    let shows_error = (log.actions_executed > 0 || trace.fired || log.spent) && !is_unasked;
     view! {
         <p class=class role="status">{icon(symbol)}{verdict}</p>
         {runs::reason(trace)}
         {runs::checks(&trace.conditions, names)}
         <div class="effects" data-heading=heading>
             {asked}
+            {log.results.iter().map(|result| runs::action_result(result, names)).collect_view()}
             {runs::effects(&run.effects)}
-            {run.planned.iter().map(planned).collect_view()}
+            {run.planned.iter().map(runs::planned).collect_view()}
             {note("problem bad", if shows_error { log.error } else { String::new() })}
         </div>
     }

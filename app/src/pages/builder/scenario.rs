@@ -31,10 +31,19 @@ pub struct Scenario {
     names: Names,
 }
 
-/// Each condition's key and value.
+/// Each condition's key and value, those of the hook first and then those of its `if` actions.
 fn conditions(hook: &Value) -> Vec<(String, Value)> {
-    let leaf = |leaf: &Node| (leaf.key.clone(), hook.pointer(&leaf.path).cloned().unwrap_or_default());
-    Node::read(hook).leaves().into_iter().map(leaf).collect()
+    let of = |owner: &Value| {
+        let leaf = |leaf: &Node| (leaf.key.clone(), owner.pointer(&leaf.path).cloned().unwrap_or_default());
+        Node::read(owner).leaves().into_iter().map(leaf).collect::<Vec<_>>()
+    };
+    let actions = hook["actions"].as_array().into_iter().flatten().flat_map(rule::with_branches);
+    [hook].into_iter().chain(actions).flat_map(of).collect()
+}
+
+/// The value of the first condition with this key, or null.
+fn wanted(hook: &Value, key: &str) -> Value {
+    conditions(hook).into_iter().find(|(held, _)| held == key).unwrap_or_default().1
 }
 
 /// Each watched field, with a change that crosses its level: the old value and the new.
@@ -84,6 +93,15 @@ fn knobs(hook: &Value) -> Vec<Knob> {
             knobs.push(knob(&state_path(field), &runs::field_label(field), level(field), written.contains(field)));
         }
     }
+    for (key, variables) in conditions.iter().filter(|(key, _)| key.starts_with("var_")) {
+        for (name, _) in variables.as_object().into_iter().flatten() {
+            let (path, control) =
+                (rule::child("/state/vars", name), if key == "var_is" { Control::Scalar } else { level("") });
+            if knobs.iter().all(|knob| knob.path != path) {
+                knobs.push(knob(&path, name, control, true));
+            }
+        }
+    }
     let limited = hook["permissions"].as_object().is_some_and(|lists| lists.values().any(|list| *list != json!([])));
     let pattern = text(&hook["event"]);
     knobs.extend([
@@ -91,7 +109,9 @@ fn knobs(hook: &Value) -> Vec<Knob> {
             "/payload/message",
             tr("Message", "消息"),
             Control::Line,
-            asks("message_contains") || asks("message_matches") || quotes("message") || super::cost::asks_model(hook),
+            ["command", "message_contains", "message_matches"].into_iter().any(asks)
+                || quotes("message")
+                || super::cost::asks_model(hook),
         ),
         knob("/payload/reply", tr("Reply", "回复"), Control::Line, written.contains("reply_") || quotes("reply")),
         knob("/time", tr("Time", "时间"), Control::TimeRange, asks("time_range")),
@@ -157,6 +177,15 @@ impl Scenario {
         if pattern == catalog::MODEL_FAILED {
             request["payload"] =
                 json!({ "channel": "web", "error": "the model did not answer", "error_zh": "模型没有回答" });
+        }
+        if pattern == catalog::TIER_CHANGED {
+            let tier = wanted(&hook, "tier_is").as_object().and_then(|tiers| tiers.clone().into_iter().next());
+            let (field, new) = tier.unwrap_or(("affection".into(), tr("Friend", "朋友").into()));
+            overlay(&mut request["payload"], &json!({ "field": field, "new": new, "rising": true }));
+        }
+        let command = wanted(&hook, "command");
+        if let Some(word) = command[0].as_str().or(command.as_str()) {
+            request["payload"]["message"] = word.into();
         }
         // A conversation of each user's own, or trying another user would share the first one's mood.
         request["conversation_id"] =
@@ -243,7 +272,7 @@ impl Scenario {
             value
                 .or_else(|| {
                     real(if from == "/time" { "time_range" } else { "weekday_in" })
-                        .filter(|_| !from.starts_with("/payload"))
+                        .filter(|_| ["/time", "/weekday"].contains(&from.as_str()))
                 })
                 .unwrap_or_default()
         };

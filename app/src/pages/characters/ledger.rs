@@ -61,6 +61,7 @@ fn cause(change: &Change) -> &str {
         ChangeSource::Model => tr("The model's own report", "模型自报"),
         ChangeSource::Admin => tr("Set by hand", "手动修改"),
         ChangeSource::Undo => tr("Taken back with its turn", "随那轮对话一起撤回"),
+        ChangeSource::Revert => tr("Reverted", "已撤销钩子的影响"),
         _ if change.hook_name.is_empty() => &change.hook_id,
         _ => &change.hook_name,
     }

@@ -2,12 +2,15 @@
 
 mod book;
 mod directory;
+mod game;
 mod habits;
 mod ledger;
 mod memories;
 mod opening;
 mod person;
 mod profile;
+mod share;
+mod standing;
 mod state;
 mod talk;
 mod users;
@@ -65,19 +68,22 @@ pub fn detail(id: String) -> AnyView {
     let body = move || {
         let section = section.get();
         untrack(|| match section.as_str() {
+            "game" => game::tab(subject, form),
             "users" => users::tab(subject),
             "chat" => talk.tab(),
             _ => profile::tab(subject, form),
         })
     };
+    // Only a new name redraws the header, which holds a dialog.
+    let name = Memo::new(move |_| subject.name());
     let header = move || {
         let id = subject.id.get_value();
-        view! { <Header title=subject.name() text=format!("ID {id}") back=(tr("Characters", "角色"), "/characters") /> }
+        view! { <Header title=name.get() text=format!("ID {id}") back=(tr("Characters", "角色"), "/characters")>{untrack(|| share::button(subject))}</Header> }
             .into_any()
     };
     view! {
         {dynamic(header)}
-        {tabs("tab", &[("", tr("Profile", "人设")), ("users", tr("Users", "用户")), ("chat", tr("Chat", "聊天"))])}
+        {tabs("tab", &[("", tr("Profile", "人设")), ("game", tr("Game", "游戏")), ("users", tr("Users", "用户")), ("chat", tr("Chat", "聊天"))])}
         {once_loaded(subject.all, move || dynamic(body))}
     }
     .into_any()

@@ -1,6 +1,6 @@
 //! How a character stands with one user: state, variables, ledger and memories, and starting over.
 
-use super::{Subject, href, ledger, memories, state};
+use super::{Subject, href, ledger, memories, standing, state};
 use crate::{
     form::{Form, once_loaded},
     pages::erase::erase_user,
@@ -72,6 +72,7 @@ pub fn page(id: String) -> AnyView {
         {dynamic(header)}
         <div class="person">
             <div class="stack">
+                {standing::card(subject, pair, stored)}
                 <Card title=tr("State", "状态")>
                     {note("help", help)}
                     {once_loaded(stored, move || (state::gauges(form, ""), form.buttons(tr("Save", "保存"), save.into())).into_any())}

@@ -10,8 +10,41 @@ use cuecard::{api::ModelList, model::Stat};
 use gloo_net::http::Method;
 
 pub fn tab(subject: Subject, form: Form) -> AnyView {
+    required(subject, move || editor(subject, form))
+}
+
+/// Draws a tab that edits the profile or, while there is none, offers to write one.
+pub fn required(subject: Subject, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
     let missing = move || subject.profile.with(Value::is_null);
-    (when(missing, move || offer(subject)), when(move || !missing(), move || editor(subject, form))).into_any()
+    (when(missing, move || offer(subject)), when(move || !missing(), draw)).into_any()
+}
+
+fn path(subject: Subject) -> String {
+    format!("/api/characters/{}", api::encode(&subject.id.get_value()))
+}
+
+/// Shown while there is something to save.
+pub fn save_bar(subject: Subject, form: Form) -> AnyView {
+    let save = move || {
+        spawn(async move {
+            if form.save(Method::PUT, &path(subject), "character").await.is_some() {
+                notify(tr("Saved", "已保存"));
+                subject.all.reload();
+            }
+        });
+    };
+    when(
+        move || form.unsaved(),
+        move || {
+            view! {
+                <div class="card save-bar">
+                    {note("grow", tr("You have unsaved changes.", "有未保存的修改。"))}
+                    {form.buttons(tr("Save", "保存"), save.into())}
+                </div>
+            }
+            .into_any()
+        },
+    )
 }
 
 fn offer(subject: Subject) -> AnyView {
@@ -37,15 +70,6 @@ fn offer(subject: Subject) -> AnyView {
 }
 
 fn editor(subject: Subject, form: Form) -> AnyView {
-    let path = move || format!("/api/characters/{}", api::encode(&subject.id.get_value()));
-    let save = move || {
-        spawn(async move {
-            if form.save(Method::PUT, &path(), "character").await.is_some() {
-                notify(tr("Saved", "已保存"));
-                subject.all.reload();
-            }
-        });
-    };
     let vars = Memo::new(move |_| form.get("/initial_state/vars"));
     let set_var = Callback::new(move |(name, value): (String, Value)| {
         form.set(&format!("/initial_state/vars/{}", pointer_key(&name)), value);
@@ -67,13 +91,8 @@ fn editor(subject: Subject, form: Form) -> AnyView {
                 {drift(form)}
             </div>
         </div>
-        <div class="row">{delete_button(tr("Delete this character", "删除这个角色"), warning, path(), "/characters")}</div>
-        {when(move || form.unsaved(), move || view! {
-            <div class="card save-bar">
-                {note("grow", tr("You have unsaved changes.", "有未保存的修改。"))}
-                {form.buttons(tr("Save", "保存"), save.into())}
-            </div>
-        }.into_any())}
+        <div class="row">{delete_button(tr("Delete this character", "删除这个角色"), warning, path(subject), "/characters")}</div>
+        {save_bar(subject, form)}
     }
     .into_any()
 }

@@ -184,6 +184,8 @@ fn gauges(answer: &StateAnswer) -> AnyView {
     view! {
         <dl class="standing">
             {fact(runs::field_label("mood"), runs::shown("mood", &state.mood.as_str().into()))}
+            {answer.tiers.iter().map(|(field, name)| fact(runs::field_label(field), name.clone())).collect_view()}
+            {answer.muted_until.map(|until| fact(runs::field_label("mute"), time::stamp(until)))}
             {Stat::ALL.iter().map(gauge).collect_view()}
             {state.vars.iter().map(|(name, value)| fact(name.clone(), runs::shown("", value))).collect_view()}
         </dl>

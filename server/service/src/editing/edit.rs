@@ -86,7 +86,7 @@ impl<'a> Edit<'a> {
     /// Saves a hook as its next revision. A new one keeps the revision and the times that it came with, if any.
     pub async fn save_hook(&mut self, mut hook: Hook) -> Result<Hook> {
         if hook.enabled {
-            hook.extra.remove(cuecard_store::NEW_CONDITION);
+            hook.extra.remove(cuecard::validate::NEW_CONDITION);
         }
         let mut is_recorded = false;
         match self.library.rules.get(&hook.id).cloned() {

@@ -43,7 +43,7 @@ pub async fn list(service: &Service, query: &HookQuery) -> Result<HookList> {
 fn mentions(hook: &Hook, wanted: &str) -> bool {
     let holds = |text: &String| text.to_lowercase().contains(wanted);
     [&hook.id, &hook.name, &hook.description, &hook.event].into_iter().any(holds)
-        || holds(&json::text(&(&hook.conditions, &hook.actions)))
+        || holds(&json::text(&(&hook.conditions, &hook.actions, hook.when_spent.as_slice())))
 }
 
 pub async fn create(service: &Service, body: Value, strict: bool) -> Result<Saved<Hook>> {
@@ -63,6 +63,17 @@ pub async fn update(service: &Service, id: &str, body: Value, query: &SaveQuery)
 /// Checks a hook as a save would.
 pub fn checked(service: &Service, json: &Value) -> Checked<Hook> {
     read(service, &service.library(), json)
+}
+
+/// A hook that is tried and not saved. `path` is its place in the request, and `id` stands in if it has none.
+pub(crate) fn draft(service: &Service, json: &Value, path: &str, id: &str) -> Result<Hook> {
+    let mut checked = checked(service, json);
+    checked.problems = checked.problems.into_iter().map(|problem| problem.under(path)).collect();
+    let (mut hook, _) = checked.accept(false)?;
+    if hook.id.is_empty() {
+        hook.id = id.into();
+    }
+    Ok(hook)
 }
 
 pub fn validate(service: &Service, json: &Value) -> Validation {

@@ -15,9 +15,8 @@ const SLOTS_AT_ONCE: u32 = 200;
 pub fn revisions(before: &Library, after: &Library, edited_hooks: &BTreeSet<String>) -> HashMap<String, Revision> {
     let mut ids: BTreeSet<&str> = edited_hooks.iter().map(String::as_str).collect();
     if before.workflows.iter().any(|old| after.workflows.get(&old.id).is_none_or(|new| **new != *old)) {
-        let callers = before
-            .rules
-            .select(|rule| rule.hook.actions.iter().any(|action| matches!(action, Action::Workflow { .. })));
+        let callers =
+            before.rules.select(|rule| rule.hook.all_actions().any(|action| matches!(action, Action::Workflow { .. })));
         ids.extend(callers.into_iter().map(|rule| rule.hook.id.as_str()));
     }
     let written =

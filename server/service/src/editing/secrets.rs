@@ -2,37 +2,35 @@
 
 use crate::error::{Error, Result};
 use crate::library::{Draft, Secret};
-use crate::token;
+use crate::{json, token};
 use cuecard::validate::SECRET_REFERENCE;
 use cuecard::{Problem, lenient, say};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
 
-/// Leaves a reference in place of each secret among the actions in `field`. Warns of references to secrets that this
-/// database does not hold.
+/// Leaves a reference in place of each secret among the actions in these fields. Warns of references to secrets that
+/// this database does not hold.
 pub fn seal<T: Serialize + DeserializeOwned>(
     draft: &mut Draft,
     thing: T,
-    field: &str,
+    fields: &[&str],
     warnings: &mut Vec<Problem>,
 ) -> Result<T> {
     let (mut json, mut is_sealed) = (json!(thing), false);
-    for (index, action) in json[field].as_array_mut().into_iter().flatten().enumerate() {
-        let is_webhook = action["type"].as_str().is_some_and(|kind| kind.trim() == "webhook");
-        let Some(secret) = lenient::text(&action["secret"]).filter(|secret| is_webhook && !secret.is_empty()) else {
-            continue;
-        };
+    for path in json::actions_of_type(&json, fields, "webhook") {
+        let Some(place) = json.pointer_mut(&format!("{path}/secret")) else { continue };
+        let Some(secret) = lenient::text(place).filter(|secret| !secret.is_empty()) else { continue };
         if !secret.starts_with(SECRET_REFERENCE) {
             let held = draft.library.secrets.find(|held| held.secret == secret).map(|held| held.reference.clone());
             let reference = held.map_or_else(|| token::random(SECRET_REFERENCE), Ok)?;
             draft.put(&Secret { reference: reference.clone(), secret });
-            (action["secret"], is_sealed) = (reference.into(), true);
+            (*place, is_sealed) = (reference.into(), true);
         } else if draft.library.secrets.get(&secret).is_none() {
             let message = say!(
                 "this webhook's secret is not stored here; enter it again",
                 "这里没有保存该 Webhook 的密钥，请重新填写"
             );
-            warnings.push(Problem::new(&format!("/{field}/{index}/secret"), "missing_secret", message));
+            warnings.push(Problem::new(&format!("{path}/secret"), "missing_secret", message));
         }
     }
     if is_sealed { serde_json::from_value(json).map_err(Error::internal) } else { Ok(thing) }

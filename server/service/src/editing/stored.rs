@@ -122,7 +122,7 @@ impl Stored for Hook {
             );
             checked.warnings.insert(0, Problem::new("/unreadable", "unreadable", message));
         }
-        if let Some(key) = json[cuecard_store::NEW_CONDITION].as_str().filter(|_| json["enabled"] == false) {
+        if let Some(key) = json[cuecard::validate::NEW_CONDITION].as_str().filter(|_| json["enabled"] == false) {
             let message = say!(
                 "the upgrade switched this hook off: it never fired, and \"{key}\" has since become a real condition",
                 "升级时停用了这个钩子：它从未触发过，而“{key}”现在已是有效的条件"
@@ -137,8 +137,8 @@ impl Stored for Hook {
     }
 
     fn settle(self, edit: &mut Edit, old: Option<&Self>, warnings: &mut Vec<Problem>) -> Result<Self> {
-        let has_webhook = self.actions.iter().any(|action| matches!(action, Action::Webhook { .. }));
-        let mut hook = if has_webhook { seal(edit, self, "actions", warnings)? } else { self };
+        let has_webhook = self.all_actions().any(|action| matches!(action, Action::Webhook { .. }));
+        let mut hook = if has_webhook { seal(edit, self, &["actions", "when_spent"], warnings)? } else { self };
         let name = &hook.character_id;
         let is_shared = |named: &&Arc<Character>| named.id != *name && edit.library.id_for_name(name).is_none();
         if let Some(Character { id, .. }) = edit.library.character(name).filter(is_shared).map(AsRef::as_ref) {
@@ -182,7 +182,7 @@ impl Stored for Workflow {
     }
 
     fn settle(self, edit: &mut Edit, _: Option<&Self>, warnings: &mut Vec<Problem>) -> Result<Self> {
-        seal(edit, self, "steps", warnings)
+        seal(edit, self, &["steps"], warnings)
     }
 }
 
@@ -207,6 +207,7 @@ impl Stored for Character {
 
     fn read(json: &Value, _: &Context) -> Checked<Self> {
         plain(json, |character: &mut Self, _| {
+            validate::numbers(character, json)?;
             for (&stat, decay) in &character.decay {
                 if let Some(key) = ["baseline", "per_day"].iter().find(|key| json["decay"][stat.key()][key].is_null()) {
                     let message = say!("{key} is required", "请填写 {key}");

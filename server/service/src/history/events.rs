@@ -120,7 +120,7 @@ pub async fn event(service: &Service, id: &str) -> Result<EventDetail> {
     let own = |logs: Vec<ExecutionLog>| logs.into_iter().filter(|log| log.event_id == id).collect();
     let rows = service.store.read(events::holding(id)).await?;
     let holds_it = |batch: &Batch| batch.records.iter().any(|record| record.event.id == id);
-    let (record, at, logs, turn) = match unpack(service, rows).await?.into_iter().find(holds_it) {
+    let (mut record, at, logs, turn) = match unpack(service, rows).await?.into_iter().find(holds_it) {
         Some(Batch { turn_id: None, records, at, .. }) => {
             (find(records)?, at, service.store.read(logs::of_event(id)).await?, None)
         }
@@ -145,6 +145,8 @@ pub async fn event(service: &Service, id: &str) -> Result<EventDetail> {
             (record, at, own(open.turn.work.logs), turn)
         }
     };
+    record.tiers =
+        service.library().characters.get(&record.event.character_id).map(|it| it.tiers.clone()).unwrap_or_default();
     let trace = explain(&rules_at(service, at).await?, &record);
     Ok(make!(EventDetail { event: record.into(), logs, trace, turn }))
 }

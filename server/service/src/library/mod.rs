@@ -87,10 +87,25 @@ impl Library {
         }
     }
 
+    /// The workflows that a hook can run, itself or through others, each once.
+    pub(crate) fn workflows_reached(&self, hook: &Hook) -> Vec<&Workflow> {
+        let (mut reached, mut waiting): (Vec<&Workflow>, Vec<&Action>) = (Vec::new(), hook.all_actions().collect());
+        while let Some(action) = waiting.pop() {
+            if let Action::Workflow { workflow, .. } = action
+                && let Some(called) =
+                    self.workflow(workflow).filter(|called| reached.iter().all(|it| it.id != called.id))
+            {
+                reached.push(called);
+                waiting.extend(Action::flatten(&called.steps));
+            }
+        }
+        reached
+    }
+
     /// Every action of every hook and workflow.
     pub(crate) fn actions(&self) -> impl Iterator<Item = &Action> {
-        let of_hooks = self.rules.select(|_| true).into_iter().flat_map(|rule| rule.hook.actions.iter());
-        of_hooks.chain(self.workflows.iter().flat_map(|workflow| workflow.steps.iter()))
+        let of_hooks = self.rules.select(|_| true).into_iter().flat_map(|rule| rule.hook.all_actions());
+        of_hooks.chain(self.workflows.iter().flat_map(|workflow| Action::flatten(&workflow.steps)))
     }
 
     /// A document that cannot be read never stops the server. It stays in the database as it is.

@@ -101,6 +101,7 @@ impl Changes {
 
     /// All that work outside a turn has decided, with its history.
     pub fn conclude(&mut self, mut outcome: Outcome, event: &Event) {
+        self.quoted.append(&mut outcome.work.ranked);
         self.add_history(&mut outcome.records, &outcome.work.logs, Origin::Event, &Texts::default());
         self.add_effects(&outcome, &Source::event(event));
     }

@@ -8,6 +8,7 @@ use cuecard::engine::{Claim, Host, Owners, Setup, Slots, Spent};
 use cuecard::model::{Author, Time, Workflow};
 use cuecard_store::Query;
 use cuecard_store::tables::claims::{self, Tally};
+use cuecard_store::tables::open_turns::{self, Spending};
 use cuecard_store::tables::states;
 use std::sync::Arc;
 
@@ -15,14 +16,36 @@ use std::sync::Arc;
 pub(crate) struct Stored {
     pub slots: Slots,
     claims: Vec<Tally>,
+    spending: Vec<Spending>,
+}
+
+/// What has to be read beside the state. Most libraries need neither.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Needs {
+    claims: bool,
+    /// What the user's open turns have spent.
+    spending: bool,
+}
+
+impl Needs {
+    pub const ALL: Self = Self { claims: true, spending: true };
+
+    pub fn of(library: &Library, who: &Who) -> Self {
+        let has_variables = || library.characters.get(&who.character_id).is_some_and(|it| !it.variables.is_empty());
+        Self { claims: library.rules.make_claims(), spending: library.rules.check_variables() || has_variables() }
+    }
 }
 
 impl Stored {
-    /// Claims are read only `with_claims`, since most libraries have no hook that makes any.
-    pub fn load(who: &Who, with_claims: bool, now: Time) -> impl Query<Output = Self> + use<> {
+    pub fn load(who: &Who, needs: Needs, now: Time) -> impl Query<Output = Self> + use<> {
         let slots = states::load(&who.character_id, &Owners::of(&who.user_id, &who.conversation_id));
-        let claims = with_claims.then(|| claims::load(who, now));
-        (slots, claims).map(|(slots, claims)| Self { slots, claims: claims.unwrap_or_default() })
+        let (claims, spending) =
+            (needs.claims.then(|| claims::load(who, now)), needs.spending.then(|| open_turns::spending(who, now)));
+        (slots, claims, spending).map(|(slots, claims, spending)| Self {
+            slots,
+            claims: claims.unwrap_or_default(),
+            spending: spending.unwrap_or_default(),
+        })
     }
 }
 
@@ -40,8 +63,8 @@ pub(crate) struct Context<'a> {
 /// What the engine looks up as it goes.
 pub(crate) struct Lookup<'a> {
     library: &'a Library,
-    claims: &'a [Tally],
-    /// The roots of the turns whose claims do not count, since they are being taken back or run again.
+    stored: &'a Stored,
+    /// The roots of the turns whose claims and spending do not count, since they are being taken back or run again.
     pub released: Vec<&'a str>,
     /// The claims of the turns that are being put back.
     pub restored: Vec<&'a Claim>,
@@ -49,7 +72,7 @@ pub(crate) struct Lookup<'a> {
 
 impl<'a> Context<'a> {
     pub fn lookup(&self) -> Lookup<'a> {
-        Lookup { library: self.library, claims: &self.stored.claims, released: Vec::new(), restored: Vec::new() }
+        Lookup { library: self.library, stored: self.stored, released: Vec::new(), restored: Vec::new() }
     }
 
     /// Whose chats the stored injections came from.
@@ -79,16 +102,19 @@ impl Host for Lookup<'_> {
     }
 
     fn claims(&self, claim: &Claim) -> Spent {
-        let is_alike =
-            |made: &Claim| made.hook_id == claim.hook_id && made.slot == claim.slot && made.at >= claim.since;
-        let mut spent =
-            Spent { committed: self.restored.iter().filter(|made| is_alike(made)).count() as u64, reserved: 0 };
-        let counted = self.claims.iter().filter(|tally| tally.counts_against(claim));
+        let mut spent = Spent::by(self.restored.iter().copied(), claim);
+        let counted = self.stored.claims.iter().filter(|tally| tally.counts_against(claim));
         for tally in counted.filter(|tally| !self.released.contains(&tally.holder.as_str())) {
             let total = if tally.reserved_by.is_empty() { &mut spent.committed } else { &mut spent.reserved };
             *total += tally.number as u64;
+            spent.latest = spent.latest.max(Some(tally.latest()));
         }
         spent
+    }
+
+    fn reserved_spending(&self) -> Vec<(&str, f64)> {
+        let others = self.stored.spending.iter().filter(|spent| !self.released.contains(&spent.root.as_str()));
+        others.map(|spent| (spent.variable.as_str(), spent.amount)).collect()
     }
 
     fn has_jobs(&self) -> bool {

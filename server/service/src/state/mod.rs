@@ -8,7 +8,7 @@ mod runner;
 mod speaking;
 
 pub(crate) use changes::{Changes, Source};
-pub(crate) use context::{Context, Stored};
+pub(crate) use context::{Context, Needs, Stored};
 pub(crate) use memories::{Told, revise};
 pub(crate) use runner::{Decision, Operation, run};
 pub(crate) use speaking::addressed_like;

@@ -1,12 +1,12 @@
 //! Takes an [`Operation`] through the database: one read, the decision, and one guarded write.
 
-use super::{Changes, Context, Stored};
+use super::{Changes, Context, Needs, Stored};
 use crate::error::{Error, Result};
 use crate::idempotency::Idempotency;
 use crate::library::Library;
-use crate::models;
 use crate::service::{Place, Service};
-use cuecard::api::Who;
+use crate::{leaderboard, models};
+use cuecard::api::{LeaderboardQuery, LeaderboardRow, Who};
 use cuecard::engine::custom::Answers;
 use cuecard::engine::{Owners, clock};
 use cuecard::model::Time;
@@ -145,12 +145,12 @@ impl<O: Operation> Transaction for Runner<'_, O> {
 
     async fn load(&mut self) -> Result<Self::Loaded> {
         loop {
-            let (with_claims, now) = (self.service.library().rules.make_claims(), clock::now());
+            let (needs, now) = (Needs::of(&self.service.library(), self.operation.who()), clock::now());
             // Versions are read first, so that whatever is changed during the read shows as a conflict.
             let common = (
                 versions::of(&self.keys),
                 documents::latest_version(),
-                Stored::load(self.operation.who(), with_claims, now),
+                Stored::load(self.operation.who(), needs, now),
                 self.once.as_ref().map(|once| once.load(now)),
             );
             let ((mut versions, library_version, stored, first_answer), own) =
@@ -159,7 +159,7 @@ impl<O: Operation> Transaction for Runner<'_, O> {
             let (global_version, now) = (versions.pop(), clock::now());
             if versions.iter().any(|version| version.is_held_by_another(self.seed as i64, now)) {
                 self.pause(HELD_PAUSE).await?;
-            } else if with_claims || !library.rules.make_claims() {
+            } else if needs == Needs::of(&library, self.operation.who()) {
                 return Ok(Loaded {
                     library,
                     versions,
@@ -207,6 +207,10 @@ impl<O: Operation> Transaction for Runner<'_, O> {
         // Work that has paid for an answer goes on, even if the queue has filled meanwhile.
         (self.place, self.began) = (self.service.admit().ok(), Instant::now());
         answer.map_err(|error| error.to_string())
+    }
+
+    async fn rank(&mut self, query: &LeaderboardQuery) -> Result<Vec<LeaderboardRow>> {
+        leaderboard::rank(self.service, query).await
     }
 
     async fn commit(&mut self, loaded: Self::Loaded, (answer, changes): Self::Decided) -> Result<Option<O::Answer>> {

@@ -2,7 +2,9 @@
 
 mod export;
 mod import;
+mod pack;
 mod portable;
+pub mod share;
 mod terms;
 mod upload;
 

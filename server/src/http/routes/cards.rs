@@ -1,17 +1,17 @@
-//! What comes with a card beside its texts: its picture, its greetings, and a trial of its lore.
+//! What comes with a card beside its texts: its picture, its greetings, a trial of its lore, and sharing it.
 
 use crate::http::error::{ApiError, Reply};
 use crate::http::extract::{Body, Json, Path, Query, Raw};
 use crate::http::routing::{Routes, route_list};
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, extract::State};
 use cuecard::api::{AvatarList, GreetingList, GreetingQuery, LoreTest, LoreTestAnswer, Success};
-use cuecard_service::{Caller, Service, cards, pictures};
+use cuecard_service::{Caller, Service, cards, pictures, transfer::share};
 use serde::Deserialize;
 
 pub fn routes() -> Routes {
-    route_list![avatars, avatar, set_avatar, remove_avatar, greetings, try_lore]
+    route_list![avatars, avatar, set_avatar, remove_avatar, greetings, try_lore, card]
 }
 
 /// List the characters that have a picture, each with the picture's digest
@@ -73,4 +73,37 @@ async fn greetings(
 #[utoipa::path(post, path = "/api/world-books/{id}/test", request_body = LoreTest, responses((status = 200, body = LoreTestAnswer)))]
 async fn try_lore(State(service): State<Service>, Path(id): Path, Body(test): Body<LoreTest>) -> Reply<LoreTestAnswer> {
     Ok(Json(cards::try_lore(&service, &id, &test).await?))
+}
+
+#[derive(Default, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum CardFormat {
+    #[default]
+    Json,
+    Png,
+}
+
+#[derive(Default, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
+struct CardQuery {
+    #[param(inline)]
+    format: CardFormat,
+}
+
+/// Write a character as a V3 card, with its rules inside and nothing private
+#[utoipa::path(get, path = "/api/characters/{id}/card", params(CardQuery),
+    responses((status = 200, content((Object = "application/json"), (String = "image/png")))))]
+async fn card(
+    State(service): State<Service>,
+    Path(id): Path,
+    Query(query): Query<CardQuery>,
+) -> Result<Response, ApiError> {
+    Ok(match query.format {
+        CardFormat::Json => Json(share::card(&service, &id).await?).into_response(),
+        CardFormat::Png => {
+            let headers = [(CONTENT_TYPE, "image/png"), (CONTENT_DISPOSITION, "attachment")];
+            (headers, share::card_in_png(&service, &id).await?).into_response()
+        }
+    })
 }

@@ -3,6 +3,7 @@
 mod cards;
 mod conversations;
 mod events;
+mod games;
 mod groups;
 mod history;
 mod hooks;
@@ -25,6 +26,7 @@ pub fn all() -> Routes {
         history::routes(),
         events::routes(),
         state::routes(),
+        games::routes(),
         users::routes(),
         stored::routes(),
         cards::routes(),

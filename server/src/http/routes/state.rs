@@ -5,8 +5,8 @@ use crate::http::extract::{About, Body, Json, Path, Query, Raw};
 use crate::http::routing::{Routes, route_list};
 use axum::{Extension, extract::State, http::StatusCode};
 use cuecard::api::{
-    ConversationList, ConversationQuery, Ledger, MarkQuery, MemoryList, MemoryQuery, Page, Removed, StateAnswer,
-    Success, Who,
+    ConversationList, ConversationQuery, Ledger, LedgerQuery, MarkQuery, MemoryList, MemoryQuery, Page, Removed,
+    StateAnswer, Success, Who,
 };
 use cuecard::model::{self, Memory, StatePatch};
 use cuecard::{lenient, make};
@@ -24,7 +24,7 @@ async fn state(
     Extension(caller): Extension<Caller>,
     About(who): About<Who>,
 ) -> Reply<StateAnswer> {
-    Ok(Json(make!(StateAnswer { state: characters::state(&service, &caller, &who).await? })))
+    Ok(Json(characters::state(&service, &caller, &who).await?))
 }
 
 /// Set the values given, and run no hook
@@ -41,9 +41,14 @@ async fn set_state(State(service): State<Service>, About(who): About<Who>, body:
 }
 
 /// List who moved which value, newest first
-#[utoipa::path(get, path = "/api/ledger", params(Who, Page), responses((status = 200, body = Ledger)))]
-async fn ledger(State(service): State<Service>, About(who): About<Who>, Query(page): Query<Page>) -> Reply<Ledger> {
-    Ok(Json(characters::ledger(&service, &who, &page).await?))
+#[utoipa::path(get, path = "/api/ledger", params(Who, LedgerQuery, Page), responses((status = 200, body = Ledger)))]
+async fn ledger(
+    State(service): State<Service>,
+    About(who): About<Who>,
+    Query(query): Query<LedgerQuery>,
+    Query(page): Query<Page>,
+) -> Reply<Ledger> {
+    Ok(Json(characters::ledger(&service, &who, &query.hook_id, &page).await?))
 }
 
 /// List what a character remembers about a user, newest first or ranked for a message

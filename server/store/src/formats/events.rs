@@ -206,5 +206,5 @@ fn apply(before: &Record, difference: Difference) -> Record {
         record.state.patch(patch);
     }
     let Difference { verdicts, reserved, runs, .. } = difference;
-    Record { verdicts, reserved, runs: runs.unwrap_or(0), timer_of: None, ..record }
+    Record { verdicts, reserved, runs: runs.unwrap_or(0), timer_of: None, muted: false, ..record }
 }

@@ -22,6 +22,10 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn latest(&self) -> Time {
+        self.latest.0
+    }
+
     pub fn counts_against(&self, claim: &Claim) -> bool {
         self.hook_id == claim.hook_id && self.slot == claim.slot && self.latest.0 >= claim.since
     }

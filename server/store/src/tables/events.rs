@@ -11,6 +11,7 @@ use cuecard::model::{Author, Time};
 use cuecard::{catalog, engine::Record};
 use postgres_from_row::FromRow;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 const SELECT: &str = "SELECT seq, turn_id, origin, at, body, rest FROM events";
 
@@ -99,21 +100,42 @@ pub fn search(
         None => statement,
     };
     if let Some(pattern) = &query.event_type {
-        statement = match wildcard_prefix(pattern) {
-            Some(prefix) => statement.and("(SUBSTR(event_type, 1, LENGTH(?)) = ? OR size > 1)", Some(prefix)),
-            None => {
-                let kind = catalog::canonical_event(pattern);
-                let [usual, other] = traces_of(kind).map(|trace| containing(&trace));
-                statement.then(sql!(
-                    "AND (event_type = ? OR rest LIKE ? ESCAPE '!' OR rest LIKE ? ESCAPE '!')",
-                    kind,
-                    usual,
-                    other
-                ))
-            }
-        };
+        statement = may_hold(statement, pattern);
     }
     statement.then(sql!("ORDER BY seq DESC LIMIT ?", limit)).rows()
+}
+
+/// Keeps to the rows that may hold an event which a name, an alias or a wildcard matches.
+fn may_hold(statement: Statement, pattern: &str) -> Statement {
+    if let Some(prefix) = wildcard_prefix(pattern) {
+        return statement.and("(SUBSTR(event_type, 1, LENGTH(?)) = ? OR size > 1)", Some(prefix));
+    }
+    let kind = catalog::canonical_event(pattern);
+    let [usual, other] = traces_of(kind).map(|trace| containing(&trace));
+    statement.then(sql!("AND (event_type = ? OR rest LIKE ? ESCAPE '!' OR rest LIKE ? ESCAPE '!')", kind, usual, other))
+}
+
+/// The key of the newest row.
+pub fn newest() -> impl Query<Output = i64> {
+    sql!("SELECT COALESCE(MAX(seq), 0) AS number FROM events").number()
+}
+
+/// The rows that may hold a matching event which really happened: no dry run, and no turn that failed or was taken
+/// back. Oldest first, from after the row `keys.start` up to and with the row `keys.end`.
+pub fn standing(
+    pattern: &str,
+    since: Time,
+    keys: Range<i64>,
+    limit: u32,
+) -> impl Query<Output = Vec<EventRow>> + use<> {
+    let real = sql!(
+        "WHERE seq > ? AND seq <= ? AND at >= ? AND test = 0 AND (origin = 'event' OR origin = 'turn'
+            AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.id = events.turn_id AND turns.taken_back = 1))",
+        keys.start,
+        keys.end,
+        since
+    );
+    may_hold(sql!(SELECT).then(real), pattern).then(sql!("ORDER BY seq LIMIT ?", limit)).rows()
 }
 
 /// What the types that `*` or `prefix.*` matches start with.

@@ -1,5 +1,5 @@
-//! One module for each table. `deliveries`, `erasure`, `feed`, `retention` and `slow_jobs` each do one job across tables
-//! or kinds of row.
+//! One module for each table. `deliveries`, `erasure`, `feed`, `leaderboard`, `retention` and `slow_jobs` each do one job
+//! across tables or kinds of row.
 
 pub mod claims;
 pub mod conversations;
@@ -10,6 +10,7 @@ pub mod events;
 pub mod feed;
 pub mod idempotency_keys;
 pub mod jobs;
+pub mod leaderboard;
 pub mod ledger;
 pub mod logs;
 pub mod memories;

@@ -158,6 +158,42 @@ pub fn head(id: &str) -> impl Query<Output = Option<Head>> + use<> {
     heads(sql!("WHERE id = ?", id)).map(|mut heads| heads.pop())
 }
 
+/// What an open turn has taken from a variable.
+pub struct Spending {
+    pub root: String,
+    pub variable: String,
+    pub amount: f64,
+}
+
+/// That of the user's open turns with the character, in any conversation. Of several attempts at a turn, one counts.
+pub fn spending(who: &Who, now: Time) -> impl Query<Output = Vec<Spending>> + use<> {
+    #[derive(Deserialize, FromRow)]
+    struct Row {
+        root: String,
+        body: String,
+    }
+    let theirs = sql!(
+        "SELECT root, body FROM open_turns WHERE character_id = ? AND user_id = ?",
+        &who.character_id,
+        &who.user_id
+    )
+    .and("conversation_id = ?", who.user_id.is_empty().then_some(&who.conversation_id))
+    .then(sql!(r#"AND expires > ? AND body LIKE '%"Add":-%' ORDER BY root, expires DESC"#, now));
+    theirs.rows().try_map(|mut rows: Vec<Row>| {
+        rows.dedup_by(|later, first| later.root == first.root);
+        let mut all = Vec::new();
+        for Row { root, body } in rows {
+            let stored: StoredOpenTurn = Texts::default().restore(&body)?;
+            all.extend(stored.work.spending().map(|(name, amount)| Spending {
+                root: root.clone(),
+                variable: name.into(),
+                amount,
+            }));
+        }
+        Ok(all)
+    })
+}
+
 /// The newest turn that waits for the results of tools, and began with this request.
 pub fn awaiting_tools(who: &Who, request: &str, now: Time) -> impl Query<Output = Option<OpenTurn>> + use<> {
     whole(sql!(

@@ -107,12 +107,7 @@ pub fn count_of(character_id: &str) -> impl Query<Output = i64> + use<> {
 /// For each chat in a hook's scope that was active since a moment, its latest participant. `after` is the last of the
 /// page before. Without a conversation id, each pair of a character and a user is a chat of its own.
 pub fn active(hook: &Hook, since: Time, after: &Who, limit: u32) -> impl Query<Output = Vec<Participant>> + use<> {
-    let (in_scope, id) = match hook.scope {
-        Scope::Character => ("character_id = ?", hook.character_id.as_str()),
-        Scope::Conversation => ("conversation_id = ?", hook.conversation_id.as_str()),
-        Scope::User => ("user_id = ?", hook.user_id.as_str()),
-        _ => ("", ""),
-    };
+    let (in_scope, id) = scope_of(hook);
     let Who { character_id, user_id, conversation_id, .. } = after;
     sql!(SELECT)
         .then(sql!("WHERE (conversation_id, character_id, user_id) > (?, ?, ?)", conversation_id, character_id, user_id))
@@ -127,6 +122,44 @@ pub fn active(hook: &Hook, since: Time, after: &Who, limit: u32) -> impl Query<O
         .and(in_scope, given(id))
         .then(sql!(")) ORDER BY conversation_id, character_id, user_id LIMIT ?", limit))
         .rows()
+}
+
+/// [`active`], but for each character and user their latest chat. A chat that has no user stands for one.
+pub fn active_users(
+    hook: &Hook,
+    since: Time,
+    after: &Who,
+    limit: u32,
+) -> impl Query<Output = Vec<Participant>> + use<> {
+    let (in_scope, id) = scope_of(hook);
+    let Who { character_id, user_id, conversation_id, .. } = after;
+    sql!(SELECT)
+        .then(sql!(
+            "WHERE (character_id, user_id, conversation_id) > (?, ?, ?)",
+            character_id,
+            user_id,
+            conversation_id
+        ))
+        .then(sql!("AND (user_id = '' OR character_id <> ? OR user_id <> ?) AND at > ?", character_id, user_id, since))
+        .and(in_scope, given(id))
+        .then(sql!(
+            "AND (user_id = '' OR NOT EXISTS (SELECT 1 FROM participants AS later
+                WHERE later.character_id = participants.character_id AND later.user_id = participants.user_id
+                AND (later.at, later.conversation_id) > (participants.at, participants.conversation_id)"
+        ))
+        .and(in_scope, given(id))
+        .then(sql!(")) ORDER BY character_id, user_id, conversation_id LIMIT ?", limit))
+        .rows()
+}
+
+/// The condition that keeps to a hook's scope, and the id for it.
+fn scope_of(hook: &Hook) -> (&'static str, &str) {
+    match hook.scope {
+        Scope::Character => ("character_id = ?", &hook.character_id),
+        Scope::Conversation => ("conversation_id = ?", &hook.conversation_id),
+        Scope::User => ("user_id = ?", &hook.user_id),
+        _ => ("", ""),
+    }
 }
 
 /// Most recent first.

@@ -5,7 +5,7 @@
 
 mod authors;
 mod cards;
-pub mod hooks;
+mod hooks;
 mod jobs;
 mod latest;
 mod lines;

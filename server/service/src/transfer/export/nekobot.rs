@@ -58,6 +58,7 @@ fn can_run(hook: &Hook) -> bool {
         )
         && hook.cooldown_s.is_none_or(|seconds| seconds == 0.0)
         && hook.daily_limit.is_none()
+        && hook.when_spent.is_none()
         && (hook.timezone.is_none() || !hook.conditions.iter().any(|clause| matches!(clause.condition, TimeRange(..))))
         && ![catalog::IDLE, catalog::CRON].contains(&hook.event.as_str())
 }

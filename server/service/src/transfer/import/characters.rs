@@ -75,7 +75,9 @@ async fn fit_card(
     let Some(Item { thing, place, .. }) = cast.characters.first().cloned() else { return Ok(()) };
     let picture = bundle.rest.pictures.get(&thing.id);
     let book = cast.books.first().map(|item| item.thing.clone());
-    let mut card = Version { character: thing, book, picture: picture.map(|it| it.digest.clone()).unwrap_or_default() };
+    let rules = super::pack::digest_of(bundle.rest.pack.as_ref());
+    let mut card =
+        Version { character: thing, book, rules, picture: picture.map(|it| it.digest.clone()).unwrap_or_default() };
     card.character.card_digests = card.digests();
 
     let is_placeholder = |held: &Version| fills_placeholder(&edit.library, &mut held.character.clone());
@@ -84,7 +86,7 @@ async fn fit_card(
         Some(held) => relate(held, card, bundle.namesake, place, report),
         None => card,
     };
-    let Version { mut character, book, picture: digest } = fitted;
+    let Version { mut character, book, picture: digest, .. } = fitted;
     if edit.library.characters.get(&character.id).is_none()
         && can_take_its_name(service, &edit.library, &character).await?
     {

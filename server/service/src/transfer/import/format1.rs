@@ -4,12 +4,13 @@ use super::lists::Lists;
 use crate::error::{Error, Result};
 use crate::transfer::terms::temporary_file_failed;
 use cuecard::imported::FirstRelease;
+use cuecard::validate::switch_off_if_awakened;
 use cuecard::{Problem, lenient, say, text::clip};
 use cuecard_store::Error::{Damaged, Refused};
+use cuecard_store::Store;
 use cuecard_store::tables::documents;
 use cuecard_store::transfer::format1::{OldDatabase, TABLES};
 use cuecard_store::transfer::{Cursor, LISTS};
-use cuecard_store::{Store, switch_off_if_awakened};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 

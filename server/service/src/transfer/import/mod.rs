@@ -10,6 +10,7 @@ mod history;
 mod lists;
 mod lorebook;
 mod nekobot;
+mod pack;
 mod refusal;
 mod rows;
 mod setup;
@@ -89,10 +90,13 @@ async fn save_library(service: &Service, bundle: &Bundle, access: Access, dry_ru
     let Cast { characters, books, derived } = characters::fit(service, &mut edit, bundle, &mut report).await?;
     save_all(&mut edit, &books, &derived, &mut report).await?;
     report.imported.characters = save_all(&mut edit, &characters, &derived, &mut report).await?;
+    if let Some(Item { thing: character, .. }) = characters.first().filter(|_| rest.is_card) {
+        pack::save(&mut edit, &before, &service.registry, &character.id, rest.pack.as_ref(), &mut report).await?;
+    }
     characters::attach_books(&mut edit, &before, &rest.readers);
-    report.imported.workflows = save_all(&mut edit, workflows, &derived, &mut report).await?;
+    report.imported.workflows += save_all(&mut edit, workflows, &derived, &mut report).await?;
     report.imported.groups = save_all(&mut edit, groups, &derived, &mut report).await?;
-    report.imported.hooks = save_all(&mut edit, hooks, &derived, &mut report).await?;
+    report.imported.hooks += save_all(&mut edit, hooks, &derived, &mut report).await?;
     history::save_logs(&service.store, &mut edit, &rest.logs, &mut report).await?;
     history::save_marks(&service.store, &mut edit, &rest.marks, &mut report).await?;
     nekobot::save_feelings(&service.store, &mut edit, &rest.feelings, &mut report).await?;

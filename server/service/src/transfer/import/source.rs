@@ -3,11 +3,12 @@
 use super::export_file::ExportFile;
 use super::nekobot::{self, Feeling, Folder, Moved, Remembered};
 use super::refusal::refusal;
-use super::{card, container};
+use super::{card, container, pack};
 use crate::editing::Stored;
 use crate::error::Result;
 use crate::json;
 use crate::pictures::Picture;
+use crate::transfer::pack::Pack;
 use crate::transfer::terms::{FORMAT, MAX_FILE_BYTES};
 use cuecard::api::ImportReport;
 use cuecard::model::{Character, ExecutionLog, Group, Hook, LoreEntry, Workflow, WorldBook};
@@ -42,6 +43,8 @@ pub struct Rest {
     pub derived: HashSet<String>,
     /// Whether the file is one character card, which may be a new version of a stored character.
     pub is_card: bool,
+    /// The rules in that card.
+    pub pack: Option<Pack>,
     /// By the character's id.
     pub pictures: HashMap<String, Picture>,
     /// See [`Moved::readers`].
@@ -180,6 +183,7 @@ impl Source {
             return Ok(());
         }
         let picture = card::picture::take(bytes, &mut value, &mut self.report.warnings);
+        self.rest.pack = pack::take(&mut value, &mut self.report.warnings);
         let format = match card::read(&value, file_name).filter(|_| !is_ours).transpose()? {
             Some(found) => {
                 self.rest.is_card = !found.characters.is_empty();

@@ -3,7 +3,9 @@
 //! A character keeps a digest of each part as its card had it. A part that the new card changes is taken from the card,
 //! and the others stay as they are here. Only where both sides have changed one part would an edit be lost.
 
+use super::pack::{self, RULES};
 use crate::library::Library;
+use crate::transfer::pack::own_id;
 use cuecard::catalog::CARD_PARTS;
 use cuecard::imported::is_spelling;
 use cuecard::lenient;
@@ -25,6 +27,8 @@ pub struct Version {
     pub book: Option<WorldBook>,
     /// The digest of its picture, or empty.
     pub picture: String,
+    /// The digest of its card's rules, or empty.
+    pub rules: String,
 }
 
 /// How a card stands to a character of the same name.
@@ -87,10 +91,17 @@ impl Version {
             .or_else(|| library.characters.get(&card.character.id))
             .or_else(|| namesake(&|held| fact(held, "creator") == creator))
             .or_else(|| namesake(&|held| creator.is_empty() || fact(held, "creator").is_empty()))?;
-        let mut books = character.world_book_ids.iter().filter_map(|id| library.books.get(id));
+        // The books of a card's rules go with those.
+        let books = character.world_book_ids.iter().filter(|id| own_id(&character.id, id).is_none());
+        let mut books = books.filter_map(|id| library.books.get(id));
         let book = books.find(|book| book.entries().any(|entry| entry.from_card)).map(|book| book.to_world_book());
         let picture = pictures.get(&character.id).cloned().unwrap_or_default();
-        Some(Self { character: Character::clone(character), book, picture })
+        Some(Self {
+            character: Character::clone(character),
+            book,
+            picture,
+            rules: pack::digest_here(library, character),
+        })
     }
 
     pub fn digests(&self) -> Digests {
@@ -101,6 +112,7 @@ impl Version {
         let part = |name: &str| match name {
             AVATAR => self.picture.clone(),
             LORE => digest(&lore),
+            RULES => self.rules.clone(),
             field => digest(&fields[field]),
         };
         CARD_PARTS.iter().map(|named| (named.value.into(), part(named.value))).collect()
@@ -153,7 +165,7 @@ impl Version {
     /// This character with these parts of the card. Its id, its settings and the lore that was added here stay.
     pub fn updated(mut self, card: Self, changes: &[String]) -> Self {
         let (mut fields, new_fields, digests) = (json!(self.character), json!(card.character), card.digests());
-        for part in changes.iter().filter(|part| ![LORE, AVATAR].contains(&part.as_str())) {
+        for part in changes.iter().filter(|part| ![LORE, AVATAR, RULES].contains(&part.as_str())) {
             fields[part] = new_fields[part].clone();
         }
         let mut character = serde_json::from_value(fields).unwrap_or(self.character);
@@ -172,7 +184,7 @@ impl Version {
             character.world_book_ids.extend(unattached);
         }
         let picture = if changes.iter().any(|part| part == AVATAR) { card.picture } else { self.picture };
-        Self { character, book: self.book, picture }
+        Self { character, book: self.book, picture, rules: card.rules }
     }
 }
 
@@ -181,7 +193,7 @@ fn is_made_from(character: &Character, card: &Digests) -> bool {
     card.iter().all(|(part, digest)| part == AVATAR || character.card_digests.get(part) == Some(digest))
 }
 
-fn with_new_lore(held: Option<WorldBook>, new: Option<WorldBook>) -> Option<WorldBook> {
+pub(super) fn with_new_lore(held: Option<WorldBook>, new: Option<WorldBook>) -> Option<WorldBook> {
     let Some(mut book) = held else { return new };
     book.entries.retain(|entry| !entry.from_card);
     let Some(mut new) = new else { return Some(book) };

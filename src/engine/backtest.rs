@@ -1,0 +1,154 @@
+//! Runs a draft over recorded events, each with the state of its time. What the draft would have changed is added up
+//! and never applied, but its own marks, cooldowns and daily limits count from one event to the next.
+
+use super::custom::{Answers, Call};
+use super::{Claim, Host, Link, Mode, Record, Rule, Rules, Run, Setup, Slots, Spent, Work, Write};
+use crate::Registry;
+use crate::api::{Backtest, BacktestSample};
+use crate::model::{Author, Change, Character, Gate, Hook, Status, Workflow};
+use crate::text::clip;
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::Arc;
+
+const SAMPLES: usize = 20;
+
+pub struct Backtester {
+    rules: Rules,
+    rule: Arc<Rule>,
+    /// The draft's claims so far, by slot.
+    claims: HashMap<String, Vec<Claim>>,
+    /// The turns in which a draft that fires once a turn has fired.
+    spent_turns: HashSet<String>,
+    users: HashSet<Author>,
+    samples: VecDeque<BacktestSample>,
+    tally: Backtest,
+}
+
+/// The server's workflows, with the draft's claims in place of the stored ones.
+struct Pretending<'a> {
+    server: &'a dyn Host,
+    claims: &'a HashMap<String, Vec<Claim>>,
+}
+
+impl Host for Pretending<'_> {
+    fn workflow(&self, key: &str) -> Option<Arc<Workflow>> {
+        self.server.workflow(key)
+    }
+
+    fn claims(&self, claim: &Claim) -> Spent {
+        Spent::by(self.claims.get(&claim.slot).into_iter().flatten(), claim)
+    }
+
+    fn has_jobs(&self) -> bool {
+        true
+    }
+}
+
+/// What the draft made of one event.
+struct Replayed {
+    gate: Gate,
+    work: Work,
+    changes: Vec<Change>,
+}
+
+impl Backtester {
+    /// A draft is tried whether or not it is switched on.
+    pub fn new(hook: Hook) -> Self {
+        let hook = Hook { enabled: true, ..hook };
+        let (mut rules, rule) = (Rules::default(), Arc::new(Rule::new(hook.clone(), 0)));
+        rules.insert(Rule::new(hook, 0));
+        let (claims, spent_turns, users, samples, tally) = Default::default();
+        Self { rules, rule, claims, spent_turns, users, samples, tally }
+    }
+
+    /// Events must come oldest first.
+    pub fn hear(&mut self, mut record: Record, character: Option<&Character>, server: &dyn Host, actions: &Registry) {
+        if record.test || !self.rule.listens_to(&record.event.kind) {
+            return;
+        }
+        self.tally.events += 1;
+        record.tiers = character.map(|character| character.tiers.clone()).unwrap_or_default();
+        record.judged.clear();
+        if record.muted || !self.rule.matches(&record) {
+            return;
+        }
+        let Replayed { gate, work, changes } = self.replay(&record, character, server, actions);
+        match gate {
+            Gate::Fired => self.count(&record, work, changes),
+            Gate::NotAsked => self.tally.undecided += 1,
+            gate => self.tally.held_back += u64::from(gate.is_allowance()),
+        }
+    }
+
+    fn replay(
+        &self,
+        record: &Record,
+        character: Option<&Character>,
+        server: &dyn Host,
+        actions: &Registry,
+    ) -> Replayed {
+        let (host, mut answers) = (Pretending { server, claims: &self.claims }, Answers::default());
+        loop {
+            let setup = Setup {
+                rules: &self.rules,
+                character,
+                host: &host,
+                slots: &Slots::default(),
+                answers: &answers,
+                custom_actions: actions,
+                now: record.event.created_at,
+                zone: record.zone,
+                seed: record.seed,
+            };
+            let mut run = Run::new(setup, Mode::Dry);
+            run.loaded.state.patch(&(&record.state).into());
+            run.work
+                .budget
+                .spent
+                .extend(self.spent_turns.contains(&record.event.turn_id).then(|| self.rule.hook.id.clone()));
+            match run.consider(&self.rule, &mut record.clone(), &Link::default(), false).map_err(|call| *call) {
+                Ok(gate) => return Replayed { gate, work: run.work, changes: run.changes },
+                // The ranking of that time is not known.
+                Err(Call::Leaderboard(query)) => answers.note_leaderboard(query, Vec::new()),
+                Err(_) => return Replayed { gate: Gate::NotAsked, work: run.work, changes: Vec::new() },
+            }
+        }
+    }
+
+    fn count(&mut self, record: &Record, work: Work, changes: Vec<Change>) {
+        let event = &record.event;
+        self.tally.fired += 1;
+        self.tally.failed += u64::from(work.logs.iter().any(|log| log.status != Status::Success));
+        self.users.insert(Author::of(&event.user_id, &event.conversation_id));
+        changes.iter().for_each(|change| change.add_to(&mut self.tally.totals));
+        if !work.budget.spent.is_empty() && !event.turn_id.is_empty() {
+            self.spent_turns.insert(event.turn_id.clone());
+        }
+        for claim in work.claims {
+            let made = self.claims.entry(claim.slot.clone()).or_default();
+            made.retain(|old| old.at >= claim.since);
+            made.push(claim);
+        }
+
+        let said = work.blocked.map(|blocked| blocked.reply).into_iter().chain(work.said).chain(work.messages);
+        self.samples.truncate(SAMPLES - 1);
+        self.samples.push_front(BacktestSample {
+            event_id: event.id.clone(),
+            event_type: event.kind.clone(),
+            character_id: event.character_id.clone(),
+            user_id: event.user_id.clone(),
+            user_name: event.text("user_name").into(),
+            conversation_id: event.conversation_id.clone(),
+            message: clip(&event.text("message"), 500),
+            created_at: event.created_at,
+            changes,
+            said: said.filter(|text| !text.is_empty()).map(|text| clip(&text, 500)).collect(),
+            planned: work.writes.iter().map(Write::planned).collect(),
+            error: work.logs.into_iter().map(|log| log.error).collect(),
+        });
+    }
+
+    pub fn finish(self) -> Backtest {
+        Backtest { users: self.users.len() as u64, samples: self.samples.into(), ..self.tally }
+    }
+}
