@@ -27,8 +27,19 @@ pub use document::{Visit, shell};
 pub use frame::App;
 
 /// The first segment of each page's path. The server answers 404 for any other.
-pub const PAGES: &[&str] =
-    &["", "login", "conversations", "hooks", "activity", "characters", "workflows", "playground", "models", "settings"];
+pub const PAGES: &[&str] = &[
+    "",
+    "login",
+    "conversations",
+    "hooks",
+    "activity",
+    "characters",
+    "workflows",
+    "playground",
+    "connections",
+    "models",
+    "settings",
+];
 
 /// What every page needs.
 mod prelude {

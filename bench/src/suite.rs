@@ -9,6 +9,7 @@ mod matching;
 mod model;
 #[cfg(feature = "peers")]
 mod peers;
+mod platforms;
 mod recall;
 mod report;
 mod rules;
@@ -38,6 +39,7 @@ async fn main() {
             "sqlite" => turns::on_sqlite(&mut report).await,
             "postgres" => turns::on_postgres(&mut report).await,
             "gateway" => latency::gateway(&mut report).await,
+            "platforms" => platforms::measure(&mut report).await,
             _ => panic!("there is no part named {part}"),
         }
     }

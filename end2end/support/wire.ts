@@ -37,6 +37,9 @@ export type TurnSummary = Record<'turn_id' | 'parent_id' | 'status' | 'error' | 
 export type Activity = { rows: { events: Event[]; turn: TurnSummary | null }[]; next_cursor: number | null };
 export type Usage = { key: string } & Record<'calls' | 'prompt_tokens' | 'completion_tokens' | 'cost', number>;
 
+export type Connector = Record<'id' | 'status' | 'error' | 'error_zh' | 'account', string> &
+  Record<'allow' | 'notices' | 'knocks', unknown[]> & { has_token: boolean };
+
 export type Decision = Record<'speaker_id' | 'reason' | 'narrate_trigger' | 'cause', string> & {
   confidence: number;
   should_narrate_before: boolean;
@@ -68,6 +71,7 @@ export type Answer = Record<'hook' | 'character' | 'workflow' | 'group' | 'key' 
     world_books: WorldBook[];
     deliveries: Delivery[];
     rows: Usage[];
+    connector: Connector;
     decision: Decision;
     steps: { kind: string; speaker_id: string; prompt: string; request: Fields }[];
   };

@@ -99,6 +99,7 @@ test('a lost connection shows, and heals by itself', async ({ app, page, tolerat
 const PAGES = {
   overview: ['/'],
   conversations: ['/conversations', about('/conversations', { character_id: 'wren' })],
+  connections: ['/connections', '/connections?tab=keys', '/connections?tab=outbox'],
   models: ['/models', '/models?tab=usage'],
   hooks: ['/hooks', '/hooks?view=pipeline', '/hooks?view=recipes'],
   builder: ['/hooks/new', '/hooks/demo-late-night', '/hooks/new?recipe=good-morning'],

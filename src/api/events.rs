@@ -54,6 +54,7 @@ impl EventRequest {
             character_id,
             user_id,
             group_id,
+            connector_id: String::new(),
             turn_id,
             payload,
             metadata,

@@ -4,6 +4,7 @@
 
 mod admin;
 mod cards;
+mod connectors;
 mod conversations;
 mod events;
 mod games;
@@ -14,7 +15,8 @@ mod stored;
 mod turns;
 
 pub use {
-    admin::*, cards::*, conversations::*, events::*, games::*, groups::*, hooks::*, models::*, stored::*, turns::*,
+    admin::*, cards::*, connectors::*, conversations::*, events::*, games::*, groups::*, hooks::*, models::*,
+    stored::*, turns::*,
 };
 
 use macro_rules_attribute::apply;

@@ -19,6 +19,8 @@ pub const PROMPT_SCOPES: &[Choice] = &[
     choice("global", "all conversations", "所有会话"),
 ];
 
+const LISTENERS: &[Choice] = &[choice("user", "the user", "用户"), choice("owner", "the owner", "主人")];
+
 const LOG_LEVELS: &[Choice] = &[
     choice("debug", "debug", "调试"),
     choice("info", "info", "信息"),
@@ -178,7 +180,11 @@ pub const ACTIONS: &[ActionInfo] = &[
     ActionInfo {
         key: "say", label: t("Say fixed words", "说一句固定的话"), starter: r#"{"content":""}"#,
         help: t("The user sees them after the reply; from a timer, as a message.", "用户会在回复之后看到；由定时触发时单独发送。"),
-        params: &[CONTENT.required()],
+        params: &[
+            CONTENT.required(),
+            param("to", t("To", "对谁说"), Control::Choice(LISTENERS)).or(r#""user""#).advanced()
+                .help("The owner gets it in the owner's chat of a connection.", "对主人说的话会发到接入里设置的主人的聊天。"),
+        ],
     },
     ActionInfo {
         key: "speak", label: t("Speak in its own words", "用自己的话开口"), starter: r#"{"instruction":""}"#,

@@ -107,7 +107,15 @@ impl Run<'_> {
                 display(&content);
                 self.work.messages.extend((!content.trim().is_empty()).then_some(content));
             }
-            Action::Say { content } => {
+            Action::Say { content, to_owner: true } => {
+                if !self.setup.host.has_owner_chat() {
+                    return Err("no connection that is switched on has an owner's chat to say this in".into());
+                }
+                let content = render(content)?;
+                display(&content);
+                self.work.writes.push(Write::ToOwner { key: self.key(firing, path), content });
+            }
+            Action::Say { content, .. } => {
                 let content = render(content)?;
                 display(&content);
                 self.work.said.extend((!content.trim().is_empty()).then_some(content));

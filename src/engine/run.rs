@@ -30,6 +30,11 @@ pub trait Host {
     fn unique_name(&self, _character_id: &str) -> Option<&str> {
         None
     }
+
+    /// Whether there is a chat in which to say something to the owner.
+    fn has_owner_chat(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -394,6 +399,7 @@ pub(super) fn child(parent: &Event, kind: &str, source: &str, mut payload: Objec
         character_id: parent.character_id.clone(),
         user_id: parent.user_id.clone(),
         group_id: parent.group_id.clone(),
+        connector_id: parent.connector_id.clone(),
         turn_id: parent.turn_id.clone(),
         payload,
         metadata,

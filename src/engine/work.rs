@@ -88,6 +88,11 @@ pub enum Write {
         key: String,
         speech: Box<Speech>,
     },
+    /// What a `say` has for the owner.
+    ToOwner {
+        key: String,
+        content: String,
+    },
     /// An `ask` that a dry run left out.
     Unasked {
         question: String,
@@ -153,6 +158,7 @@ impl Write {
             Self::Webhook { url, .. } => ("webhook", url.clone()),
             Self::Delay { seconds, .. } => ("delay", seconds.to_string()),
             Self::Speak { speech, .. } => ("speak", speech.instruction.clone()),
+            Self::ToOwner { content, .. } => ("say", content.clone()),
             Self::Unasked { question } => ("ask", question.clone()),
             Self::LeftOut { name } => (name.as_str(), String::new()),
         };

@@ -103,10 +103,11 @@ pub enum Action {
     Speak {
         instruction: String,
     },
-    /// Fixed words for the user.
+    /// Fixed words for the user or, in a connector's `owner_chat`, for the owner.
     #[non_exhaustive]
     Say {
         content: String,
+        to_owner: bool,
     },
     /// An action with amounts that are templates. It has an entry in `formulas` for each of its amounts, in order.
     #[non_exhaustive]

@@ -16,6 +16,9 @@ pub struct Event {
     pub character_id: String,
     pub user_id: String,
     pub group_id: String,
+    /// The connector through which its chat runs. Only the server sets it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub connector_id: String,
     /// Events that share it in a conversation share the safety limits of one turn.
     pub turn_id: String,
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]

@@ -101,7 +101,7 @@ impl Report<'_> {
             "webhook" => Action::Webhook { url: p.get("url"), secret: p.get("secret"), body: p.get("body") },
             "reply_replace" => Action::ReplyReplace { pattern: Pattern::new(p.get("pattern")), with: p.get("with") },
             "block" => Action::Block { reply: p.get("reply") },
-            "say" => Action::Say { content: p.get("content") },
+            "say" => Action::Say { content: p.get("content"), to_owner: p.get::<String>("to") == "owner" },
             "speak" => Action::Speak { instruction: p.get("instruction") },
             "ask" => self.ask(path, p),
             "let" => Action::Let { name: self.given_name(path, &mut p), value: p.get("value") },

@@ -54,6 +54,7 @@ fn sidebar() -> AnyView {
         ("/characters", icons::PEOPLE, tr("Characters", "角色")),
         ("/workflows", icons::FLOW, tr("Workflows", "工作流")),
         ("/playground", icons::MASK, tr("Playground", "演练场")),
+        ("/connections", icons::PLUG, tr("Connections", "接入")),
         ("/models", icons::CHIP, tr("Models", "模型")),
         ("/settings", icons::SLIDERS, tr("Settings", "设置")),
     ];

@@ -3,9 +3,11 @@
 mod activity;
 mod builder;
 mod characters;
+mod connections;
 mod conversations;
 mod erase;
 mod filters;
+mod first_steps;
 mod hooks;
 mod login;
 mod models;
@@ -34,6 +36,7 @@ pub fn at(path: &str) -> AnyView {
         ["characters", id, "state"] => characters::person(router::decode(id)),
         ["playground"] => playground::page(String::new()),
         ["playground", id] => playground::page(router::decode(id)),
+        ["connections"] => connections::page(),
         ["models"] => models::page(),
         ["settings"] => settings::page(),
         _ => view! {

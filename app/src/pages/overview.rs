@@ -1,5 +1,6 @@
 //! The Overview page: what ran and what failed or, before there is any hook, how to begin.
 
+use super::first_steps;
 use crate::{
     content,
     i18n::{count, thousands},
@@ -52,12 +53,13 @@ fn welcome(overview: Load<Overview>) -> AnyView {
             </div>
             <ol class="example">{example.map(step)}</ol>
         </section>
+        {first_steps::view()}
         <div class="ways">
             {way("/hooks/new", icons::BOLT, tr("Make a hook", "新建钩子"),
                 tr("Pick a moment, conditions and actions, and try it as you go.", "选好时机、条件和动作，边做边试。"))}
             {way("/hooks?view=recipes", icons::BOOK, tr("Start from a recipe", "从模板开始"),
                 tr("Keywords, milestones, good mornings and more, ready to adjust.", "关键词、里程碑、早安问候等，改一改就能用。"))}
-            {way("/settings", icons::KEY, tr("Connect a bot", "接入机器人"),
+            {way("/connections?tab=keys", icons::KEY, tr("Connect a bot", "接入机器人"),
                 tr("Make a key, then point your bot's OpenAI URL at Cuecard.", "创建密钥，再把机器人的 OpenAI 地址指向 Cuecard。"))}
         </div>
     }
@@ -85,6 +87,7 @@ fn dashboard(overview: Load<Overview>, hours: Bind<String>) -> AnyView {
         <Header title=tr("Overview", "总览")>
             <Segmented label=tr("Period", "时间范围") value=hours options=ranges />
         </Header>
+        {first_steps::view()}
         {overview.view(figures)}
         <div class="split">
             <div class="stack">

@@ -220,6 +220,7 @@ fn action(action: &Value, names: Names) -> Vec<String> {
         "prompt_inject" => trf!("add {first} to the prompt", "添加提示词{first}"),
         "memory_write" => trf!("remember {first}", "记住{first}"),
         "message" => trf!("say {first}", "发送消息{first}"),
+        "say" if action["to"] == "owner" => trf!("tell the owner {first}", "对主人说{first}"),
         "say" => trf!("tell the user {first}", "对用户说{first}"),
         "speak" => trf!("have the character speak first: {first}", "让角色主动开口：{first}"),
         "ask" => trf!("ask the model {first}", "询问模型{first}"),

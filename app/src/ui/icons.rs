@@ -38,6 +38,7 @@ pub const PAUSE: Icon = "M8 5v14m8-14v14";
 pub const PEOPLE: Icon = "M9 4.5a3.5 3.5 0 1 0 .01 0M3 20c0-7 12-7 12 0m1-15c3 1 3 5 0 6m2 4c2 1 3 2.5 3 5";
 pub const PIN: Icon = "M12 16v5M8 3h8l-1 7 3 4v2H6v-2l3-4z";
 pub const PLAY: Icon = "M7 5v14l12-7z";
+pub const PLUG: Icon = "M9 3v4m6-4v4M6 7h12v4a6 6 0 0 1-12 0zm6 10v4";
 pub const PLUS: Icon = "M12 5v14M5 12h14";
 pub const REFRESH: Icon = "M20 12a8 8 0 1 1-2.5-5.8L20 9m0-5v5h-5";
 pub const RIGHT: Icon = "m10 7 5 5-5 5";

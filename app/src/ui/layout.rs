@@ -62,6 +62,12 @@ pub fn Card(
     .into_any()
 }
 
+/// A card with its heading beside it, for a page of the class `settings`.
+pub fn section(title: &'static str, text: &'static str, body: AnyView) -> AnyView {
+    view! { <section aria-label=title><div><h2>{title}</h2>{note("muted", text)}</div><div class="card stack">{body}</div></section> }
+        .into_any()
+}
+
 /// Stands where a list has nothing to show, with what to do about it as children.
 #[component]
 pub fn Empty(

@@ -36,10 +36,10 @@ fn cron_line(rule: &Rule) -> Option<&str> {
 }
 
 pub fn chat_of(event: &Event) -> String {
-    jobs::chat(&event.character_id, &event.user_id, &event.conversation_id)
+    jobs::chat(&event.character_id, &event.user_id, &event.conversation_id, &event.connector_id)
 }
 
-pub fn timer_event(kind: Kind, who: Who, group_id: &str, channel: &str) -> Event {
+pub fn timer_event(kind: Kind, who: Who, group_id: &str, channel: &str, connector_id: &str) -> Event {
     make!(Event {
         kind: if kind == Kind::Idle { catalog::IDLE } else { catalog::CRON }.into(),
         source: "timer".into(),
@@ -47,6 +47,7 @@ pub fn timer_event(kind: Kind, who: Who, group_id: &str, channel: &str) -> Event
         user_id: who.user_id,
         conversation_id: who.conversation_id,
         group_id: group_id.into(),
+        connector_id: connector_id.into(),
         payload: json::object(json!({"channel": channel})),
     })
 }
@@ -84,7 +85,7 @@ pub fn restart_silence(library: &Library, who: &Who, event: &Event, now: Time) -
         .filter(|rule| rule.covers(library, &who.character_id, &who.user_id, &who.conversation_id));
     let timer = |rule| {
         let due = now + idle_time(rule)?;
-        let idle = timer_event(Kind::Idle, who.clone(), &event.group_id, &event.channel());
+        let idle = timer_event(Kind::Idle, who.clone(), &event.group_id, &event.channel(), &event.connector_id);
         Some(set_timer(Kind::Idle, rule, &idle, due, |job| job.replace(now)))
     };
     covering.filter_map(timer).collect()

@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::library::Library;
 use crate::memory_cache::MemoryCache;
 use crate::metrics::Metrics;
+use crate::sockets::Dials;
 use arc_swap::ArcSwap;
 use cuecard::transaction::KeyLocks;
 use cuecard::{Registry, api::Settings};
@@ -39,6 +40,7 @@ pub struct Shared {
     pub locks: KeyLocks,
     /// The names of characters under which state has been found. Their events add to it, so it need not be sought again.
     pub(crate) names_with_state: ArcSwap<imbl::HashSet<String>>,
+    pub dials: Dials,
     pub(crate) memories: MemoryCache,
     /// The second from which turns wait for the embedding model again, after it was too slow.
     pub(crate) embedding_resumes: AtomicI64,
@@ -79,6 +81,7 @@ impl Service {
             queued: Notify::new(),
             locks: KeyLocks::default(),
             names_with_state: ArcSwap::default(),
+            dials: Dials::default(),
             memories: MemoryCache::default(),
             embedding_resumes: AtomicI64::new(0),
             library: ArcSwap::from_pointee(Library::new(options.defaults)),

@@ -37,8 +37,12 @@ pub async fn run(service: &Service, job: &Job) -> Result<()> {
         keep_history: Some(true),
     });
     let errand = Errand { job_id: job.id.clone(), hook_id: job.hook_id.clone(), holder };
-    let turn =
-        NewTurn { request, with_card: true, unasked: Some(Unasked { errand, instruction }), ..NewTurn::default() };
+    let turn = NewTurn {
+        request,
+        with_card: true,
+        unasked: Some(Unasked { errand, instruction, connector_id: chat.connector_id }),
+        ..NewTurn::default()
+    };
     let is_wanted = library.rules.get(&job.hook_id).is_some_and(|rule| rule.hook.enabled);
     let has_spoken = is_wanted
         && match chat::speak(service, &Caller::admin(), Some(turn), &who, Vec::new(), None).await {

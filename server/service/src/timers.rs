@@ -124,7 +124,13 @@ impl Operation for Spread {
             (Some(rule), Some(sweep)) => {
                 let idle = schedule::idle_time(rule).filter(|_| sweep.sets == Kind::Idle);
                 changes.guarded(page.iter().filter_map(|chat| {
-                    let event = schedule::timer_event(sweep.sets, chat.who(), &chat.group_id, &chat.channel);
+                    let event = schedule::timer_event(
+                        sweep.sets,
+                        chat.who(),
+                        &chat.group_id,
+                        &chat.channel,
+                        &chat.connector_id,
+                    );
                     let due = idle.map_or(now, |idle| chat.active_at() + idle);
                     // A chat that was active since the sweep began has set its own timer, which may have run by now.
                     let has_had_its_own = idle.is_some() && chat.active_at() >= sweep.began && due <= now;
@@ -176,6 +182,11 @@ impl Fire {
 
     /// Activity outside a hook's scope does not move its timer, and yet ends the silence.
     fn is_interrupted(&self, library: &Library, rule: &Rule, chat: &Chat) -> bool {
+        // An event that was posted into a connector's chat has set a timer beside the one that the chat has.
+        let is_carried = chat.own.as_ref().is_some_and(|own| !own.connector_id.is_empty());
+        if self.job.kind() == Kind::Idle && self.event.connector_id.is_empty() && is_carried {
+            return true;
+        }
         let is_outside =
             |last: &Participant| !rule.covers(library, &last.character_id, &last.user_id, &last.conversation_id);
         matches!(rule.hook.scope, Scope::Character | Scope::User) && chat.latest.as_ref().is_some_and(is_outside)
@@ -242,7 +253,7 @@ impl Operation for Fire {
     async fn load<Q: Query>(&self, service: &Service, common: Q) -> Result<(Q::Output, Self::Loaded)> {
         let conversation_id = &self.who.conversation_id;
         let latest = (self.job.kind() == Kind::Idle && !conversation_id.is_empty())
-            .then(|| participants::latest_in(conversation_id));
+            .then(|| participants::latest_in(conversation_id, &self.event.connector_id));
         let lines = (self.pace == Pace::Slow).then(|| messages::latest(&self.transcript, EARLIER_LINES as u32));
         let conversation = conversations::get(&self.transcript);
         let query = (common, jobs::still_waits(&self.job), participants::get(&self.who), latest, conversation, lines);

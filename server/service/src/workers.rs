@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::service::{POLL, Service};
-use crate::{due_jobs, memory, retention, turns, webhooks};
+use crate::{connectors, due_jobs, memory, retention, turns, webhooks};
 use std::time::Duration;
 
 pub fn start(service: &Service) {
@@ -21,6 +21,7 @@ pub fn start(service: &Service) {
     repeat(service, seconds(600), |service| async move { retention::expire_transcripts(&service).await });
     repeat(service, seconds(15), |service| async move { retention::drop_unused_secrets(&service).await });
     service.tasks.spawn(webhooks::dispatch(service.clone()));
+    service.tasks.spawn(connectors::supervise(service.clone()));
 }
 
 /// Runs `round` until the server stops: again at once while it says that there is more, and otherwise after a pause.

@@ -25,6 +25,8 @@ fn wanted(method: &Method, path: &str) -> Option<Role> {
         }
         // A socket shows its token after the handshake.
         ("POST", ["api", "login" | "logout"]) | (_, ["socket.io", ""]) => return None,
+        // The route itself checks the connector's own token.
+        ("GET", ["onebot", _] | ["onebot", _, ""]) => return None,
         ("POST", ["api", "events"] | ["api", "groups", _, "messages" | "play"])
         | ("GET", ["api", "state"] | ["api", "characters", _, "avatar" | "greetings"])
         | ("GET" | "DELETE", ["api", "messages"])

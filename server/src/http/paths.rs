@@ -5,7 +5,7 @@ use axum::http::HeaderMap;
 
 /// Whether programs, and not people, ask for this path.
 pub fn is_api(path: &str) -> bool {
-    matches!(path.split('/').nth(1), Some("api" | "v1" | "metrics")) && !path.starts_with("/api/docs")
+    matches!(path.split('/').nth(1), Some("api" | "v1" | "metrics" | "onebot")) && !path.starts_with("/api/docs")
 }
 
 pub fn is_gateway(path: &str) -> bool {

@@ -126,3 +126,30 @@ CREATE INDEX model_calls_by_turn ON model_calls (turn_id);
 
 -- A character's picture. `data` is the file in base64.
 CREATE TABLE pictures (character_id TEXT PRIMARY KEY, digest TEXT NOT NULL, media_type TEXT NOT NULL, data TEXT NOT NULL);
+
+-- The connector that carries a chat, and that sends a message. `progress` is how many bytes of it have gone out.
+ALTER TABLE participants ADD COLUMN connector_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE jobs ADD COLUMN connector_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE jobs ADD COLUMN progress BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX jobs_by_connector ON jobs (connector_id, conversation_id, seq) WHERE status = 'pending' AND connector_id <> '';
+
+-- Which node runs a connector, and how that is going.
+CREATE TABLE connector_leases (
+    connector_id TEXT PRIMARY KEY, holder BIGINT NOT NULL, held_until BIGINT NOT NULL, health TEXT NOT NULL
+);
+
+-- The platforms' messages. A row loses its `body` once it is dealt with, and stays so that a repeat is recognised.
+CREATE TABLE inbox (
+    seq SERIAL, key TEXT NOT NULL UNIQUE, connector_id TEXT NOT NULL, conversation_id TEXT NOT NULL,
+    user_id TEXT NOT NULL, status TEXT NOT NULL, model_replies BIGINT NOT NULL, at BIGINT NOT NULL, body TEXT NOT NULL
+);
+CREATE INDEX inbox_waiting ON inbox (connector_id, conversation_id, seq) WHERE status = 'waiting';
+CREATE INDEX inbox_answered ON inbox (connector_id, conversation_id, at) WHERE status = 'answered';
+CREATE INDEX inbox_by_user ON inbox (connector_id, user_id, at) WHERE model_replies > 0;
+
+-- Chats that have written to a connector without being allowed to.
+CREATE TABLE knocks (
+    connector_id TEXT NOT NULL, conversation_id TEXT NOT NULL, is_group BIGINT NOT NULL, title TEXT NOT NULL,
+    user_id TEXT NOT NULL, user_name TEXT NOT NULL, at BIGINT NOT NULL,
+    PRIMARY KEY (connector_id, conversation_id)
+);

@@ -5,7 +5,7 @@ mod event;
 mod rows;
 mod turn;
 
-use super::filters::{self, Filter};
+use super::filters::{self, Filter, Trail};
 use crate::{
     prelude::*,
     rule::{self, Names, Source},
@@ -35,36 +35,6 @@ pub fn page() -> AnyView {
         {turn::drawer()}
     }
     .into_any()
-}
-
-/// Pages of history. The URL holds the cursor of each page on the way, which is what leads back.
-#[derive(Clone, Copy)]
-struct Trail(Memo<String>);
-
-impl Trail {
-    fn new() -> Self {
-        Self(router::query("page"))
-    }
-
-    /// The API's path for the current page. Reactive.
-    fn path(self, path: &str, filters: &[(&'static str, Filter)]) -> String {
-        let trail = self.0.get();
-        let page = api::url(path, &[("limit", "50"), ("cursor", trail.rsplit('.').next().unwrap_or_default())]);
-        filters.iter().fold(page, |url, (key, filter)| api::url(&url, &[(key, &filter.get())]))
-    }
-
-    fn pager(self, next: Signal<Option<i64>>) -> AnyView {
-        let link = |trail: &str| router::with_query(&[("page", trail.trim_start_matches('.'))]);
-        let newer = move || {
-            self.0.with(|trail| (!trail.is_empty()).then(|| link(trail.rsplit_once('.').map_or("", |(rest, _)| rest))))
-        };
-        let older = move || next.get().map(|cursor| link(&format!("{}.{cursor}", self.0.get())));
-        filters::pager(
-            Signal::default(),
-            (tr("Newer", "较新"), Signal::derive(newer)),
-            (tr("Older", "更早"), Signal::derive(older)),
-        )
-    }
 }
 
 /// The filters that events and runs share, then one of their own.

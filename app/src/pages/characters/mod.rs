@@ -144,7 +144,9 @@ fn delete_button(label: &'static str, warning: &'static str, path: String, after
         let path = path.clone();
         spawn(async move {
             let question = trf!("{label}?", "{label}？");
-            if confirm(&question, warning, tr("Delete", "删除")).await && report(api::delete(&path).await).is_some() {
+            let warning = super::connections::with_dependants(warning, &path).await;
+            if confirm(&question, &warning, tr("Delete", "删除")).await && report(api::delete(&path).await).is_some()
+            {
                 notify(tr("Deleted", "已删除"));
                 router::go(after);
             }

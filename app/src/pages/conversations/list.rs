@@ -79,7 +79,7 @@ impl Search {
         let text = tr("Each chat appears here as it happens.", "每段对话都会实时出现在这里。");
         view! {
             <Empty icon=icons::CHAT title=tr("No conversations yet", "还没有对话") text>
-                <a class="button" href="/settings">{tr("Connect a bot", "接入机器人")}</a>
+                <a class="button" href="/connections">{tr("Connect a bot", "接入机器人")}</a>
             </Empty>
         }
         .into_any()

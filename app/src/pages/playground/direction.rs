@@ -213,7 +213,8 @@ fn about(scene: Scene) -> AnyView {
     let delete = move || {
         spawn(async move {
             let text = tr("Its chat goes with it. The characters stay.", "聊天记录会一起删除，角色保留。");
-            if confirm(tr("Delete this scene?", "删除这个场景？"), text, tr("Delete", "删除")).await
+            let text = crate::pages::connections::with_dependants(text, &untrack(|| scene.path())).await;
+            if confirm(tr("Delete this scene?", "删除这个场景？"), &text, tr("Delete", "删除")).await
                 && report(api::delete(&untrack(|| scene.path())).await).is_some()
             {
                 scene.form.discard();

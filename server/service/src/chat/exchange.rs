@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::model_error::ModelError;
 use crate::models::{self, Call, Completion, Reply, Wish};
 use crate::service::Service;
-use crate::turns::{self, Closing, Progress, TurnHandle};
+use crate::turns::{self, Carried, Closing, Progress, TurnHandle};
 use crate::{events, idempotency, json};
 use cuecard::api::Who;
 use cuecard::engine::{SPEAKS_FIRST, clock};
@@ -35,6 +35,7 @@ pub fn start(service: &Service, caller: &Caller, mut chat: Chat) -> Receiver<Upd
         caller: caller.clone(),
         outlet: Outlet::new(service.clone(), updates, chat.streams()),
         about: std::mem::take(&mut chat.about),
+        carried: chat.turn.as_ref().and_then(|turn| turn.carried.clone()),
         sent: None,
         records: Commit::new(),
         outage: None,
@@ -56,6 +57,7 @@ struct Exchange {
     caller: Caller,
     outlet: Outlet,
     about: Who,
+    carried: Option<Carried>,
     /// The messages as the model got them, for the admin's timeline.
     sent: Option<String>,
     /// The usage that has yet to be committed.
@@ -114,6 +116,10 @@ impl Exchange {
             );
             return Ok(Delivery { whole, rest_of_stream: None, outcome: Ok(spoken(blocked)) });
         }
+        if self.carried.as_ref().is_some_and(|carried| !carried.may_call_model) {
+            let message = say!("this user has had today's replies", "该用户今天的回复次数已用完");
+            return Err(Problem::new("", "daily_reply_limit", message).into());
+        }
         let turn = progress.map(|progress| progress.turn).unwrap_or_default();
         let service = self.service.clone();
         let (whole, reply) = match self.call(&service, &chat).await {
@@ -154,6 +160,8 @@ impl Exchange {
             prompt::amend(&mut chat.request.messages, chat.asked.clone(), &progress);
             let is_kept = self.caller.is_admin() && chat.request.messages_bytes() <= MAX_SENT_BYTES;
             self.sent = is_kept.then(|| prompt::as_sent(&chat.request.messages));
+            // Added last, so that no timeline holds them.
+            self.carried.iter().for_each(|carried| prompt::add_pictures(&mut chat.request.messages, &carried.pictures));
         }
         Ok(Some(progress))
     }
@@ -199,7 +207,13 @@ impl Exchange {
     }
 
     fn closing(&self, chunk: Option<String>) -> Closing {
-        Closing { chunk, sent: self.sent.clone(), also: self.records.clone(), ..Closing::default() }
+        Closing {
+            chunk,
+            sent: self.sent.clone(),
+            also: self.records.clone(),
+            carried: self.carried.clone(),
+            once: None,
+        }
     }
 
     fn outage_event(&self, error: &ModelError, turn: &TurnHandle) -> Event {
@@ -210,7 +224,17 @@ impl Exchange {
         let (kind, source) = (catalog::MODEL_FAILED.into(), "ai_pipeline".into());
         // The failure of what a character says first ends no silence, and cannot make it try again and again.
         let metadata = turn.job_id.iter().map(|_| (SPEAKS_FIRST.into(), true.into())).collect();
-        make!(Event { kind, source, metadata, character_id, user_id, conversation_id, payload: json::object(payload) })
+        let connector_id = self.carried.as_ref().map(|carried| carried.connector_id.clone()).unwrap_or_default();
+        make!(Event {
+            kind,
+            source,
+            metadata,
+            character_id,
+            user_id,
+            conversation_id,
+            connector_id,
+            payload: json::object(payload)
+        })
     }
 }
 

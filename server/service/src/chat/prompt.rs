@@ -67,6 +67,13 @@ fn add_directions(messages: &mut Vec<Message>, place: Option<usize>, parts: Vec<
     }
 }
 
+/// They go with the user's new words.
+pub fn add_pictures(messages: &mut [Message], urls: &[String]) {
+    if let Some(asked) = messages.iter_mut().rfind(|message| message.role == Role::User).filter(|_| !urls.is_empty()) {
+        asked.add_pictures(urls);
+    }
+}
+
 /// The transcript takes the place of any earlier lines that the client sent, which it would repeat.
 fn add_history(messages: &mut Vec<Message>, asked_at: usize, history: &[ChatMessage]) {
     let from_the_message = messages.split_off(asked_at.min(messages.len()));

@@ -9,10 +9,10 @@ use crate::state::{self, Changes, Context, Decision, Operation};
 use cuecard::api::{GroupHistory, Page, Part, StepKind, Who};
 use cuecard::model::{Group, GroupLine};
 use cuecard::{Problem, make, say, validate};
-use cuecard_store::Query;
 use cuecard_store::tables::conversations::{self, Conversation, TranscriptId};
 use cuecard_store::tables::messages::{self, Line, Role};
 use cuecard_store::tables::{jobs, versions};
+use cuecard_store::{Commit, Query};
 use serde::{Deserialize, Serialize};
 
 /// A cast in one of its conversations, as one request reaches it.
@@ -23,6 +23,8 @@ pub(super) struct Chat {
     pub user_id: String,
     pub user_name: String,
     pub channel: String,
+    /// Empty unless the request came through a connector.
+    pub connector_id: String,
 }
 
 /// Where a chat stood once a line was recorded.
@@ -142,7 +144,14 @@ impl Chat {
         validate::ids(&[("/user_id", user_id), ("/conversation_id", conversation_id), ("/channel", channel)])?;
         let transcript = TranscriptId::of_group(&group.id, conversation_id);
         let user_name = cuecard::text::clip(user_name, 200);
-        Ok(Self { group, transcript, user_id: user_id.into(), user_name, channel: channel.into() })
+        Ok(Self {
+            group,
+            transcript,
+            user_id: user_id.into(),
+            user_name,
+            channel: channel.into(),
+            connector_id: String::new(),
+        })
     }
 
     pub fn conversation_id(&self) -> &str {
@@ -157,8 +166,19 @@ impl Chat {
 
     /// A user's line also drops the parts that were open.
     pub async fn record(&self, service: &Service, line: Line, once: Option<Idempotency>) -> Result<Recorded> {
+        self.record_with(service, line, Commit::new(), once).await
+    }
+
+    /// [`Self::record`], with more to commit.
+    pub async fn record_with(
+        &self,
+        service: &Service,
+        line: Line,
+        also: Commit,
+        once: Option<Idempotency>,
+    ) -> Result<Recorded> {
         let who = make!(Who { user_id: line.user_id.clone(), conversation_id: self.conversation_id().into() });
-        state::run(service, Record { who, chat: self.clone(), line }, once).await
+        state::run(service, Record { who, chat: self.clone(), line, also }, once).await
     }
 }
 
@@ -166,6 +186,7 @@ struct Record {
     who: Who,
     chat: Chat,
     line: Line,
+    also: Commit,
 }
 
 impl Operation for Record {
@@ -189,7 +210,9 @@ impl Operation for Record {
             messages::add(&transcript.key, &line, true),
             conversations::advance(transcript, position, channel, "", Some(context.now)),
         ]);
+        changes.guarded(self.also.iter().cloned());
         changes.news.has_lines = true;
+        changes.news.has_due_jobs = !self.also.is_empty();
 
         let Group { mut turn_count, mut last_speaker, .. } = progressed(group, transcript, conversation);
         if line.role != Role::Narrator {
@@ -199,7 +222,7 @@ impl Operation for Record {
         match line.role {
             Role::Assistant => last_speaker.clone_from(&line.character_id),
             Role::User => {
-                changes.drop_nudges(&jobs::chat("", "", self.chat.conversation_id()));
+                changes.drop_nudges(&jobs::chat("", "", self.chat.conversation_id(), &self.chat.connector_id));
                 changes.guarded(
                     conversations::set_waiting(transcript, &[])
                         .into_iter()

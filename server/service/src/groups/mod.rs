@@ -9,6 +9,7 @@ mod post;
 mod script;
 
 pub use lines::{clear, history, with_progress};
+pub(crate) use play::{Direction, play_carried};
 pub use play::{Playing, play};
 pub use post::post;
 

@@ -187,6 +187,7 @@ impl<'a> Moment<'a> {
             user_id: user_id.clone(),
             conversation_id: self.chat.conversation_id().into(),
             group_id: self.group.id.clone(),
+            connector_id: self.chat.connector_id.clone(),
             payload,
         });
         let quoted =

@@ -10,14 +10,15 @@ use crate::chat;
 use crate::error::{Error, Result};
 use crate::idempotency::{self, Idempotency};
 use crate::service::Service;
-use crate::turns::{self, Closing, NewTurn};
+use crate::turns::{self, Carried, Closing, NewTurn, PlayedPart, Said};
 use cuecard::api::{Part, PlayAnswer, PlayEvent, PlayRequest, StepKind, Who};
 use cuecard::engine::{clock, injections::stack};
-use cuecard::model::{Author, GroupLine, Why};
+use cuecard::model::{Author, Effects, Group, GroupLine, Why};
 use cuecard::world::{self, Decision, Scene, Strategy};
 use cuecard::{Problem, make, say};
 use cuecard_store::tables::conversations::{self, WaitingPart};
 use cuecard_store::tables::messages::{Line, Role};
+use std::sync::Arc;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::JoinHandle;
 
@@ -54,13 +55,42 @@ pub async fn play(
     let chat = Chat::new(group, &request.conversation_id, &request.user_id, &request.user_name, &request.channel)?;
     let once = once.map(|once| once.quoting(&chat.transcript.key));
     let (sender, events) = mpsc::unbounded_channel();
-    let player = Player { service: service.clone(), caller: caller.clone(), chat, request, once, events: sender };
+    let (caller, carried, direction) = (caller.clone(), None, Direction::default());
+    let player = Player { service: service.clone(), caller, chat, request, once, events: sender, carried, direction };
     let task = service.tasks.spawn(async move {
         let Player { service, chat, once, .. } = &player;
         let author = Author::of(&chat.user_id, chat.conversation_id());
         idempotency::answer_once(service, once.as_ref(), &author, player.run()).await
     });
     Ok(Playing { events, task })
+}
+
+/// What a platform knows of a line that its words do not say.
+#[derive(Default)]
+pub(crate) struct Direction {
+    /// The member who answers as if the line had mentioned it.
+    pub addressee: Option<String>,
+    /// A command is not narrated.
+    pub is_command: bool,
+}
+
+/// Plays a line that a connector has brought, on the caller's task. If that is cut off, the same `once` goes on after
+/// the last part that was committed.
+pub(crate) async fn play_carried(
+    service: &Service,
+    group: Group,
+    request: PlayRequest,
+    direction: Direction,
+    carried: Carried,
+    once: Idempotency,
+) -> Result<PlayAnswer> {
+    let mut chat = Chat::new(group, &request.conversation_id, &request.user_id, &request.user_name, &request.channel)?;
+    chat.connector_id.clone_from(&carried.connector_id);
+    let (once, carried) = (Some(once.quoting(&chat.transcript.key)), Some(carried));
+    let (events, _listening) = mpsc::unbounded_channel();
+    Player { service: service.clone(), caller: Caller::admin(), chat, request, once, events, carried, direction }
+        .run()
+        .await
 }
 
 struct Player {
@@ -70,6 +100,8 @@ struct Player {
     request: PlayRequest,
     once: Option<Idempotency>,
     events: UnboundedSender<PlayEvent>,
+    carried: Option<Carried>,
+    direction: Direction,
 }
 
 impl Player {
@@ -119,8 +151,7 @@ impl Player {
         let Recorded { line, .. } = recorded;
         self.show(line.clone(), answer);
         let heard = moment.tell(service, News::Received(&line), Some(&line), step("received")).await?;
-        answer.blocked = heard.effects.blocked;
-        answer.said.extend(heard.effects.said);
+        self.pass_on("received", &heard.effects, answer).await?;
         if answer.blocked.is_some() || request.max_replies == 0 {
             answer.logs = heard.logs;
             return Ok(Vec::new());
@@ -139,8 +170,11 @@ impl Player {
 
     /// The parts that answer the latest line: everyone whom a user mentions or else one member, with the narrator's.
     async fn plan(&self, moment: &Moment<'_>, is_new: bool) -> Result<Vec<WaitingPart>> {
-        let scene = moment.scene(&self.service).await?;
-        let decision = moment.decide(&self.service, &scene, is_new).await?;
+        let mut scene = moment.scene(&self.service).await?;
+        if let Some(id) = &self.direction.addressee {
+            scene.message.insert_str(0, &format!("@{} ", moment.profile(id).name));
+        }
+        let decision = moment.decide(&self.service, &scene, is_new && !self.direction.is_command).await?;
         let alternatives = if self.request.compare { alternatives(&scene)? } else { Vec::new() };
         let mentioned = if scene.from_user { world::mentions(&scene) } else { Vec::new() };
         let script = Script::new(moment);
@@ -182,11 +216,13 @@ impl Player {
             } else {
                 News::Narration(trigger)
             };
-            let heard = moment.tell(service, news, cue, None).await?;
+            // A connector's play has no part twice, and must not tell of one twice when it is taken up again.
+            let step = format!("{:?} {} {trigger}", part.kind, part.speaker_id);
+            let once = self.once.as_ref().filter(|_| self.carried.is_some()).map(|once| once.step(&step));
+            let heard = moment.tell(service, news, cue, once).await?;
             (*directions, *is_announced) = (stack(directions.iter().chain(&heard.effects.prompt)), true);
             part.why.logs.extend(heard.logs);
-            answer.blocked = heard.effects.blocked;
-            answer.said.extend(heard.effects.said);
+            self.pass_on(&step, &heard.effects, answer).await?;
             if answer.blocked.is_some() {
                 return Ok(());
             }
@@ -195,31 +231,60 @@ impl Player {
 
         _ = self.events.send(make!(PlayEvent { part: Some(parts[0].part.clone()) }));
         let line = if parts[0].part.kind == StepKind::Speaker {
-            self.speak(&moment, &parts[0], cue, words, answer).await?
+            self.speak(&moment, parts, cue, words, answer).await?
         } else {
-            Some(self.narrate(&moment, &parts[0], words).await?)
+            Some(self.narrate(&moment, parts, words).await?)
         };
         let Some(line) = line else { return Ok(()) };
         self.show(line.clone(), answer);
         if answer.blocked.is_none() {
             let moment = Moment::load(service, chat, None).await?;
             let heard = moment.tell(service, News::Received(&line), Some(&line), None).await?;
-            answer.blocked = heard.effects.blocked;
-            answer.said.extend(heard.effects.said);
+            self.pass_on(&line.id, &heard.effects, answer).await?;
         }
         Ok(())
+    }
+
+    /// Notes what the hooks of one of the group's events have to say, which a connector sends at once. `step` tells
+    /// the event from the play's others.
+    async fn pass_on(&self, step: &str, effects: &Effects, answer: &mut PlayAnswer) -> Result<()> {
+        answer.blocked.clone_from(&effects.blocked);
+        answer.said.extend(effects.said.iter().cloned());
+        let Some(carried) = &self.carried else { return Ok(()) };
+        let reply = effects.blocked.as_ref().map(|blocked| blocked.reply.clone()).unwrap_or_default();
+        let part = Some(PlayedPart { id: step.into(), name: String::new(), is_last: false });
+        let commit = (carried.on_commit)(Said { reply, effects: effects.clone(), part, ..Said::default() });
+        if !commit.is_empty() {
+            self.service.write(commit).await?;
+            self.service.queued.notify_waiters();
+        }
+        Ok(())
+    }
+
+    /// What a connector commits with the first of the parts. The others are stored then too, so that none is said twice.
+    fn carried_part(&self, parts: &[WaitingPart]) -> Option<Carried> {
+        let (carried, (first, rest)) = (self.carried.clone()?, parts.split_first()?);
+        let (first, rest, transcript) = (first.clone(), rest.to_vec(), self.chat.transcript.clone());
+        let on_line = carried.on_commit.clone();
+        let on_commit = move |said: Said| {
+            let rest = if said.effects.blocked.is_some() { &[] } else { &rest[..] };
+            let part = PlayedPart { id: first.id.clone(), name: first.part.name.clone(), is_last: rest.is_empty() };
+            [conversations::set_waiting(&transcript, rest), on_line(Said { part: Some(part), ..said })].concat()
+        };
+        Some(Carried { on_commit: Arc::new(on_commit), ..carried })
     }
 
     /// A member's line goes through a turn with the user whose line it answers.
     async fn speak(
         &self,
         moment: &Moment<'_>,
-        waiting: &WaitingPart,
+        parts: &[WaitingPart],
         cue: Option<&GroupLine>,
         words: Option<&str>,
         answer: &mut PlayAnswer,
     ) -> Result<Option<GroupLine>> {
         let Self { service, caller, chat, .. } = self;
+        let (waiting, carried) = (&parts[0], self.carried_part(parts));
         let (script, speaker_id) = (Script::new(moment), &waiting.part.speaker_id);
         let mut request = script.turn(speaker_id, cue);
         request.message_id.clone_from(&waiting.id);
@@ -227,7 +292,8 @@ impl Player {
             (request.user_id, request.user_name) = (cue.user_id.clone(), cue.user_name.clone());
         }
         let about = self.about(speaker_id, &request.user_id);
-        let turn = NewTurn { request, with_card: true, part: Some(waiting.part.why.clone()), ..NewTurn::default() };
+        let turn =
+            NewTurn { request, with_card: true, part: Some(waiting.part.why.clone()), carried, ..NewTurn::default() };
         let turn_id;
         (turn_id, answer.blocked) = match words {
             Some(words) => {
@@ -248,8 +314,8 @@ impl Player {
         Ok(Moment::load(service, chat, None).await?.lines.into_iter().rfind(|line| line.turn_id == turn_id))
     }
 
-    async fn narrate(&self, moment: &Moment<'_>, waiting: &WaitingPart, words: Option<&str>) -> Result<GroupLine> {
-        let Self { service, caller, chat, .. } = self;
+    async fn narrate(&self, moment: &Moment<'_>, parts: &[WaitingPart], words: Option<&str>) -> Result<GroupLine> {
+        let (Self { service, caller, chat, .. }, waiting) = (self, &parts[0]);
         let Written { speaker_id, messages, .. } =
             Script::new(moment).write(Casting::Narrator { trigger: &waiting.trigger }, &waiting.directions);
         let content = match words {
@@ -260,7 +326,9 @@ impl Player {
             }
         };
         let line = Line { why: Some(waiting.part.why.clone()), ..chat.line(Role::Narrator, &speaker_id, &content) };
-        Ok(chat.record(service, line, None).await?.line)
+        let said = Said { reply: content, ..Said::default() };
+        let also = self.carried_part(parts).map(|carried| (carried.on_commit)(said)).unwrap_or_default();
+        Ok(chat.record_with(service, line, also, None).await?.line)
     }
 
     fn about(&self, character_id: &str, user_id: &str) -> Who {

@@ -1,6 +1,6 @@
 //! The kinds of document, and the shelf that holds those of one kind.
 
-use cuecard::api::{Key, Model};
+use cuecard::api::{Connector, Key, Model};
 use cuecard::model::{Character, Group, Object, Time, Workflow, WorldBook};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -55,6 +55,7 @@ documents! {
     Workflow is "workflow" by id;
     Group is "group" by id;
     Model is "model" by id;
+    Connector is "connector" by id;
     Credential is "key" by hash;
     Session is "session" by hash;
     Secret is "secret" by reference;

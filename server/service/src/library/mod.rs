@@ -12,7 +12,7 @@ pub use draft::Draft;
 use crate::error::{Error, Result};
 use crate::{client, json};
 use chrono_tz::Tz;
-use cuecard::api::{Model, Settings};
+use cuecard::api::{Connector, Model, Settings};
 use cuecard::engine::{Claim, Host, Rule, Rules, Spent, clock};
 use cuecard::lenient;
 use cuecard::model::{Action, Character, Group, Hook, Workflow, WorldBook};
@@ -34,6 +34,7 @@ pub struct Library {
     pub workflows: Shelf<Workflow>,
     pub groups: Shelf<Group>,
     pub models: Shelf<Model>,
+    pub connectors: Shelf<Connector>,
     pub keys: Shelf<Credential>,
     pub sessions: Shelf<Session>,
     pub secrets: Shelf<Secret>,
@@ -131,6 +132,7 @@ impl Library {
             Workflow::KIND => self.workflows.set(id, place, body)?,
             Group::KIND => self.groups.set(id, place, body)?,
             Model::KIND => self.models.set(id, place, body)?,
+            Connector::KIND => self.connectors.set(id, place, body)?,
             Credential::KIND => self.keys.set(id, place, body)?,
             Session::KIND => self.sessions.set(id, place, body)?,
             Secret::KIND => self.secrets.set(id, place, body)?,
@@ -191,6 +193,10 @@ impl Host for Library {
     fn unique_name(&self, character_id: &str) -> Option<&str> {
         let name = &self.characters.get(character_id)?.name;
         (name == character_id || self.id_for_name(name).is_some()).then_some(name)
+    }
+
+    fn has_owner_chat(&self) -> bool {
+        self.connectors.iter().any(|connector| connector.enabled && !connector.owner_chat.is_empty())
     }
 }
 

@@ -114,6 +114,16 @@ impl Message {
         self.join(text, |own| format!("{own}{separator}{text}"), |parts| parts);
     }
 
+    /// For a message whose content is a text, which becomes the first of its parts.
+    pub fn add_pictures(&mut self, urls: &[String]) {
+        let Some(mut fields) = raw_json::read::<Fields>(&self.json) else { return };
+        let text = fields.get("content").and_then(raw_json::text).unwrap_or_default();
+        let mut parts = vec![json!({"type": "text", "text": text})];
+        parts.extend(urls.iter().map(|url| json!({"type": "image_url", "image_url": {"url": url}})));
+        fields.set("content", &parts);
+        self.json = raw(&fields);
+    }
+
     /// Content that is a text becomes what `joined` makes of it. A list gains a part, at the `place` for its length.
     fn join(&mut self, text: &str, joined: impl FnOnce(String) -> String, place: fn(usize) -> usize) {
         let Some(mut fields) = raw_json::read::<Fields>(&self.json) else { return };

@@ -149,6 +149,9 @@ impl Changes {
                     let speak = Speak { chat, instruction, holder: String::new(), is_counted: false };
                     self.speak(&job_id("job", source.root, key), &speech.hook_id, source.root, &speak);
                 }
+                Write::ToOwner { key, content } => {
+                    self.tell_owner(&job_id("out", source.root, key), source.event, content)
+                }
                 Write::Unasked { .. } | Write::LeftOut { .. } => {}
             }
         }

@@ -124,4 +124,8 @@ impl Host for Lookup<'_> {
     fn unique_name(&self, character_id: &str) -> Option<&str> {
         self.library.unique_name(character_id)
     }
+
+    fn has_owner_chat(&self) -> bool {
+        self.library.has_owner_chat()
+    }
 }

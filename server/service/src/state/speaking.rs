@@ -2,7 +2,8 @@
 
 use super::Changes;
 use crate::json;
-use cuecard::api::OutboxMessage;
+use crate::outgoing::NewMessage;
+use cuecard::api::{Connector, OutboxMessage};
 use cuecard::engine::clock;
 use cuecard::make;
 use cuecard::model::Event;
@@ -18,6 +19,7 @@ pub(crate) fn addressed_like(event: &Event) -> Event {
         user_id: user_id.clone(),
         conversation_id: conversation_id.clone(),
         group_id: group_id.clone(),
+        connector_id: event.connector_id.clone(),
         payload: json::object(json!({"channel": event.channel(), "user_name": event.text("user_name")})),
     })
 }
@@ -41,6 +43,21 @@ impl Changes {
         self.guarded([job.queue(now)]);
         self.news.has_due_jobs = true;
         body.id.clone()
+    }
+
+    /// Queues a message for the owner's chat: that of the event's own connector, else of its character's, else of the
+    /// oldest that has one.
+    pub(super) fn tell_owner(&mut self, id: &str, about: &Event, content: &str) {
+        let find = |is_near: &dyn Fn(&Connector) -> bool| {
+            self.draft.library.connectors.find(|one| one.enabled && !one.owner_chat.is_empty() && is_near(one)).cloned()
+        };
+        let own =
+            find(&|one| one.id == about.connector_id).or_else(|| find(&|one| one.character_id == about.character_id));
+        let Some(connector) = own.or_else(|| find(&|_| true)) else { return };
+        let mut event = addressed_like(about);
+        (event.connector_id, event.conversation_id) = (connector.id.clone(), connector.owner_chat.clone());
+        self.guarded(NewMessage { id, event: &event, content, name: "", reply_to: "" }.queue());
+        self.news.has_due_jobs = true;
     }
 
     /// Queues a turn in which the character speaks in its own words.

@@ -243,6 +243,7 @@ impl Begin {
             user_id,
             conversation_id,
             group_id: group_id.clone(),
+            connector_id: self.new.connector_id().into(),
             turn_id: self.id.clone(),
             payload,
             metadata: self.new.unasked.iter().map(|_| (SPEAKS_FIRST.into(), true.into())).collect(),
@@ -412,7 +413,7 @@ impl Operation for Begin {
         let (mut lines, hidden, is_unasked) = (lines.unwrap_or_default(), placed.hidden(), self.new.unasked.is_some());
         lines.retain(|line| !hidden.contains(&line.turn_id));
         if !is_unasked {
-            past::drop_waiting_nudges(service, who, &mut lines).await?;
+            past::drop_waiting_nudges(service, who, self.new.connector_id(), &mut lines).await?;
         }
         let character = library.characters.get(&who.character_id);
         let wanted = past::Wanted {
@@ -479,8 +480,8 @@ impl Operation for Begin {
         };
         let open_numbers: Vec<u64> = loaded.neighbours.iter().map(|open| open.number as u64).collect();
 
-        let stepping =
-            Stepping { context, rewinding, conversation: &loaded.conversation, closing: &Closing::default() };
+        let closing = &Closing { carried: new.carried.clone(), ..Closing::default() };
+        let stepping = Stepping { context, rewinding, conversation: &loaded.conversation, closing };
         let (mut progress, mut changes) =
             stepping.take(open, Step::Begin { sources: &sources, open_numbers: &open_numbers, tools: &new.tools })?;
         progress.lang = language(character, &past.lines, &new.request.message);

@@ -2,6 +2,7 @@
 //! commits. `cuecard::turn` decides each step; this module loads for it and stores what comes of it.
 
 mod begin;
+mod carried;
 mod ending;
 pub(crate) mod kept_history;
 mod later_steps;
@@ -13,6 +14,7 @@ mod step;
 mod timeline;
 
 pub use begin::begin;
+pub use carried::{Carried, PlayedPart, Said};
 pub use later_steps::{abandon, expire, find, finish, keep_alive, use_tools};
 pub use timeline::timeline;
 
@@ -44,16 +46,25 @@ pub struct NewTurn {
     pub part: Option<Why>,
     /// Set when the character speaks first, and there is no message.
     pub unasked: Option<Unasked>,
+    pub carried: Option<Carried>,
     pub once: Option<Idempotency>,
 }
 
 pub struct Unasked {
+    /// Empty unless a connector is known to carry the chat.
+    pub connector_id: String,
     pub errand: Errand,
     /// What the `speak` action asks of the character.
     pub instruction: String,
 }
 
 impl NewTurn {
+    /// Empty unless a connector carries the chat.
+    fn connector_id(&self) -> &str {
+        let carrier = self.carried.as_ref().map(|carried| &carried.connector_id);
+        carrier.or(self.unasked.as_ref().map(|unasked| &unasked.connector_id)).map_or("", String::as_str)
+    }
+
     /// A request of a bot that calls its own model. To go on with the reply that its history ends with, it sends the
     /// type `continue` and no message.
     pub fn from_bot(mut request: TurnRequest, once: Option<Idempotency>) -> Self {
@@ -160,6 +171,7 @@ pub struct Closing {
     pub sent: Option<String>,
     /// More to commit with the step, such as the usage of its calls.
     pub also: Commit,
+    pub carried: Option<Carried>,
     pub once: Option<Idempotency>,
 }
 

@@ -57,9 +57,14 @@ fn said_first(lines: &[Line]) -> impl Iterator<Item = &Line> {
 }
 
 /// Leaves out the nudges that no bot has fetched, which the user's message is about to drop.
-pub async fn drop_waiting_nudges(service: &Service, who: &Who, lines: &mut Vec<Line>) -> Result<()> {
+pub async fn drop_waiting_nudges(
+    service: &Service,
+    who: &Who,
+    connector_id: &str,
+    lines: &mut Vec<Line>,
+) -> Result<()> {
     if said_first(lines).next().is_some() {
-        let silence = jobs::silence(&jobs::chat(&who.character_id, &who.user_id, &who.conversation_id));
+        let silence = jobs::silence(&jobs::chat(&who.character_id, &who.user_id, &who.conversation_id, connector_id));
         let waiting = service.store.load(jobs::untouched(&silence)).await?;
         lines.retain(|line| !waiting.contains(&line.outbox_id));
     }

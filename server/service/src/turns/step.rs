@@ -2,7 +2,7 @@
 
 use super::ending::Ended;
 use super::rewinding::Rewinding;
-use super::{Closing, OPEN_LIFE, Progress, TurnHandle};
+use super::{Closing, OPEN_LIFE, Progress, Said, TurnHandle};
 use crate::schedule;
 use crate::state::{Changes, Context, Decision, Source, addressed_like};
 use cuecard::engine::Write;
@@ -60,7 +60,10 @@ impl Stepping<'_> {
         changes.guarded(had_claims.then(|| claims::release(context.who, &open.head.id)));
         changes.note_activity(&open.turn.event, is_first);
         match finished {
-            Some(finished) => self.commit(open, finished, &mut changes),
+            Some(finished) => {
+                self.commit(open, finished, &mut changes);
+                self.hand_over(&progress, !is_first, &mut changes);
+            }
             None => {
                 let reserve = |claim| claims::reserve(claim, context.who, &root, &open.head.id, open.head.expires);
                 changes.guarded(open.turn.work.claims.iter().map(reserve));
@@ -106,6 +109,19 @@ impl Stepping<'_> {
         if is_part && !regenerated {
             changes.guarded([conversations::count_line(&transcript, &context.who.character_id)]);
         }
+    }
+
+    /// Lets the connector that carries the turn queue its reply in the same commit.
+    fn hand_over(&self, progress: &Progress, has_called_model: bool, changes: &mut Changes) {
+        let Some(carried) = &self.closing.carried else { return };
+        changes.guarded((carried.on_commit)(Said {
+            character_id: progress.turn.character_id.clone(),
+            reply: wording::spoken(&progress.end.reply),
+            effects: progress.end.effects.clone(),
+            has_called_model,
+            part: None,
+        }));
+        changes.news.has_due_jobs = true;
     }
 
     /// Ends the job of a turn in which the character spoke first, and answers the id of the message that it queues. One

@@ -1,6 +1,7 @@
 //! The REST API. A handler only reads its request, calls the service and shapes the answer.
 
 mod cards;
+mod connectors;
 mod conversations;
 mod events;
 mod games;
@@ -9,6 +10,7 @@ mod history;
 mod hooks;
 mod keys;
 mod models;
+mod onebot;
 mod outbox;
 mod service;
 mod settings;
@@ -36,6 +38,8 @@ pub fn all() -> Routes {
         outbox::routes(),
         transfer::routes(),
         models::routes(),
+        connectors::routes(),
+        onebot::routes(),
         settings::routes(),
         keys::routes(),
     ];

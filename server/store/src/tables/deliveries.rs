@@ -30,6 +30,7 @@ impl MessageFilter {
     fn waiting(&self, now: Time) -> Statement {
         let mut condition =
             sql!("kind = 'message' AND status = 'pending' AND due <= ? AND at > ?", now, now - MESSAGE_LIFE)
+                .then(sql!("AND connector_id = ''"))
                 .and("character_id = ?", given(&self.character_id))
                 .and("channel = ?", given(&self.channel));
         for (column, allowed) in [("character_id", &self.allowed_characters), ("channel", &self.allowed_channels)] {
@@ -83,7 +84,8 @@ pub struct Addressee {
 }
 
 pub fn addressee(message_id: &str) -> impl Query<Output = Option<Addressee>> + use<> {
-    sql!("SELECT character_id, channel FROM jobs WHERE id = ? AND kind = 'message'", message_id).first()
+    let text = "SELECT character_id, channel FROM jobs WHERE id = ? AND kind = 'message' AND connector_id = ''";
+    sql!(text, message_id).first()
 }
 
 /// The URLs that have a webhook due and are not paused, the one that has waited longest first.

@@ -112,11 +112,13 @@ impl Job {
     }
 }
 
-/// What tells chats apart. One without a conversation id is a character's with a user.
-pub fn chat(character_id: &str, user_id: &str, conversation_id: &str) -> String {
-    match conversation_id {
-        "" => crate::digest(&[character_id, user_id]),
-        id => crate::digest(&[id]),
+/// What tells chats apart. One without a conversation id is a character's with a user. A platform gives a user's chats
+/// with two bots the same id, so there the connector counts too.
+pub fn chat(character_id: &str, user_id: &str, conversation_id: &str, connector_id: &str) -> String {
+    match (conversation_id, connector_id) {
+        ("", _) => crate::digest(&[character_id, user_id]),
+        (id, "") => crate::digest(&[id]),
+        (id, connector_id) => crate::digest(&["", id, connector_id]),
     }
 }
 
@@ -148,7 +150,8 @@ impl<T: Serialize> NewJob<'_, T> {
     fn insert(&self, now: Time) -> Statement {
         sql!(
             "INSERT INTO jobs (id, kind, status, hook_id, holder, target, character_id, user_id, conversation_id, channel,
-                due, attempts, error, at, body, lease) VALUES (?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, ?, 0, '', ?, ?, ?)",
+                due, attempts, error, at, body, lease, connector_id)
+            VALUES (?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, ?, 0, '', ?, ?, ?,",
             self.id,
             word(&self.kind),
             self.hook_id,
@@ -161,8 +164,26 @@ impl<T: Serialize> NewJob<'_, T> {
             self.due,
             now,
             json(self.body),
- self.kind.first_lease()
+            self.kind.first_lease()
         )
+        .then(self.sender())
+        .then(sql!(")"))
+    }
+
+    /// The connector that is to send a message: its event's, or else the one through which the character last heard
+    /// from that conversation.
+    fn sender(&self) -> Statement {
+        let Event { connector_id, conversation_id, character_id, .. } = self.event;
+        match self.kind {
+            Kind::Message if connector_id.is_empty() => sql!(
+                "COALESCE((SELECT connector_id FROM participants WHERE conversation_id = ? AND character_id = ?
+                    AND connector_id <> '' ORDER BY at DESC LIMIT 1), '')",
+                conversation_id,
+                character_id
+            ),
+            Kind::Message => sql!("?", connector_id),
+            _ => sql!("''"),
+        }
     }
 }
 

@@ -1,7 +1,8 @@
-//! One module for each table. `deliveries`, `erasure`, `feed`, `leaderboard`, `retention` and `slow_jobs` each do one job
-//! across tables or kinds of row.
+//! One module for each table. `deliveries`, `erasure`, `feed`, `leaderboard`, `outgoing`, `platform_chats`, `retention`
+//! and `slow_jobs` each do one job across tables or kinds of row.
 
 pub mod claims;
+pub mod connector_leases;
 pub mod conversations;
 pub mod deliveries;
 pub mod documents;
@@ -9,7 +10,9 @@ pub mod erasure;
 pub mod events;
 pub mod feed;
 pub mod idempotency_keys;
+pub mod inbox;
 pub mod jobs;
+pub mod knocks;
 pub mod leaderboard;
 pub mod ledger;
 pub mod logs;
@@ -17,8 +20,10 @@ pub mod memories;
 pub mod messages;
 pub mod model_calls;
 pub mod open_turns;
+pub mod outgoing;
 pub mod participants;
 pub mod pictures;
+pub mod platform_chats;
 pub mod records;
 pub mod retention;
 pub mod revisions;

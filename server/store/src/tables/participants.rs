@@ -9,8 +9,7 @@ use cuecard::{make, text::clip, validate::MAX_ID_BYTES};
 use postgres_from_row::FromRow;
 use serde::Deserialize;
 
-const SELECT: &str =
-    "SELECT character_id, user_id, conversation_id, group_id, channel, user_name, at, unanswered FROM participants";
+const SELECT: &str = "SELECT character_id, user_id, conversation_id, group_id, channel, user_name, connector_id, at, unanswered FROM participants";
 
 #[derive(Deserialize, FromRow)]
 pub struct Participant {
@@ -20,6 +19,8 @@ pub struct Participant {
     pub group_id: String,
     pub channel: String,
     pub user_name: String,
+    /// The connector through which they last wrote, if any.
+    pub connector_id: String,
     at: Micros,
     /// How many messages idle and cron timers have queued since.
     pub unanswered: i64,
@@ -40,22 +41,25 @@ impl Participant {
     }
 }
 
-/// The time is kept to within a second, which spares most writes. An empty channel or name leaves the stored one.
+/// The time is kept to within a second, which spares most writes. An empty channel, name or connector leaves the
+/// stored one.
 pub fn note_activity(event: &Event, now: Time) -> Statement {
     sql!(
-        "INSERT INTO participants (character_id, user_id, conversation_id, group_id, channel, at, user_name)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (character_id, user_id, conversation_id) DO UPDATE
+        "INSERT INTO participants (character_id, user_id, conversation_id, group_id, channel, at, user_name, connector_id)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (character_id, user_id, conversation_id) DO UPDATE
         SET group_id = ?4, at = ?6, unanswered = 0, channel = COALESCE(NULLIF(?5, ''), participants.channel),
-            user_name = COALESCE(NULLIF(?7, ''), participants.user_name)
+            user_name = COALESCE(NULLIF(?7, ''), participants.user_name),
+            connector_id = COALESCE(NULLIF(?8, ''), participants.connector_id)
         WHERE participants.at < ?6 - 1000000 OR ?5 NOT IN ('', participants.channel) OR ?7 NOT IN ('', participants.user_name)
-            OR participants.unanswered > 0",
+            OR ?8 NOT IN ('', participants.connector_id) OR participants.unanswered > 0",
         &event.character_id,
         &event.user_id,
         &event.conversation_id,
         &event.group_id,
         clip(&event.channel(), MAX_ID_BYTES),
         now,
-        clip(&event.text("user_name"), 200)
+        clip(&event.text("user_name"), 200),
+        &event.connector_id
     )
 }
 
@@ -96,8 +100,10 @@ pub fn channels(who: &Who) -> impl Query<Output = Vec<String>> + use<> {
         .texts()
 }
 
-pub fn latest_in(conversation_id: &str) -> impl Query<Output = Option<Participant>> + use<> {
-    sql!(SELECT).then(sql!("WHERE conversation_id = ? ORDER BY at DESC LIMIT 1", conversation_id)).first()
+pub fn latest_in(conversation_id: &str, connector_id: &str) -> impl Query<Output = Option<Participant>> + use<> {
+    let latest =
+        sql!("WHERE conversation_id = ? AND connector_id = ? ORDER BY at DESC LIMIT 1", conversation_id, connector_id);
+    sql!(SELECT).then(latest).first()
 }
 
 pub fn count_of(character_id: &str) -> impl Query<Output = i64> + use<> {
@@ -111,12 +117,12 @@ pub fn active(hook: &Hook, since: Time, after: &Who, limit: u32) -> impl Query<O
     let Who { character_id, user_id, conversation_id, .. } = after;
     sql!(SELECT)
         .then(sql!("WHERE (conversation_id, character_id, user_id) > (?, ?, ?)", conversation_id, character_id, user_id))
-        .and("conversation_id <> ?", given(conversation_id))
+        .and("(conversation_id <> ? OR connector_id <> '')", given(conversation_id))
         .and("at > ?", Some(since))
         .and(in_scope, given(id))
         .then(sql!(
             "AND (conversation_id = '' OR NOT EXISTS (SELECT 1 FROM participants AS later
-                WHERE later.conversation_id = participants.conversation_id
+                WHERE later.conversation_id = participants.conversation_id AND later.connector_id = participants.connector_id
                 AND (later.at, later.character_id, later.user_id) > (participants.at, participants.character_id, participants.user_id)"
         ))
         .and(in_scope, given(id))

@@ -1,4 +1,5 @@
-//! Small values that are kept under a key for a while: the budgets of posted turns, and sign-in links.
+//! Small values that are kept under a key for a while: the budgets of posted turns, sign-in links, and the latest
+//! message of a platform's chat, in case it is edited.
 
 use crate::column::{Json, json};
 use crate::{Query, Statement};
@@ -21,8 +22,14 @@ pub fn get<T: DeserializeOwned + Send + 'static>(key: &str, now: Time) -> impl Q
 }
 
 pub fn set(key: &str, expires: Time, value: &impl Serialize) -> Statement {
-    let text = "INSERT INTO records VALUES (?1, '', ?2, ?3) ON CONFLICT (key) DO UPDATE SET expires = ?2, body = ?3";
-    sql!(text, key, expires, json(value))
+    set_for("", key, expires, value)
+}
+
+/// [`set`], for a value that goes when this user is erased.
+pub fn set_for(user_id: &str, key: &str, expires: Time, value: &impl Serialize) -> Statement {
+    let text = "INSERT INTO records VALUES (?1, ?2, ?3, ?4)
+        ON CONFLICT (key) DO UPDATE SET user_id = ?2, expires = ?3, body = ?4";
+    sql!(text, key, user_id, expires, json(value))
 }
 
 /// Changes one row if the record was there and had not expired.

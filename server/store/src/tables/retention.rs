@@ -15,6 +15,9 @@ const STEP: usize = 2000;
 /// Long enough to compare a month's usage with the same month of the year before.
 const USAGE_LIFE: TimeDelta = TimeDelta::days(400);
 const SENT_LIFE: TimeDelta = TimeDelta::days(1);
+/// Telegram repeats an update for a day at most, and a daily limit counts the replies since midnight.
+const INBOX_LIFE: TimeDelta = TimeDelta::days(3);
+const KNOCK_LIFE: TimeDelta = TimeDelta::days(30);
 const SETTLED: &str = "status IN ('done', 'failed')";
 const SEQ: &str = "seq";
 
@@ -117,6 +120,8 @@ pub fn old_history(limit: Time, now: Time) -> Vec<Sweep> {
         Sweep::of("claims", "slot", sql!("expires < ?", now)),
         Sweep::of("memories", SEQ, sql!("expires < ?", now)),
         Sweep::of("model_calls", SEQ, sql!("at < ?", now - USAGE_LIFE)),
+        Sweep::of("inbox", SEQ, sql!("at < ? AND status <> 'waiting'", now - INBOX_LIFE)),
+        Sweep::of("knocks", "connector_id", sql!("at < ?", now - KNOCK_LIFE)),
     ]
 }
 
@@ -137,6 +142,7 @@ pub fn old_transcripts(limit: Time) -> Vec<Sweep> {
         WHERE earlier.id = memories.id AND earlier.seq < memories.seq)";
     vec![
         Sweep::of("messages", SEQ, sql!("at < ? AND never_expires = 0", limit)),
+        Sweep::of("inbox", SEQ, sql!("at < ? AND status = 'waiting'", limit)),
         Sweep::of("turns", SEQ, sql!("at < ?", limit)),
         Sweep::of("conversations", "key", sql!(empty, limit)),
         Sweep::of("history_windows", "conversation_key", sql!(without_chat)),

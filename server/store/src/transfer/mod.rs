@@ -7,6 +7,7 @@ mod events;
 pub mod format1;
 mod paging;
 mod pictures;
+mod platforms;
 mod requests;
 mod states;
 mod transcripts;
@@ -52,6 +53,8 @@ pub const LISTS: &[List] = &[
     List::of::<requests::FirstAnswer>("first_answers"),
     List::of::<requests::TurnBudget>("turn_budgets"),
     List::of::<work::PausedReceiver>("paused_receivers"),
+    List::of::<platforms::Knock>("knocks"),
+    List::of::<platforms::PlatformMessage>("platform_messages"),
     JOBS,
 ];
 

@@ -135,7 +135,7 @@ pub struct TurnBudget {
     expires_at: Time,
 }
 
-/// The table's other records are sign-in links, which no file may bring along.
+/// The table's other records are sign-in links, which no file may bring along, and messages kept for an edit.
 const BUDGET: &str = "budget:";
 
 impl Item for TurnBudget {

@@ -73,6 +73,8 @@ pub struct Participant {
     user_name: String,
     group_id: String,
     channel: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    connector_id: String,
     active_at: Time,
     /// How much idle and cron timers have said since.
     #[serde(default)]
@@ -92,26 +94,31 @@ impl Item for Participant {
                 user_name: row.user_name,
                 group_id: row.group_id,
                 channel: row.channel,
+                connector_id: row.connector_id,
                 active_at,
                 unanswered: row.unanswered as u32,
             }
         };
-        sql!("SELECT character_id, user_id, conversation_id, group_id, channel, user_name, at, unanswered")
-            .then(rows)
-            .each(item)
+        sql!(
+            "SELECT character_id, user_id, conversation_id, group_id, channel, user_name, connector_id, at, unanswered"
+        )
+        .then(rows)
+        .each(item)
     }
 
     fn store(self) -> Result<Commit, String> {
-        let Self { who, user_name, group_id, channel, active_at, unanswered } = self;
+        let Self { who, user_name, group_id, channel, connector_id, active_at, unanswered } = self;
         Ok(vec![unless_stored(sql!(
-            "INSERT INTO participants (character_id, user_id, conversation_id, user_name, group_id, channel, at, unanswered)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO participants (character_id, user_id, conversation_id, user_name, group_id, channel, connector_id, at,
+                unanswered)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             who.character_id,
             who.user_id,
             who.conversation_id,
             user_name,
             group_id,
             channel,
+            connector_id,
             active_at,
             unanswered
         ))])

@@ -63,6 +63,11 @@ pub struct Job {
     #[serde(flatten)]
     who: Who,
     channel: String,
+    /// The connector that is to send a message, and how many of its bytes have gone out.
+    #[serde(default)]
+    connector_id: String,
+    #[serde(default)]
+    progress: u32,
     due_at: Time,
     attempts: u32,
     error: String,
@@ -87,6 +92,8 @@ impl Item for Job {
             user_id: String,
             conversation_id: String,
             channel: String,
+            connector_id: String,
+            progress: i64,
             due: Micros,
             attempts: i64,
             error: String,
@@ -105,6 +112,8 @@ impl Item for Job {
                 conversation_id: row.conversation_id
             }),
             channel: row.channel,
+            connector_id: row.connector_id,
+            progress: row.progress as u32,
             due_at: row.due.0,
             attempts: row.attempts as u32,
             error: row.error,
@@ -112,7 +121,7 @@ impl Item for Job {
             work: row.body.0,
         };
         let columns = "SELECT id, kind, status, hook_id, holder, character_id, user_id, conversation_id, channel, due,
-            attempts, error, at, body";
+            attempts, error, at, body, connector_id, progress";
         // A hook gets its next cron time when it is saved.
         let is_own = |job: &Self| job.kind != Kind::Cron;
         sql!(columns).then(rows).each(item).map(move |jobs| jobs.into_iter().filter(is_own).collect())
@@ -133,7 +142,8 @@ impl Item for Job {
         };
         Ok(vec![unless_stored(sql!(
             "INSERT INTO jobs (id, kind, status, hook_id, holder, target, character_id, user_id, conversation_id, channel,
-                due, attempts, error, at, body, lease) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                due, attempts, error, at, body, lease, connector_id, progress)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             self.id,
             word(&self.kind),
             word(&self.status),
@@ -149,7 +159,9 @@ impl Item for Job {
             self.error,
             self.created_at,
             json(&self.work),
- self.kind.first_lease()
+            self.kind.first_lease(),
+            self.connector_id,
+            self.progress
         ))])
     }
 }

@@ -47,8 +47,11 @@ fn completed(job: &Row) -> Option<Statement> {
         _ => (String::new(), text(&body["conversation_id"])),
     };
     let is_nudge = canonical_event(&text(&parse(&job.hook)["event"])) == IDLE;
-    let holder =
-        if is_nudge { silence(&chat(&job.character_id, &job.user_id, &conversation_id)) } else { job.holder.clone() };
+    let holder = if is_nudge {
+        silence(&chat(&job.character_id, &job.user_id, &conversation_id, ""))
+    } else {
+        job.holder.clone()
+    };
     let is_news = !target.is_empty() || !conversation_id.is_empty() || holder != job.holder;
     let update = "UPDATE jobs SET target = ?, conversation_id = ?, holder = ? WHERE seq = ?";
     is_news.then(|| sql!(update, target, conversation_id, holder, job.seq))

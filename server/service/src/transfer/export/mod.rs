@@ -48,14 +48,16 @@ async fn write(mut out: Writer, library: Arc<Library>, snapshot: Snapshot, acces
     out.list("world_books", library.books.all()).await?;
     out.list("workflows", library.workflows.all()).await?;
     out.list("groups", library.groups.all()).await?;
-    let mut models = library.models.all();
+    let (mut models, mut connectors) = (library.models.all(), library.connectors.all());
     if access == Access::Full {
         out.list("secrets", library.secrets.all()).await?;
         out.list("keys", library.keys.all()).await?;
     } else {
         models.iter_mut().for_each(|model| model.key.clear());
+        connectors.iter_mut().for_each(crate::connectors::hide_token);
     }
     out.list("models", models).await?;
+    out.list("connectors", connectors).await?;
 
     for list in LISTS {
         out.begin_list(list.name);

@@ -6,8 +6,8 @@ use crate::error::Result;
 use crate::library::{Credential, Secret};
 use crate::transfer::portable::unpack;
 use crate::transfer::terms::{FORMAT, VERSION};
-use crate::{client, json, settings};
-use cuecard::api::Model;
+use crate::{client, connectors, json, settings};
+use cuecard::api::{Connector, Model};
 use cuecard::model::Object;
 use cuecard::{Problem, lenient, say, validate};
 use cuecard_store::transfer::{LISTS, format1::TABLES};
@@ -15,7 +15,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::io::Read;
 
-const DOCUMENTS: [&str; 8] = ["hooks", "characters", "world_books", "workflows", "groups", "models", "secrets", "keys"];
+const DOCUMENTS: [&str; 9] =
+    ["hooks", "characters", "world_books", "workflows", "groups", "models", "connectors", "secrets", "keys"];
 
 pub struct ExportFile {
     lists: Lists,
@@ -27,6 +28,7 @@ pub struct ExportFile {
 pub struct Setup {
     pub settings: Object,
     pub models: Vec<Model>,
+    pub connectors: Vec<Connector>,
     pub secrets: Vec<Secret>,
     pub keys: Vec<Credential>,
 }
@@ -110,7 +112,11 @@ impl ExportFile {
         for (index, model) in models.iter().enumerate() {
             check_model(model).map_err(|problem| problem.under(&format!("/models/{index}")))?;
         }
-        Ok(Setup { settings, models, secrets: self.typed("secrets")?, keys: self.typed("keys")? })
+        let mut connectors: Vec<Connector> = self.typed("connectors")?;
+        for (index, connector) in connectors.iter_mut().enumerate() {
+            connectors::check(connector).map_err(|problem| problem.under(&format!("/connectors/{index}")))?;
+        }
+        Ok(Setup { settings, models, connectors, secrets: self.typed("secrets")?, keys: self.typed("keys")? })
     }
 
     fn typed<T: DeserializeOwned>(&mut self, name: &str) -> Result<Vec<T>> {

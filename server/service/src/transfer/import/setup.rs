@@ -1,11 +1,11 @@
-//! Takes an export's settings, models, keys and secrets, as far as the importer's [`Access`] goes.
+//! Takes an export's settings, models, connectors, keys and secrets, as far as the importer's [`Access`] goes.
 
 use super::export_file::Setup;
 use crate::editing::Edit;
 use crate::library::Secret;
 use crate::transfer::terms::Access;
-use crate::{client, json, settings};
-use cuecard::api::Model;
+use crate::{client, connectors, json, settings};
+use cuecard::api::{Connector, Model};
 use cuecard::model::Object;
 use cuecard::{Problem, say};
 use serde_json::{Value, json};
@@ -26,6 +26,9 @@ pub fn save(edit: &mut Edit, setup: &Setup, access: Access, is_in_use: bool) -> 
             }
         }
         setup.models.iter().for_each(|model| save_model(edit, model));
+        for connector in &setup.connectors {
+            changed_connector(edit, connector).iter().for_each(|changed| edit.put(changed));
+        }
     } else {
         warnings = keep_public(edit, setup, &mut changes, is_in_use);
     }
@@ -61,6 +64,15 @@ fn with_held_key(edit: &Edit, model: &Model) -> Model {
     model
 }
 
+/// The connector with the token that it has here, if it came without one. Nothing if that is how it is stored.
+fn changed_connector(edit: &Edit, connector: &Connector) -> Option<Connector> {
+    let (mut connector, held) = (connector.clone(), edit.library.connectors.get(&connector.id));
+    if let Some(held) = held {
+        connectors::keep_token(&mut connector, held);
+    }
+    held.is_none_or(|held| **held != connector).then_some(connector)
+}
+
 /// Removes the changes that the API may not make, and names what is left out that would have made a difference.
 fn keep_public(edit: &Edit, setup: &Setup, changes: &mut Object, is_in_use: bool) -> Vec<Problem> {
     let (in_force, mut warnings) = (json::object(json!(edit.library.settings)), Vec::new());
@@ -74,6 +86,13 @@ fn keep_public(edit: &Edit, setup: &Setup, changes: &mut Object, is_in_use: bool
             "密钥、模型及模型设置未导入：只有 `cuecard import` 命令会导入它们"
         );
         warnings.push(Problem::new("", "left_out", message));
+    }
+    if setup.connectors.iter().any(|connector| changed_connector(edit, connector).is_some()) {
+        let message = say!(
+            "connections to platforms were left out; only `cuecard import` takes them",
+            "平台接入未导入：只有 `cuecard import` 命令会导入它们"
+        );
+        warnings.push(Problem::new("/connectors", "left_out", message));
     }
     changes.retain(|key, _| PUBLIC.contains(&key.as_str()));
 

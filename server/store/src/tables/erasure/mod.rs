@@ -122,7 +122,7 @@ fn delete(table: &str, condition: Statement) -> Statement {
 
 /// Removes the work that could still write in the person's name.
 pub fn stop_work(person: &Author) -> Commit {
-    vec![delete("open_turns", theirs(person)), delete("jobs", theirs(person))]
+    ["inbox", "knocks", "open_turns", "jobs"].map(|table| delete(table, theirs(person))).into()
 }
 
 /// Removes the person's rows, and the state of the conversations that only they took part in.

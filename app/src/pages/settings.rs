@@ -1,7 +1,4 @@
-//! The Settings page: the keys that bots use and how to connect one, the time zone and retention.
-
-mod keys;
-mod snippets;
+//! The Settings page: the time zone, retention, and what this server is.
 
 use crate::{
     form::{Form, once_loaded, words},
@@ -14,21 +11,10 @@ const PATH: &str = "/api/settings";
 
 pub fn page() -> AnyView {
     let stored = load::<Value>(|| PATH.into());
-    let token = RwSignal::new(String::new());
     let general = Form::of(stored, "settings");
     view! {
         <Header title=tr("Settings", "设置") />
         <div class="settings">
-            {section(
-                tr("Keys", "密钥"),
-                tr("Give each bot its own key, so that you can revoke one alone.", "给每个机器人单独的密钥，方便单独吊销。"),
-                keys::list(token),
-            )}
-            {section(
-                tr("Connect a bot", "接入机器人"),
-                tr("Point a client at Cuecard in place of the model, and your hooks run on every message.", "把客户端的模型地址改成 Cuecard，每条消息就都会经过你的钩子。"),
-                snippets::chooser(token),
-            )}
             {section(
                 tr("Time and history", "时间与记录"),
                 tr("Old events, runs and chats are removed. State and memories stay.", "过期的事件、运行记录和聊天记录会被清理，状态和记忆不受影响。"),
@@ -38,11 +24,6 @@ pub fn page() -> AnyView {
         </div>
     }
     .into_any()
-}
-
-fn section(title: &'static str, text: &'static str, body: AnyView) -> AnyView {
-    view! { <section aria-label=title><div><h2>{title}</h2>{note("muted", text)}</div><div class="card stack">{body}</div></section> }
-        .into_any()
 }
 
 /// The time zones that the browser knows.

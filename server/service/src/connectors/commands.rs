@@ -1,0 +1,42 @@
+//! Commands. They are never merged with other messages, and those that hooks answer work in groups without a mention.
+
+use crate::library::Library;
+use cuecard::api::Who;
+
+/// What Cuecard answers by itself, unless a hook has the same command.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BuiltIn {
+    Start,
+    Reset,
+}
+
+/// Whether a hook's `command` condition would match this text in this chat. No condition does yet.
+pub fn is_hook_command(_library: &Library, _who: &Who, _channel: &str, _text: &str) -> bool {
+    false
+}
+
+/// Whether it is written as a command, whoever may answer it.
+pub fn has_slash(text: &str) -> bool {
+    text.starts_with(['/', '／'])
+}
+
+/// A link to a Telegram bot adds a word to `/start`.
+pub fn built_in(text: &str) -> Option<BuiltIn> {
+    let words = text.strip_prefix(['/', '／'])?.to_lowercase();
+    match words.split_whitespace().collect::<Vec<_>>()[..] {
+        ["start", ..] => Some(BuiltIn::Start),
+        ["reset"] => Some(BuiltIn::Reset),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_whole_word_is_a_built_in_command() {
+        let found = ["/start", "/Start ref42", "／reset", "/reset the board", "/started", "reset"].map(built_in);
+        assert_eq!(found, [Some(BuiltIn::Start), Some(BuiltIn::Start), Some(BuiltIn::Reset), None, None, None]);
+    }
+}

@@ -1,0 +1,86 @@
+//! What is committed together with the turn that answers some messages: that they are dealt with, and the reply's
+//! job. So a message changes state once, and every reply that has been committed is sent.
+
+use super::incoming::Incoming;
+use crate::outgoing::NewMessage;
+use crate::turns::Said;
+use chrono::TimeDelta;
+use cuecard::engine::clock;
+use cuecard::model::Event;
+use cuecard_store::tables::inbox::{self, Status};
+use cuecard_store::tables::records;
+use cuecard_store::{Commit, digest};
+use serde::{Deserialize, Serialize};
+
+/// For how long, and how often, an edit of the latest message regenerates its turn.
+const EDIT_LIFE: TimeDelta = TimeDelta::days(2);
+const MOST_EDITS: u32 = 3;
+
+/// The messages of one turn, kept while the last of them may be edited.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Editable {
+    /// The turn's message id.
+    pub turn_key: String,
+    pub messages: Vec<Incoming>,
+    pub edits: u32,
+}
+
+pub fn editable_key(event: &Event) -> String {
+    format!("editable:{}", digest(&[&event.connector_id, &event.conversation_id]))
+}
+
+#[derive(Clone)]
+pub struct Settlement {
+    /// The chat, and the user who wrote.
+    pub event: Event,
+    /// The rows in the inbox. The first names them all.
+    pub keys: Vec<String>,
+    /// The platform's id of the message that a reply is to quote, if any.
+    pub reply_to: String,
+    pub editable: Option<Editable>,
+}
+
+impl Settlement {
+    pub fn key(&self) -> &str {
+        self.keys.first().map_or("", String::as_str)
+    }
+
+    /// The messages are dealt with, and no earlier one is the chat's latest any more.
+    pub fn finish(&self, is_answered: bool) -> Commit {
+        let now = clock::now();
+        // One turn is one answer, however many messages it merged.
+        let status = |place| if is_answered && place == 0 { Status::Answered } else { Status::Heard };
+        let rows = self.keys.iter().enumerate().map(|(place, key)| inbox::settle(key, status(place), now));
+        rows.chain([records::take(&editable_key(&self.event), now)]).collect()
+    }
+
+    /// Queues one message of the answer. `purpose` tells it from the others, and is the same in a second attempt.
+    pub fn queue(&self, purpose: &str, character_id: &str, name: &str, content: &str) -> Commit {
+        let (id, mut event) = (&format!("out_{}", digest(&[self.key(), purpose])), self.event.clone());
+        event.character_id = character_id.into();
+        NewMessage { id, event: &event, content, name, reply_to: &self.reply_to }.queue().into_iter().collect()
+    }
+
+    /// For a turn, or one part of a cast's answer.
+    pub fn commit(&self, said: Said) -> Commit {
+        let (part_id, name) = said.part.as_ref().map_or(("", ""), |part| (&part.id, &part.name));
+        let mut commit = self.queue(part_id, &said.character_id, name, &said.reply);
+        for (place, words) in said.effects.said.iter().enumerate() {
+            commit.extend(self.queue(&format!("{part_id} said {place}"), &said.character_id, name, words));
+        }
+        commit.extend(said.has_called_model.then(|| inbox::count_model_reply(self.key())));
+        if said.part.as_ref().is_none_or(|part| part.is_last) {
+            commit.extend(self.finish(true));
+        }
+        if let Some(editable) = self.editable.as_ref().filter(|it| it.edits < MOST_EDITS && may_be_edited(&said)) {
+            let (key, expires) = (editable_key(&self.event), clock::now() + EDIT_LIFE);
+            commit.push(records::set_for(&self.event.user_id, &key, expires, editable));
+        }
+        commit
+    }
+}
+
+/// What a hook has decided, such as a roll of the dice, must not be had again by editing the message.
+fn may_be_edited(said: &Said) -> bool {
+    said.has_called_model && said.effects.blocked.is_none() && said.part.is_none()
+}
