@@ -72,6 +72,10 @@ impl Rule {
         self.unknown_condition.is_some()
     }
 
+    pub(crate) fn has_judge(&self) -> bool {
+        self.has_judge
+    }
+
     /// Whether the hook's scope takes in this chat, by the character's id or by its name.
     pub fn covers(&self, host: &dyn Host, character_id: &str, user_id: &str, conversation_id: &str) -> bool {
         let covers = |character| self.hook.covers(character, user_id, conversation_id);

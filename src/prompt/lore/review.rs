@@ -19,6 +19,13 @@ pub fn check_conditions(book: &WorldBook, context: &validate::Context) -> Result
         if let Some(problem) = checked.problems.into_iter().next() {
             return Err(problem.under(&path));
         }
+        if checked.value.is_some_and(|hook| Rule::new(hook, 0).has_judge()) {
+            let message = say!(
+                "lore cannot ask the model; let a hook judge and set a variable, and test that variable here",
+                "世界书条目不能询问模型；请让钩子来判断并设置一个变量，再在这里检查该变量"
+            );
+            return Err(Problem::new("/conditions", "not_in_lore", message).under(&path));
+        }
         for mut warning in checked.warnings.into_iter().filter(|warning| warning.path.starts_with("/conditions")) {
             warning.message = warning.message.replace("this hook never fires", "this entry is never used");
             warning.message_zh = warning.message_zh.replace("这个钩子永远不会触发", "这个条目永远不会被用到");
@@ -32,7 +39,10 @@ pub fn check_conditions(book: &WorldBook, context: &validate::Context) -> Result
 /// Whether these are conditions as a hook has them.
 pub fn understands(conditions: &Object) -> bool {
     let entry = LoreEntry { conditions: conditions.clone(), ..LoreEntry::default() };
-    as_hook(&entry, &validate::Context::STORED).value.is_some_and(|hook| !Rule::new(hook, 0).has_unknown_condition())
+    as_hook(&entry, &validate::Context::STORED)
+        .value
+        .map(|hook| Rule::new(hook, 0))
+        .is_some_and(|rule| !rule.has_unknown_condition() && !rule.has_judge())
 }
 
 /// Warns of patterns that cannot run, and of enabled entries that can never be used.

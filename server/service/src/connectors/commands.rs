@@ -1,18 +1,10 @@
 //! Commands. They are never merged with other messages, and those that hooks answer work in groups without a mention.
 
-use crate::library::Library;
-use cuecard::api::Who;
-
 /// What Cuecard answers by itself, unless a hook has the same command.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BuiltIn {
     Start,
     Reset,
-}
-
-/// Whether a hook's `command` condition would match this text in this chat. No condition does yet.
-pub fn is_hook_command(_library: &Library, _who: &Who, _channel: &str, _text: &str) -> bool {
-    false
 }
 
 /// Whether it is written as a command, whoever may answer it.

@@ -2,9 +2,10 @@
 
 use crate::library::Library;
 use cuecard::api::Connector;
+use cuecard::engine::clock;
 use cuecard::make;
 use cuecard::model::{Group, Member};
-use cuecard::prompt::card_text;
+use cuecard::prompt::card_text::Context;
 use cuecard::world::{self, Cause, Profile, Scene, Strategy};
 use std::sync::Arc;
 
@@ -72,12 +73,12 @@ impl Voice {
     }
 
     /// The first character that has a greeting, with its words for this user.
-    pub fn greeting(&self, user_name: &str) -> Option<(&str, String)> {
+    pub fn greeting(&self, user_name: &str, conversation_id: &str) -> Option<(&str, String)> {
         let characters = self.character_ids.iter().filter_map(|id| self.library.characters.get(id));
-        let mut greetings = characters.map(|character| {
-            let words =
-                card_text::fill(&character.first_message, card_text::name(character), user_name, fastrand::u64(..));
-            (character.id.as_str(), words.trim().to_owned())
+        let mut greetings = characters.filter_map(|character| {
+            let macros = Context::of_chat(Some(character), user_name, conversation_id);
+            let greeting = macros.at(clock::now(), self.library.zone).greeting(0)?;
+            Some((character.id.as_str(), greeting.text().trim().to_owned()))
         });
         greetings.find(|(_, words)| !words.is_empty())
     }

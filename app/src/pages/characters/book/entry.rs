@@ -63,7 +63,7 @@ fn conditions(form: Form, stored: &Value) -> AnyView {
         "These must hold too, so that a secret can open at trust 80.",
         "这些条件也要满足。比如让一个秘密在信任达到 80 时才解锁。",
     );
-    (note("help", help), rule::conditions(draft, Signal::stored(Vec::new()))).into_any()
+    (note("help", help), rule::conditions(draft, "", Signal::stored(Vec::new()))).into_any()
 }
 
 fn matching(form: Form) -> AnyView {

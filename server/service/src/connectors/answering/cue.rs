@@ -45,7 +45,7 @@ pub fn commanded(run: &Run, voice: &Voice, message: &Incoming) -> Option<String>
     let has_command = |character_id: &&String| {
         let (user_id, conversation_id) = (message.user_id.clone(), message.conversation_id.clone());
         let who = make!(Who { character_id: String::clone(character_id), user_id, conversation_id });
-        commands::is_hook_command(&voice.library, &who, run.platform.channel(), &text)
+        voice.library.rules.is_command(&*voice.library, &who, run.platform.channel(), &text)
     };
     voice.character_ids.iter().find(has_command).cloned()
 }

@@ -155,7 +155,10 @@ async fn regenerate(mut cue: Cue<'_>) -> Result<()> {
 }
 
 async fn greet(cue: &Cue<'_>) -> Result<()> {
-    let Some((character_id, greeting)) = cue.voice.greeting(&cue.last().user_name) else { return answer(cue).await };
+    let Incoming { user_name, conversation_id, .. } = cue.last();
+    let Some((character_id, greeting)) = cue.voice.greeting(user_name, conversation_id) else {
+        return answer(cue).await;
+    };
     let mut also = cue.settlement.queue("greeting", character_id, &cue.voice.label(character_id), &greeting);
     also.extend(cue.settlement.finish(true));
     cue.record(vec![cue.line(Role::Assistant, character_id, &greeting)], also).await?;

@@ -8,6 +8,7 @@ use cuecard::engine::{Owners, Slot};
 use cuecard::model::State;
 use cuecard::{Problem, say};
 use cuecard_store::Store;
+use cuecard_store::tables::memories::NewVersion;
 use cuecard_store::tables::{memories, participants, states, versions};
 use std::collections::HashSet;
 
@@ -81,7 +82,7 @@ pub async fn save_memories(
         }
         report.imported.memories += 1;
         if !held.contains(&memory.id) {
-            edit.also(memories::add(who, "", &memory));
+            edit.also(NewVersion::of(&memory, "").add(who));
         }
     }
     if expired > 0 {
