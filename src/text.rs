@@ -91,13 +91,15 @@ pub fn unspaced(c: char) -> bool {
 }
 
 /// The language in which to address a model about this text: Chinese if most of it is, counted in words.
+/// The name of a macro, as in `{{char}}`, is no word.
 pub fn language_of(text: &str) -> crate::Lang {
     let text = clip(text, 2000);
     let count = |script: std::ops::RangeInclusive<char>| text.chars().filter(|c| script.contains(c)).count();
     let (han, kana) = (count('一'..='\u{9FFF}'), count('ぁ'..='ヺ'));
     let words = text.split(|c: char| !(spaced(c) && c.is_alphabetic())).filter(|word| !word.is_empty()).count();
+    let macros = text.split("{{").skip(1).filter(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic())).count();
     // A few kana may be a name in Chinese text.
-    if han > words && kana <= han.max(6) { crate::Lang::Zh } else { crate::Lang::En }
+    if han + macros > words && han > 0 && kana <= han.max(6) { crate::Lang::Zh } else { crate::Lang::En }
 }
 
 /// At most `limit` characters, and an ellipsis where some were cut.

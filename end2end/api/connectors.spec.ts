@@ -172,7 +172,7 @@ test("each `say` is a message of its own, `speak` goes out too, and what is said
   await connect(app, telegram, { owner_chat: 1 });
   await connect(app, qq);
   await app.hook({ event: READY, conditions: { message_contains: 'help' }, actions: [{ type: 'say', content: 'I told them.' }, toOwner] });
-  await app.hook({ event: 'conversation.idle', idle_s: 1, actions: [{ type: 'speak', instruction: 'Ask how it went.' }] });
+  await app.hook({ event: 'conversation.idle', idle_s: 1, scope: 'conversation', conversation_id: 'qq:private:201', actions: [{ type: 'speak', instruction: 'Ask how it went.' }] });
   model.script = numbered();
   qq.say(201, 'help');
   await expect.poll(() => qq.texts('private:201')).toEqual(['Reply 1.', 'I told them.', 'Reply 2.']);

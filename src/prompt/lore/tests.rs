@@ -274,6 +274,15 @@ fn a_review_names_the_field_to_change() {
     assert!(warnings[0].message.contains("this entry is never used"));
 }
 
+#[test]
+fn an_entry_cannot_ask_the_model() {
+    let book = book(json!({"name": "b", "entries": [
+        {"content": "x", "always_on": true, "conditions": {"any": [{"judge": "Is the user sad?"}]}},
+    ]}));
+    let refusal = check_conditions(&book, &crate::validate::Context::STORED).unwrap_err();
+    assert_eq!((refusal.code.as_str(), refusal.path.as_str()), ("not_in_lore", "/entries/0/conditions"));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 

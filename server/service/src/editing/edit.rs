@@ -13,6 +13,7 @@ use cuecard::{Problem, make, say, validate::MAX_HOOKS};
 use cuecard_store::tables::revisions::Orphan;
 use cuecard_store::tables::{claims, revisions};
 use cuecard_store::{Commit, Statement};
+use serde_json::json;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
@@ -100,9 +101,7 @@ impl<'a> Edit<'a> {
                 times.into_iter().filter(|time| **time == Time::UNIX_EPOCH).for_each(|time| *time = self.now);
                 match self.orphan(&hook.id).await? {
                     // A whole export brings its hooks' revisions along.
-                    Some(latest) if serde_json::from_str(&latest.body).is_ok_and(|latest: Hook| latest == hook) => {
-                        is_recorded = true
-                    }
+                    Some(latest) if is_revision_of(&latest, &hook) => is_recorded = true,
                     Some(latest) => hook.revision = (latest.revision as u32).saturating_add(1),
                     None => hook.revision = hook.revision.clamp(1, 1 << 30),
                 }
@@ -154,4 +153,9 @@ impl<'a> Edit<'a> {
         service.queued.notify_waiters();
         kept_prompts::revise(service, &revised).await
     }
+}
+
+/// Compares as JSON, in which the order of keys means nothing: an export may have been through a program that sorts them.
+fn is_revision_of(revision: &Orphan, hook: &Hook) -> bool {
+    serde_json::from_str(&revision.body).is_ok_and(|stored: Hook| json!(stored) == json!(hook))
 }
