@@ -27,7 +27,11 @@ fn command_time(commands: usize) -> f64 {
         rules.insert(Rule::new(serde_json::from_value(hook).unwrap(), index as i64));
     }
     let record = |index: usize| {
-        let message = if index.is_multiple_of(2) { format!("/buy{} tea", index / 2 % commands) } else { "How was your day?".into() };
+        let message = if index.is_multiple_of(2) {
+            format!("/buy{} tea", index / 2 % commands)
+        } else {
+            "How was your day?".into()
+        };
         json!({"event": {"type": ARRIVES, "payload": {"message": message}}}).to_string()
     };
     // A record keeps its message's first word, so each pass reads it afresh.
@@ -75,7 +79,12 @@ pub async fn backtest(report: &mut Report) {
         waits.push(began.elapsed().as_secs_f64() * 1e3);
     }
     let seconds = backtest.await.unwrap();
-    report.judge(format!("A backtest over {} events", count(EVENTS)), format!("{seconds:.2} s"), "under 5 s", seconds < 5.0);
+    report.judge(
+        format!("A backtest over {} events", count(EVENTS)),
+        format!("{seconds:.2} s"),
+        "under 5 s",
+        seconds < 5.0,
+    );
     let longest = waits.iter().copied().fold(0.0, f64::max);
     report.note("An event posted meanwhile", format!("{:.2} ms; the slowest {longest:.0} ms", median(waits)));
 }
