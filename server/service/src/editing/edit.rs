@@ -101,7 +101,7 @@ impl<'a> Edit<'a> {
                 times.into_iter().filter(|time| **time == Time::UNIX_EPOCH).for_each(|time| *time = self.now);
                 match self.orphan(&hook.id).await? {
                     // A whole export brings its hooks' revisions along.
-                    Some(latest) if is_revision_of(&latest, &hook) => is_recorded = true,
+                    Some(latest) if is_revision_of(latest, &hook) => is_recorded = true,
                     Some(latest) => hook.revision = (latest.revision as u32).saturating_add(1),
                     None => hook.revision = hook.revision.clamp(1, 1 << 30),
                 }
