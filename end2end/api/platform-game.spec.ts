@@ -23,7 +23,7 @@ test('the game is played in a QQ group, where commands need no mention', async (
   expect(await play(201, '/签到')).toContain('今天已经签到过啦');
   expect(await play(202, '送礼 玫瑰')).toContain('玫瑰要 60 金币，你只有 0 金币');
 
-  await app.setState({ vars: { coins: 60 } }, { user_id: 'qq:202' });
+  await app.setState({ vars: { coins: 60 } }, { user_id: '202' });
   expect(await play(202, '送礼 玫瑰', 2)).toMatch(/还剩 0 金币[^]*新的等级/);
   expect(await play(202, '好感度')).toContain('User 202：好感度 65');
   expect(await play(201, '排行榜')).toContain('1. User 202 65\n2. User 201 51');

@@ -115,7 +115,7 @@ for (const lang of ['en', 'zh'] as const) {
     expect(count).toBeGreaterThanOrEqual(8);
     for (const index of range(count)) {
       await page.locator('.way').nth(index).click();
-      await expect(page.locator('.ruling:is(.good, .bad)')).toBeVisible();
+      await expect(page.locator('.ruling[role=status]')).toBeVisible();
       await save(page);
       await expect(page.locator('.problem')).toHaveCount(0);
       await page.goBack();
