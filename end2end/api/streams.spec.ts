@@ -121,3 +121,11 @@ test('a tag is hidden in content that comes as parts, and in a repeat of the who
   model.script = answers(200, completion({ content: tagged }));
   expect(await gateway.ask('Again')).toEqual(plain);
 });
+
+for (const [scope, id] of [['character', 'mira'], ['user', 'lin'], ['conversation', 'porch']]) {
+  test(`a hook for one ${scope} holds a stream in order to rewrite it`, async ({ app }) => {
+    const actions = [{ type: 'reply_replace', pattern: '.+', with: 'Hush.' }];
+    await app.hook({ event: 'reply.before_send', scope, [`${scope}_id`]: id, actions });
+    expect(await new Gateway(app).hear('Hello.')).toBe('Hush.');
+  });
+}

@@ -2,13 +2,14 @@
 //!
 //! A hook is filed under its event pattern and under a hash of every attribute that it requires to be one exact value
 //! (its scope's id, and top-level conditions on character, user, mood, channel and source). One that requires a
-//! command is filed once for each, with the command's first word in the hash. An event looks up one list for each combination of attributes in use, so its cost follows the hooks that could match it. The maps are
-//! persistent: a copy is free, and an edit to it shares everything else with the set that readers still hold.
+//! command is filed once for each, with the command's first word in the hash. An event looks up one list for each
+//! combination of attributes in use, so its cost follows the hooks that could match it. The maps are persistent: a copy
+//! is free, and an edit to it shares everything else with the set that readers still hold.
 
 use super::{Host, Record, clock};
 use crate::api::Who;
 use crate::catalog;
-use crate::model::{Action, Attribute, Clause, Commands, Condition, Hook, Logic, Scope, TriggerMode};
+use crate::model::{Action, Attribute, Clause, Commands, Condition, Event, Hook, Logic, Scope, TriggerMode};
 use chrono_tz::Tz;
 use foldhash::fast::FixedState;
 use std::hash::{BuildHasher, Hash};
@@ -140,8 +141,8 @@ impl Rule {
         (self.hook.priority, self.hook.created_at, self.order)
     }
 
-    /// Which attributes the hook pins, as bits, and the hash of their values.
-    fn anchor(&self) -> (u8, u64) {
+    /// The id that the hook's scope requires, if any.
+    fn scope(&self) -> Option<(Attribute, &String)> {
         let hook = &self.hook;
         let scope = match hook.scope {
             Scope::Character => Some((Attribute::Character, &hook.character_id)),
@@ -149,17 +150,24 @@ impl Rule {
             Scope::User => Some((Attribute::User, &hook.user_id)),
             Scope::Global => None,
         };
+        scope.filter(|(_, id)| !id.is_empty())
+    }
+
+    fn scope_hash(&self) -> Option<u64> {
+        self.scope().map(|(attribute, id)| hash(attribute, id))
+    }
+
+    /// Which attributes the hook pins, as bits, and the hash of their values.
+    fn anchor(&self) -> (u8, u64) {
+        let hook = &self.hook;
         let required = hook.conditions.iter().filter_map(|clause| match &clause.condition {
             Condition::Is(attribute, value) if hook.condition_logic == Logic::And => Some((*attribute, value)),
             _ => None,
         });
-        scope.into_iter().filter(|(_, id)| !id.is_empty()).chain(required).fold(
-            (0, 0),
-            |(mask, key), (attribute, value)| {
-                let bit = 1 << attribute as u8;
-                if mask & bit == 0 { (mask | bit, key ^ hash(attribute, value)) } else { (mask, key) }
-            },
-        )
+        self.scope().into_iter().chain(required).fold((0, 0), |(mask, key), (attribute, value)| {
+            let bit = 1 << attribute as u8;
+            if mask & bit == 0 { (mask | bit, key ^ hash(attribute, value)) } else { (mask, key) }
+        })
     }
 }
 
@@ -184,6 +192,8 @@ fn hash(attribute: Attribute, value: &str) -> u64 {
 #[derive(Clone, Default)]
 struct Bucket {
     lists: Map<(u8, u64), List>,
+    /// The same hooks by their scope alone, for looking ahead to a state that is not known yet.
+    by_scope: Map<Option<u64>, List>,
     /// Bit `m` is set once a hook has pinned the attributes of mask `m`.
     masks: u64,
     /// The same, for hooks that also pin a command.
@@ -279,6 +289,7 @@ impl Rules {
             let (kind, name) = shelf(&rule.pattern);
             let bucket = self.buckets[kind].entry(name.into()).or_default();
             rule.anchors().for_each(|anchor| file(&mut bucket.lists, anchor, &rule));
+            file(&mut bucket.by_scope, rule.scope_hash(), &rule);
             let masks = if rule.commands.is_empty() { &mut bucket.masks } else { &mut bucket.command_masks };
             *masks |= 1 << rule.anchor().0;
             bucket.size += 1;
@@ -296,6 +307,7 @@ impl Rules {
         let (kind, name) = shelf(&rule.pattern);
         if let Some(bucket) = self.buckets[kind].get_mut(name).filter(|_| rule.hook.enabled) {
             rule.anchors().for_each(|anchor| unfile(&mut bucket.lists, anchor, &rule));
+            unfile(&mut bucket.by_scope, rule.scope_hash(), &rule);
             bucket.size -= 1;
             bucket.counting -= u64::from(rule.counts_turns);
             if bucket.size == 0 {
@@ -352,6 +364,22 @@ impl Rules {
                 .map(Arc::as_ref)
                 .filter(|rule| rule.commands.len() < 2 || rule.anchors().next() == Some(*anchor))
         })
+    }
+
+    /// The enabled hooks whose pattern matches `kind` and whose scope takes in the chat of `event`, in no order.
+    pub(crate) fn covering(&self, kind: &str, event: &Event, host: &dyn Host) -> Vec<&Rule> {
+        let Event { character_id, user_id, conversation_id, .. } = event;
+        let name = host.unique_name(character_id).filter(|name| name != character_id);
+        let ids = [
+            (Attribute::Character, character_id.as_str()),
+            (Attribute::User, user_id),
+            (Attribute::Conversation, conversation_id),
+        ];
+        let ids = ids.into_iter().chain(name.map(|name| (Attribute::Character, name)));
+        let scopes: Vec<_> = ids.map(|(attribute, id)| Some(hash(attribute, id))).chain([None]).collect();
+        let lists = self.buckets_for(kind).flat_map(|bucket| scopes.iter().filter_map(|it| bucket.by_scope.get(it)));
+        let rules = lists.flat_map(|list| list.iter().map(Arc::as_ref));
+        rules.filter(|rule| rule.covers(host, character_id, user_id, conversation_id)).collect()
     }
 
     /// Whether a hook that listens to this event asks for its turn count.

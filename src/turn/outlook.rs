@@ -28,16 +28,13 @@ struct Search<'a> {
 impl Search<'_> {
     /// Whether this event, or one that its hooks raise, has a hook that alters the reply.
     fn reaches(&mut self, kind: &str) -> bool {
-        let Event { character_id, user_id, conversation_id, .. } = self.event;
         let mut waiting = vec![kind.to_owned()];
         while let Some(kind) = waiting.pop() {
             if !self.events.insert(kind.clone()) {
                 continue;
             }
-            for rule in self.rules.listening(&kind) {
-                let applies = rule.covers(self.host, character_id, user_id, conversation_id)
-                    && rule.hook.permissions.allow(&self.event.channel());
-                if applies && self.alters(&rule.hook, &mut waiting) {
+            for rule in self.rules.covering(&kind, self.event, self.host) {
+                if rule.hook.permissions.allow(&self.event.channel()) && self.alters(&rule.hook, &mut waiting) {
                     return true;
                 }
             }

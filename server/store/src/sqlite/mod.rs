@@ -15,8 +15,10 @@ use writer::Writer;
 const READERS: usize = 4;
 pub(crate) const DIALECT: Dialect =
     Dialect { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", row_key: "INTEGER PRIMARY KEY" };
-const TUNING: &str = "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4000;
+const TUNING: &str = "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -400;
     PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432";
+/// Only the writer gains from a larger cache: every commit empties the readers'.
+const WRITER_TUNING: &str = "PRAGMA cache_size = -4000";
 
 pub struct Sqlite {
     path: PathBuf,
@@ -49,6 +51,7 @@ impl Sqlite {
         let file = path.clone();
         let db = blocking(move || {
             let mut db = connect(&file)?;
+            db.execute_batch(WRITER_TUNING)?;
             bring_up_to_date(&mut db, &file)?;
             Ok(db)
         });
