@@ -123,9 +123,9 @@ test('a tag is hidden in content that comes as parts, and in a repeat of the who
 });
 
 for (const [scope, id] of [['character', 'mira'], ['user', 'lin'], ['conversation', 'porch']]) {
-  test(`a hook for one ${scope} holds a stream in order to rewrite it`, async ({ app }) => {
+  test(`a hook for one ${scope} holds a stream in order to rewrite it`, async ({ app, model }) => {
     const actions = [{ type: 'reply_replace', pattern: '.+', with: 'Hush.' }];
     await app.hook({ event: 'reply.before_send', scope, [`${scope}_id`]: id, actions });
-    expect(await new Gateway(app).hear('Hello.')).toBe('Hush.');
+    expect([await new Gateway(app).hear('Hello.'), model.sent.length]).toEqual(['Hush.', 1]);
   });
 }

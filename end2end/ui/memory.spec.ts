@@ -21,7 +21,13 @@ test('the builder says what a judge costs, and asks the model only at a click', 
   await button(page, 'Try with the model').click();
   await expect(page.locator('.ruling')).toHaveText('Would fire');
   await expect(page.locator('.effects')).toContainText('52');
+
+  const refreshed = page.waitForResponse((response) => response.request().postData()?.includes('"force":true') ?? false);
+  await app.hook({ actions: [{ type: 'log', message: 'Elsewhere.' }] });
+  await app.emit();
+  await refreshed;
   await auditLooks(page);
+  await expect(page.locator('.effects'), "a run elsewhere leaves the model's answer").toContainText('52');
   expect((await app.get(`/api/hooks/${id}`)).hook.actions).toMatchObject([{ answer: 'number' }, { delta: '{{ answer }}' }]);
 });
 

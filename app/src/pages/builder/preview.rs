@@ -26,6 +26,8 @@ pub struct Preview {
     /// The dry run that shows the draft, or why there can be none.
     request: Memo<Option<Result<Value, String>>>,
     outcome: RwSignal<Option<Result<Outcome, String>>>,
+    /// The request for which `outcome` holds the model's answer. A refresh does not replace what was paid for.
+    paid_for: StoredValue<Option<Value>>,
 }
 
 impl Outcome {
@@ -65,18 +67,22 @@ impl Preview {
             };
             editor.checked.get().map(|checked| checked.map(with))
         });
-        let preview = Self { editor, scenario, request: asked, outcome: RwSignal::new(None) };
+        let preview =
+            Self { editor, scenario, request: asked, outcome: RwSignal::new(None), paid_for: StoredValue::new(None) };
         let busy = StoredValue::new(false);
         // One request at a time, so that the answer follows a slider as it moves and never arrives out of order.
         let follow = move || async move {
             let mut answered = None;
             while let Some(Some(request)) = asked.try_get_untracked().filter(|asked| *asked != answered) {
                 answered = Some(request.clone());
-                let outcome = match request {
+                let outcome = match request.clone() {
                     Ok(request) => dry_run(request).await.map_err(|failure| failure.text()),
                     Err(problem) => Err(problem),
                 };
-                preview.outcome.try_set(Some(outcome));
+                if request.is_err() || preview.paid_for.try_get_value().flatten() != request.ok() {
+                    preview.paid_for.try_set_value(None);
+                    preview.outcome.try_set(Some(outcome));
+                }
             }
             busy.try_set_value(false);
         };
@@ -132,7 +138,8 @@ impl Preview {
             is_waiting.set(true);
             spawn(async move {
                 let outcome = dry_run(request).await.map_err(|failure| failure.text());
-                if self.request.try_get_untracked() == Some(Some(Ok(shown))) {
+                if self.request.try_get_untracked() == Some(Some(Ok(shown.clone()))) {
+                    self.paid_for.set_value(Some(shown));
                     self.outcome.set(Some(outcome));
                 }
                 is_waiting.try_set(false);
