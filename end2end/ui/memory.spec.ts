@@ -14,7 +14,11 @@ test('the builder says what a judge costs, and asks the model only at a click', 
   await card.getByRole('textbox', { name: 'Question' }).fill('How kind?');
   await card.getByLabel('Kind of answer').selectOption('a number');
   await pick(page, 'Add an action', 'Change the relationship');
+  // The preview follows the draft after a pause, and ends with a forced run to show what the hook would do.
+  const forcedRun = () => page.waitForResponse((response) => /\{\{ answer \}\}.*"force":true/.test(response.request().postData() ?? ''));
+  const previewed = forcedRun();
   await card.getByLabel('Kind of amount').selectOption('A formula');
+  await previewed;
   await save(page);
   await expect(page.locator('.ruling')).toHaveText('Up to the model');
   expect(spare.requests).toEqual([]);
@@ -22,7 +26,7 @@ test('the builder says what a judge costs, and asks the model only at a click', 
   await expect(page.locator('.ruling')).toHaveText('Would fire');
   await expect(page.locator('.effects')).toContainText('52');
 
-  const refreshed = page.waitForResponse((response) => response.request().postData()?.includes('"force":true') ?? false);
+  const refreshed = forcedRun();
   await app.hook({ actions: [{ type: 'log', message: 'Elsewhere.' }] });
   await app.emit();
   await refreshed;
