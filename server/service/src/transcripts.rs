@@ -53,35 +53,20 @@ pub async fn read(service: &Service, caller: &Caller, query: &TranscriptQuery, p
     let mut turns =
         service.store.read((!turn_ids.is_empty()).then(|| history::summaries(&turn_ids))).await?.unwrap_or_default();
 
-    let message = |Line {
-                       id,
-                       position,
-                       role,
-                       turn_id,
-                       character_id,
-                       user_id,
-                       user_name,
-                       taken_back,
-                       at,
-                       content,
-                       outbox_id,
-                       ..
-                   }| {
-        let turn = (role != Role::User).then(|| turns.remove(&turn_id)).flatten();
-        let (role, created_at) = (role.name(), at);
+    let message = |line: Line| {
         make!(TranscriptMessage {
-            id,
-            role,
-            content,
-            user_id,
-            user_name,
-            character_id,
-            turn_id,
-            created_at,
-            position,
-            taken_back,
-            spoke_first: !outbox_id.is_empty(),
-            turn
+            turn: (line.role != Role::User).then(|| turns.remove(&line.turn_id)).flatten(),
+            spoke_first: !line.outbox_id.is_empty(),
+            id: line.id,
+            role: line.role.name(),
+            content: line.content,
+            user_id: line.user_id,
+            user_name: line.user_name,
+            character_id: line.character_id,
+            turn_id: line.turn_id,
+            created_at: line.at,
+            position: line.position,
+            taken_back: line.taken_back,
         })
     };
     let messages = lines.items.into_iter().map(message).collect();

@@ -67,23 +67,19 @@ struct Row {
 
 /// Turns rows that were read newest first into lines, oldest first.
 fn oldest_first(rows: Vec<Row>) -> Vec<Line> {
-    let line = |Row {
-                    id,
-                    position,
-                    role,
-                    turn_id,
-                    character_id,
-                    user_id,
-                    user_name,
-                    taken_back,
-                    at,
-                    content,
-                    why,
-                    outbox_id,
-                }| {
-        let why = serde_json::from_str(&why).ok();
-        let (role, taken_back, at, content) = (role.0, taken_back.0, at.0, content.0);
-        Line { id, position, role, turn_id, character_id, user_id, user_name, taken_back, at, content, why, outbox_id }
+    let line = |row: Row| Line {
+        id: row.id,
+        position: row.position,
+        role: row.role.0,
+        turn_id: row.turn_id,
+        character_id: row.character_id,
+        user_id: row.user_id,
+        user_name: row.user_name,
+        taken_back: row.taken_back.0,
+        at: row.at.0,
+        content: row.content.0,
+        why: serde_json::from_str(&row.why).ok(),
+        outbox_id: row.outbox_id,
     };
     rows.into_iter().rev().map(line).collect()
 }

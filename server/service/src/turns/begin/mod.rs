@@ -1,38 +1,34 @@
 //! The first step of a turn: from the user's message to the prompt.
 
-use super::placing::{self, Placed};
-use super::rewinding::{Earlier, Rewinding};
+mod loading;
+mod planning;
+mod recalling;
+
+use super::rewinding::Rewinding;
 use super::step::Stepping;
-use super::{Closing, NewTurn, Progress, TurnHandle, later_steps, sources};
-use super::{kept_history, past};
+use super::{Closing, NewTurn, Progress, TurnHandle, kept_history, later_steps, sources};
 use crate::caller::Caller;
-use crate::error::{Error, Result};
-use crate::memory_cache::Remembered;
+use crate::error::Result;
 use crate::service::Service;
 use crate::state::{self, Context, Decision, Operation};
-use crate::{json, models, recall, schedule, token};
+use crate::{json, schedule, token};
 use cuecard::api::{ChatMessage, Key, ToolStep, TurnRequest, Who};
 use cuecard::engine::{LoadedState, SPEAKS_FIRST, clock};
-use cuecard::model::{Event, Injection, Memory};
+use cuecard::model::Event;
 use cuecard::prompt::parts::Sources;
-use cuecard::prompt::past::{Past, language, speaking_first};
-use cuecard::prompt::recall::{EARLIER_LINES, PLACES, Query as Wanted, Vector};
-use cuecard::turn::follow::{Placement, Seen};
+use cuecard::prompt::past::{language, speaking_first};
+use cuecard::prompt::recall::Vector;
+use cuecard::turn::follow::Seen;
 use cuecard::turn::{Step, Turn, wording};
 use cuecard::{make, text::clip, validate};
-use cuecard_store::formats::turn::TurnPlan;
-use cuecard_store::tables::conversations::{self, Conversation, TranscriptId};
-use cuecard_store::tables::messages::{self, Line, Role};
-use cuecard_store::tables::open_turns::{self, Head, Neighbour, OpenTurn};
+use cuecard_store::tables::conversations::TranscriptId;
+use cuecard_store::tables::open_turns::{self, Head, OpenTurn};
 use cuecard_store::tables::windows;
 use cuecard_store::{Query, digest};
+use loading::Loaded;
+use recalling::excerpt;
 use serde_json::json;
 use std::sync::Arc;
-
-/// How many lines show whether a group's latest message is already recorded, and what a character has said first.
-const LATEST_LINES: u32 = 24;
-/// How many characters of a recalled memory the timeline keeps.
-const MAX_RECALLED: usize = 200;
 
 /// Runs the checkpoints up to the model's call, and then any tool steps that have already happened.
 #[tracing::instrument(name = "turn", skip_all, fields(id))]
@@ -63,19 +59,6 @@ struct Begin {
     meaning: Option<Vector>,
 }
 
-struct Loaded {
-    placed: Placed,
-    neighbours: Vec<Neighbour>,
-    conversation: Conversation,
-    earlier: Earlier,
-    remembered: Arc<Remembered>,
-    /// Without its lines.
-    past: Past,
-    /// The lines that the turn follows: its kept history, or else the latest, where it has a use for them.
-    lines: Vec<Line>,
-    earlier_prompt: Vec<Injection>,
-}
-
 fn fill_in(request: &mut TurnRequest, key: &Key) {
     let TurnRequest { character_id, user_id, conversation_id, channel, keep_history, .. } = request;
     let defaults = [&key.character_id, &key.user_id, &key.conversation_id, &key.channel];
@@ -101,18 +84,6 @@ fn fingerprint(new: &NewTurn, keeps_history: bool) -> String {
         }
         _ => String::new(),
     }
-}
-
-fn last_lines(history: &[ChatMessage]) -> Vec<ChatMessage> {
-    history[history.len().saturating_sub(EARLIER_LINES)..].to_vec()
-}
-
-/// What a timeline keeps of a memory.
-fn excerpt(memory: &Memory) -> Memory {
-    let mut excerpt = memory.clone();
-    (excerpt.content, excerpt.title, excerpt.summary) =
-        (clip(&memory.content, MAX_RECALLED), String::new(), String::new());
-    excerpt
 }
 
 fn tools_digest(tools: &[ToolStep]) -> String {
@@ -162,26 +133,6 @@ impl Begin {
     /// What memories are recalled for.
     fn subject(&self) -> &str {
         self.new.unasked.as_ref().map_or(&self.new.request.message, |unasked| &unasked.instruction)
-    }
-
-    /// It is asked for before any lock is taken, and only if there are more memories than a prompt has places.
-    async fn embed_message(&self, service: &Service) -> Result<Option<Vector>> {
-        let library = service.library();
-        if library.settings.embedding_model_id.is_empty() {
-            return Ok(None);
-        }
-        let remembered = recall::remembered(service, &self.who).await?;
-        if remembered.versions() <= PLACES {
-            return Ok(None);
-        }
-        let lines = match self.new.request.history.as_ref().filter(|_| !self.keeps_history) {
-            Some(history) => last_lines(history),
-            None => {
-                let lines = service.store.read(messages::latest(&self.transcript, EARLIER_LINES as u32)).await?;
-                kept_history::messages(&lines, self.transcript.is_group(), &self.who.character_id, &library)
-            }
-        };
-        Ok(recall::meaning(service, &self.who, &remembered, self.subject(), &lines).await)
     }
 
     /// Hands tool results to the open turn that waits for them. Results that it has had are a retry, which starts over.
@@ -249,105 +200,6 @@ impl Begin {
             metadata: self.new.unasked.iter().map(|_| (SPEAKS_FIRST.into(), true.into())).collect(),
         })
     }
-
-    /// The root of the turn that this one repeats, ended or open. Otherwise a new one, which a retry would also get.
-    fn root(&self, loaded: &Loaded, committed_turns: u64) -> String {
-        let Who { character_id, user_id, conversation_id, .. } = &self.who;
-        if loaded.placed.placement.continues.is_some() {
-            return self.id.clone();
-        }
-        let is_same_request = |open: &&Neighbour| open.user_id == *user_id && open.request == self.fingerprint;
-        let open = loaded.neighbours.iter().find(is_same_request).filter(|_| !self.fingerprint.is_empty());
-        loaded.placed.repeated().map(|node| &node.root).or(open.map(|open| &open.root)).cloned().unwrap_or_else(|| {
-            let own = if self.fingerprint.is_empty() { &self.id } else { &self.fingerprint };
-            let after = loaded.placed.latest().map_or("", |latest| &latest.root);
-            digest(&[character_id, user_id, conversation_id, own, after, &committed_turns.to_string()])
-        })
-    }
-
-    /// Whether the transcript shows the message, and the reply.
-    fn listing(&self, lines: &[Line]) -> (bool, bool) {
-        let request = &self.new.request;
-        if request.transcript == Some(false) {
-            return (false, false);
-        } else if self.new.part.is_some() || self.new.unasked.is_some() {
-            return (false, true);
-        } else if !self.transcript.is_group() {
-            return (true, true);
-        }
-        // A bot that posts its lines to the group's route will post this reply there too.
-        let spoken = || lines.iter().rev().filter(|line| line.role != Role::Narrator);
-        if !self.keeps_history
-            && request.transcript.is_none()
-            && spoken().next().is_some_and(|line| line.turn_id.is_empty())
-        {
-            return (false, false);
-        }
-        // Several characters may answer one message, each in a turn of its own.
-        let has_answered = |line: &Line| line.role == Role::Assistant && line.character_id == self.who.character_id;
-        let asked = spoken().take_while(|line| !has_answered(line)).find(|line| line.role == Role::User);
-        (!asked.is_some_and(|line| line.user_id == self.who.user_id && line.content == request.message), true)
-    }
-
-    fn plan(&self, loaded: &Loaded) -> TurnPlan {
-        let (request, marks) = (&self.new.request, self.seen(&[]).marks());
-        let Placement { parent_id, repeats, continues, take_back, put_back } = loaded.placed.placement.clone();
-        let (lists_message, lists_reply) = self.listing(&loaded.lines);
-        TurnPlan {
-            group_id: request.group_id.clone(),
-            channel: request.channel.clone(),
-            user_name: clip(&request.user_name, 200),
-            message_id: clip(&request.message_id, validate::MAX_ID_BYTES),
-            parent_id,
-            repeats,
-            continues,
-            take_back,
-            put_back,
-            known_until: loaded.placed.tree.newest,
-            after_position: loaded.placed.latest().map_or(0, |latest| latest.position),
-            history: marks.history,
-            message: marks.message,
-            opening: marks.opening,
-            prefill: self.new.trailing.last().map(|line| wording::spoken(line)).unwrap_or_default(),
-            starts_a_line: request.generation_type == "normal",
-            keeps_history: self.keeps_history,
-            lists_message,
-            lists_reply,
-            why: self.new.part.clone(),
-            omits_sent: false,
-            errand: self.new.unasked.as_ref().map(|unasked| unasked.errand.clone()),
-        }
-    }
-
-    /// `kept` is the history, where Cuecard keeps it.
-    fn past(&self, context: &Context, loaded: &Loaded, kept: Option<&[ChatMessage]>) -> Past {
-        let (character_id, given) = (&self.who.character_id, self.new.request.history.as_deref());
-        let lines = match kept.or(given) {
-            Some(history) => last_lines(history),
-            None => last_lines(&kept_history::messages(
-                &loaded.lines,
-                self.transcript.is_group(),
-                character_id,
-                context.library,
-            )),
-        };
-        let said_first = match kept {
-            Some(_) => Vec::new(),
-            None => past::left_out(&loaded.lines, character_id, given.unwrap_or_default()),
-        };
-        Past { lines, said_first, ..loaded.past.clone() }
-    }
-
-    fn recall(&self, context: &Context, loaded: &Loaded, rewinding: &Rewinding, past: &Past) -> Vec<Memory> {
-        let standing = loaded.remembered.standing(&rewinding.memories(), self.transcript.is_group(), context.now);
-        if standing.is_empty() {
-            return Vec::new();
-        }
-        let mut wanted = Wanted::new(self.subject(), &past.lines);
-        wanted.vector.clone_from(&self.meaning);
-        past.said_first.iter().for_each(|line| wanted.add_earlier(line));
-        recall::choose(&wanted, &standing)
-    }
 }
 
 impl Operation for Begin {
@@ -367,72 +219,7 @@ impl Operation for Begin {
     }
 
     async fn load<Q: Query>(&self, service: &Service, common: Q) -> Result<(Q::Output, Loaded)> {
-        let Self { who, transcript, .. } = self;
-        let names: Vec<&str> = self.names.iter().map(String::as_str).collect();
-        let seen = self.seen(&names);
-        let kept = self.keeps_history.then(|| kept_history::load(transcript, &who.character_id));
-        let latest = (!self.keeps_history && transcript.is_group()).then(|| messages::latest(transcript, LATEST_LINES));
-        let library = service.library();
-        let (common, glimpse, neighbours, conversation, memories, (kept, latest)) = service
-            .store
-            .load((
-                common,
-                placing::glimpse(who, &seen),
-                open_turns::in_scene(who, clock::now()),
-                conversations::get(transcript),
-                service.memories.check(who, &models::vector_model(&library)),
-                (kept, latest),
-            ))
-            .await?;
-
-        let placed = placing::place(service, who, &seen, glimpse).await?;
-        let Placement { repeats, continues, take_back, put_back, .. } = &placed.placement;
-        if continues.is_none() && seen.generation_type == "continue" && !seen.trailing.is_empty() {
-            return Err(Error::NothingToContinue);
-        }
-        let ids: Vec<String> = repeats.iter().chain(continues).chain(take_back).chain(put_back).cloned().collect();
-        let remembered = service.memories.catch_up(&service.store, memories).await?;
-        // Lines after the latest turn's were said first. After a rewind there may be some before it, too.
-        let may_have_said_first =
-            !ids.is_empty() || conversation.last_position > placed.latest().map_or(0, |latest| latest.position + 1);
-        let lacks_history = seen.history.is_none() && (library.rules.may_ask() || remembered.versions() > PLACES);
-        let mut lines = kept.or(latest);
-        let needs_lines = lines.is_none() && (may_have_said_first || lacks_history);
-        let mut earlier = Earlier::default();
-        if needs_lines || !ids.is_empty() {
-            let named = Earlier::load(who, &ids, continues.as_ref(), placed.tree.newest);
-            let latest = needs_lines.then(|| messages::latest(transcript, LATEST_LINES));
-            let (named, latest) = service.store.load((named, latest)).await?;
-            (earlier, lines) = (named, lines.or(latest));
-        }
-        let earlier_prompt = match continues {
-            Some(id) => sources::earlier_prompt(service, id).await?,
-            None => Vec::new(),
-        };
-
-        let (mut lines, hidden, is_unasked) = (lines.unwrap_or_default(), placed.hidden(), self.new.unasked.is_some());
-        lines.retain(|line| !hidden.contains(&line.turn_id));
-        if !is_unasked {
-            past::drop_waiting_nudges(service, who, self.new.connector_id(), &mut lines).await?;
-        }
-        let character = library.characters.get(&who.character_id);
-        let wanted = past::Wanted {
-            who,
-            transcript,
-            hidden: &hidden,
-            hidden_from: placed
-                .tree
-                .nodes
-                .iter()
-                .filter(|node| take_back.contains(&node.id))
-                .map(|node| node.position)
-                .min(),
-            summary: self.keeps_history && character.is_some_and(|character| character.auto_memory_turns > 0),
-            absence: character.is_some_and(|character| character.time_aware),
-            is_unasked,
-        };
-        let past = wanted.load(service).await?;
-        Ok((common, Loaded { placed, neighbours, conversation, earlier, remembered, past, lines, earlier_prompt }))
+        self.read(service, common).await
     }
 
     fn decide(&self, context: Context, loaded: &Loaded) -> Decision<Progress> {
