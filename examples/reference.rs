@@ -1,6 +1,6 @@
 //! Prints docs/reference.md from the catalog: `cargo run --example reference > docs/reference.md`.
 
-use cuecard::catalog::{self, Choice, Control, Param, Thing};
+use cuecard::catalog::{self, Choice, Param, Thing, ValueKind};
 
 fn main() {
     println!("# Reference\n");
@@ -25,7 +25,7 @@ fn main() {
     );
     let conditions = catalog::CONDITIONS.iter().map(|it| {
         let (en, zh) = (format!("{} {} …", it.subject.en, it.verb.en), format!("{}{}…", it.subject.zh, it.verb.zh));
-        [code([it.key]), en, zh, kind(it.control), it.help.en.into()]
+        [code([it.key]), en, zh, describe(it.kind), it.help.en.into()]
     });
     table(["Condition", "Holds when", "中文", "Value", "Notes"], conditions);
 
@@ -60,8 +60,8 @@ fn params(params: &[Param]) {
     let rows = params.iter().map(|param| {
         let default = if param.required { "required".into() } else { code([param.default]) };
         let label = format!("{} ({})", param.label.en, param.label.zh);
-        let value = kind(param.control)
-            + if param.computable && param.control != Control::Json {
+        let value = describe(param.kind)
+            + if param.computable && param.kind != ValueKind::Json {
                 "; or a template that gives a number"
             } else {
                 ""
@@ -79,43 +79,43 @@ fn prefixed(prefix: &str, text: String) -> String {
     if text.is_empty() { text } else { format!("{prefix}{text}") }
 }
 
-fn kind(control: Control) -> String {
+fn describe(kind: ValueKind) -> String {
     let values = |choices: &[Choice]| code(choices.iter().map(|choice| choice.value));
     let range = |min: f64, max: f64| if max > 1e9 { String::new() } else { format!(", {min} to {max}") };
-    match control {
-        Control::Line => "text".into(),
-        Control::Template => "template".into(),
-        Control::Number { min, max } => format!("number{}", range(min, max)),
-        Control::Integer { min, max } => format!("whole number{}", range(min, max)),
-        Control::Slider { max } => format!("number{}", range(0.0, max)),
-        Control::Duration => "seconds, up to a year".into(),
-        Control::Toggle => "true or false".into(),
-        Control::Choice(choices) => format!("one of {}", values(choices)),
-        Control::Suggest(choices) => format!("text, such as {}", values(choices)),
-        Control::Tags(choices) => format!("list of text{}", prefixed(", such as ", values(choices))),
-        Control::Reference(Thing::Workflow) => "id or name".into(),
-        Control::Reference(_) => "id".into(),
-        Control::TimeRange => r#"`["HH:MM", "HH:MM"]`"#.into(),
-        Control::Weekdays => format!("list out of {}", values(catalog::WEEKDAYS)),
-        Control::Levels => r#"levels by value, as in `{"affection": 80}` or `{"vars.gifts": 3}`"#.into(),
-        Control::Amount => "number; for `mood`, the new mood".into(),
-        Control::Amounts(_) => "object from `field` to `delta`".into(),
-        Control::Event => "event name".into(),
-        Control::Regex => "regular expression".into(),
-        Control::Expression => "expression".into(),
-        Control::Cron => "cron line".into(),
-        Control::Zone => "time zone".into(),
-        Control::Url => "URL".into(),
-        Control::Secret => "secret".into(),
-        Control::Scalar => "text, number, true or false".into(),
-        Control::Question => "question".into(),
-        Control::VariableLevels => r#"numbers by variable, as in `{"coins": 10}`"#.into(),
-        Control::VariableValues => r#"values by variable, as in `{"route": "sea"}`"#.into(),
-        Control::TierNames => r#"names by value, as in `{"affection": "Friend"}` or `{"vars.coins": "Rich"}`"#.into(),
-        Control::Ranked => "a relationship value, or `vars.NAME`".into(),
-        Control::Moment => "local time or date; or a template that gives one".into(),
-        Control::Conditions => "object of conditions".into(),
-        Control::Actions => "list of actions".into(),
-        Control::Json => "any JSON; its strings are templates".into(),
+    match kind {
+        ValueKind::Line => "text".into(),
+        ValueKind::Template => "template".into(),
+        ValueKind::Number { min, max } => format!("number{}", range(min, max)),
+        ValueKind::Integer { min, max } => format!("whole number{}", range(min, max)),
+        ValueKind::Slider { max } => format!("number{}", range(0.0, max)),
+        ValueKind::Duration => "seconds, up to a year".into(),
+        ValueKind::Toggle => "true or false".into(),
+        ValueKind::Choice(choices) => format!("one of {}", values(choices)),
+        ValueKind::Suggest(choices) => format!("text, such as {}", values(choices)),
+        ValueKind::Tags(choices) => format!("list of text{}", prefixed(", such as ", values(choices))),
+        ValueKind::Reference(Thing::Workflow) => "id or name".into(),
+        ValueKind::Reference(_) => "id".into(),
+        ValueKind::TimeRange => r#"`["HH:MM", "HH:MM"]`"#.into(),
+        ValueKind::Weekdays => format!("list out of {}", values(catalog::WEEKDAYS)),
+        ValueKind::Levels => r#"levels by value, as in `{"affection": 80}` or `{"vars.gifts": 3}`"#.into(),
+        ValueKind::Amount => "number; for `mood`, the new mood".into(),
+        ValueKind::Amounts(_) => "object from `field` to `delta`".into(),
+        ValueKind::Event => "event name".into(),
+        ValueKind::Regex => "regular expression".into(),
+        ValueKind::Expression => "expression".into(),
+        ValueKind::Cron => "cron line".into(),
+        ValueKind::Zone => "time zone".into(),
+        ValueKind::Url => "URL".into(),
+        ValueKind::Secret => "secret".into(),
+        ValueKind::Scalar => "text, number, true or false".into(),
+        ValueKind::Question => "question".into(),
+        ValueKind::VariableLevels => r#"numbers by variable, as in `{"coins": 10}`"#.into(),
+        ValueKind::VariableValues => r#"values by variable, as in `{"route": "sea"}`"#.into(),
+        ValueKind::TierNames => r#"names by value, as in `{"affection": "Friend"}` or `{"vars.coins": "Rich"}`"#.into(),
+        ValueKind::Ranked => "a relationship value, or `vars.NAME`".into(),
+        ValueKind::Moment => "local time or date; or a template that gives one".into(),
+        ValueKind::Conditions => "object of conditions".into(),
+        ValueKind::Actions => "list of actions".into(),
+        ValueKind::Json => "any JSON; its strings are templates".into(),
     }
 }

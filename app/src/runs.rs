@@ -6,7 +6,7 @@ use crate::{
 };
 use cuecard::{
     api::Planned,
-    catalog::{self, Control, FIELDS, GROUP_KEYS, MOODS, Thing},
+    catalog::{self, FIELDS, GROUP_KEYS, MOODS, Thing, ValueKind},
     lenient,
     model::{ActionResult, Asked, Change, ConditionTrace, Effects, ExecutionLog, Gate, Stat, Status, Trace},
     text::clip,
@@ -57,21 +57,21 @@ fn actual(row: &ConditionTrace, names: Names) -> String {
     let moved = |by: &Value| {
         if by.is_null() { tr("no change", "没有变化").into() } else { format!("{} → {}", by["old"], by["new"]) }
     };
-    match (catalog::condition_info(&row.key).map(|info| info.control), &row.actual) {
+    match (catalog::condition_info(&row.key).map(|info| info.kind), &row.actual) {
         (None, _) => String::new(),
         _ if row.skipped || !row.error.is_empty() && row.actual == "" => String::new(),
         (_, actual) if actual.is_null() || actual == "" => sentence::stress(tr("empty", "空")),
         (_, roll) if row.key == "chance" => {
             sentence::stress(&format!("{}%", number(roll.as_f64().unwrap_or_default() * 100.0)))
         }
-        (Some(Control::Levels), Value::Object(fields)) => {
+        (Some(ValueKind::Levels), Value::Object(fields)) => {
             sentence::stress(&fields.values().map(moved).collect::<Vec<_>>().join(", "))
         }
-        (Some(Control::VariableLevels | Control::VariableValues | Control::TierNames), Value::Object(held)) => {
+        (Some(ValueKind::VariableLevels | ValueKind::VariableValues | ValueKind::TierNames), Value::Object(held)) => {
             sentence::stress(&held.values().map(|value| clip(&shown("", value), 60)).collect::<Vec<_>>().join(", "))
         }
-        (Some(Control::Tags(_) | Control::Regex), said) => sentence::quote(said),
-        (Some(Control::TimeRange), time) => sentence::stress(&text(time)),
+        (Some(ValueKind::Tags(_) | ValueKind::Regex), said) => sentence::quote(said),
+        (Some(ValueKind::TimeRange), time) => sentence::stress(&text(time)),
         (Some(control), actual) => sentence::value(control, actual, names),
     }
 }

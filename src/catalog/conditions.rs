@@ -1,6 +1,6 @@
 //! The conditions. Besides these keys, a condition object may hold the groups `all`, `any` and `not`.
 
-use super::{CHANNELS, Control, MOODS, STATS, Text, Thing, choice, t};
+use super::{CHANNELS, Control, MOODS, STATS, Text, Thing, ValueKind, choice, t};
 use crate::model::Stat;
 
 /// A condition reads as subject, verb, value: "trust", "is at least", 40. Entries that share a subject are one row of
@@ -12,6 +12,8 @@ pub struct ConditionInfo {
     pub subject: Text,
     pub verb: Text,
     pub help: Text,
+    pub kind: ValueKind,
+    /// `kind`, for programs made for the first release.
     pub control: Control,
     /// The JSON that a new condition starts with.
     pub starter: &'static str,
@@ -35,11 +37,11 @@ const fn entry(
     key: &'static str,
     category: Text,
     (subject, verb): (Text, Text),
-    control: Control,
+    kind: ValueKind,
     starter: &'static str,
     help: Text,
 ) -> ConditionInfo {
-    ConditionInfo { key, category, subject, verb, help, control, starter }
+    ConditionInfo { key, category, subject, verb, help, kind, control: Control::nearest(kind), starter }
 }
 
 const fn threshold(key: &'static str, stat: Stat, at_least: bool) -> ConditionInfo {
@@ -52,7 +54,7 @@ const fn threshold(key: &'static str, stat: Stat, at_least: bool) -> ConditionIn
         }
         _ => ("50", t("Between the character and this user, from 0 to 100.", "角色对这位用户的数值，0 到 100。")),
     };
-    entry(key, category, (STATS[stat as usize].label, verb), Control::Slider { max: stat.max() }, starter, help)
+    entry(key, category, (STATS[stat as usize].label, verb), ValueKind::Slider { max: stat.max() }, starter, help)
 }
 
 const MOOD_HELP: Text = t("One of the seven moods, or any word of your own.", "七种常见心情之一，或你自己的词。");
@@ -66,8 +68,8 @@ const CROSSING_HELP: Text = t(
 
 #[rustfmt::skip]
 pub const CONDITIONS: &[ConditionInfo] = &[
-    entry("mood_is", FEELING, (t("mood", "心情"), IS), Control::Suggest(MOODS), r#""happy""#, MOOD_HELP),
-    entry("mood_is_not", FEELING, (t("mood", "心情"), t("is not", "不是")), Control::Suggest(MOODS), r#""angry""#, MOOD_HELP),
+    entry("mood_is", FEELING, (t("mood", "心情"), IS), ValueKind::Suggest(MOODS), r#""happy""#, MOOD_HELP),
+    entry("mood_is_not", FEELING, (t("mood", "心情"), t("is not", "不是")), ValueKind::Suggest(MOODS), r#""angry""#, MOOD_HELP),
     threshold("mood_intensity_gte", Stat::MoodIntensity, true),
     threshold("mood_intensity_lte", Stat::MoodIntensity, false),
     threshold("energy_gte", Stat::Energy, true),
@@ -84,45 +86,45 @@ pub const CONDITIONS: &[ConditionInfo] = &[
     threshold("security_lte", Stat::Security, false),
     threshold("jealousy_gte", Stat::Jealousy, true),
     threshold("jealousy_lte", Stat::Jealousy, false),
-    entry("crosses_above", RELATIONSHIP, (t("a value", "数值"), t("rises to", "升到")), Control::Levels, r#"{"affection":80}"#, CROSSING_HELP),
-    entry("crosses_below", RELATIONSHIP, (t("a value", "数值"), t("falls to", "降到")), Control::Levels, r#"{"affection":20}"#, CROSSING_HELP),
-    entry("var_gte", VARIABLES, (t("a variable", "变量"), t("is at least", "不低于")), Control::VariableLevels, r#"{"coins":10}"#, VARIABLE_HELP),
-    entry("var_lte", VARIABLES, (t("a variable", "变量"), t("is at most", "不高于")), Control::VariableLevels, r#"{"coins":10}"#, VARIABLE_HELP),
-    entry("var_is", VARIABLES, (t("a variable", "变量"), IS), Control::VariableValues, r#"{"coins":10}"#,
+    entry("crosses_above", RELATIONSHIP, (t("a value", "数值"), t("rises to", "升到")), ValueKind::Levels, r#"{"affection":80}"#, CROSSING_HELP),
+    entry("crosses_below", RELATIONSHIP, (t("a value", "数值"), t("falls to", "降到")), ValueKind::Levels, r#"{"affection":20}"#, CROSSING_HELP),
+    entry("var_gte", VARIABLES, (t("a variable", "变量"), t("is at least", "不低于")), ValueKind::VariableLevels, r#"{"coins":10}"#, VARIABLE_HELP),
+    entry("var_lte", VARIABLES, (t("a variable", "变量"), t("is at most", "不高于")), ValueKind::VariableLevels, r#"{"coins":10}"#, VARIABLE_HELP),
+    entry("var_is", VARIABLES, (t("a variable", "变量"), IS), ValueKind::VariableValues, r#"{"coins":10}"#,
         t("A text, a number, or true or false. One that is not set equals 0, false and empty text.", "文字、数字或真假。还没有设置的变量等于 0、假和空文字。")),
-    entry("tier_is", VARIABLES, (t("a tier", "等级"), IS), Control::TierNames, r#"{"affection":"Friend"}"#,
+    entry("tier_is", VARIABLES, (t("a tier", "等级"), IS), ValueKind::TierNames, r#"{"affection":"Friend"}"#,
         t("One of the named levels on the character's page.", "角色页面上设置的某个等级。")),
-    entry("command", WORDS, (t("the message", "消息"), t("is the command", "是指令")), Control::Tags(&[]), "[]",
+    entry("command", WORDS, (t("the message", "消息"), t("is the command", "是指令")), ValueKind::Tags(&[]), "[]",
         t("Starts with one of these words, with or without /, # or !. The words after it are args. Needs no mention in a group.",
             "以其中一个词开头，可带 /、# 或 !。后面的词是 args。在群里不用 @。")),
-    entry("message_contains", WORDS, (t("the message", "消息"), t("contains", "包含")), Control::Tags(&[]), "[]", WORDS_HELP),
-    entry("message_matches", WORDS, (t("the message", "消息"), t("matches the pattern", "匹配正则")), Control::Regex, r#""""#,
+    entry("message_contains", WORDS, (t("the message", "消息"), t("contains", "包含")), ValueKind::Tags(&[]), "[]", WORDS_HELP),
+    entry("message_matches", WORDS, (t("the message", "消息"), t("matches the pattern", "匹配正则")), ValueKind::Regex, r#""""#,
         t("A regular expression, without look-around or back-references. Its first group is match[1].", "正则表达式，不支持环视和反向引用。第一个分组是 match[1]。")),
-    entry("reply_contains", WORDS, (t("the reply", "回复"), t("contains", "包含")), Control::Tags(&[]), "[]", WORDS_HELP),
-    entry("judge", WORDS, (t("the model", "模型"), t("says yes to", "肯定")), Control::Question, r#""""#,
+    entry("reply_contains", WORDS, (t("the reply", "回复"), t("contains", "包含")), ValueKind::Tags(&[]), "[]", WORDS_HELP),
+    entry("judge", WORDS, (t("the model", "模型"), t("says yes to", "肯定")), ValueKind::Question, r#""""#,
         t("A question in plain words about the latest lines. Costs one call to the helper model, once all else has passed.",
             "用大白话问一个关于最近对话的问题。其他条件都满足后才调用一次辅助模型。")),
-    entry("time_range", TIMING, (t("the time", "时间"), t("is between", "介于")), Control::TimeRange, r#"["22:00","06:00"]"#,
+    entry("time_range", TIMING, (t("the time", "时间"), t("is between", "介于")), ValueKind::TimeRange, r#"["22:00","06:00"]"#,
         t("Local time, both ends included. It may run past midnight.", "本地时间，包含两端，可以跨午夜。")),
-    entry("weekday_in", TIMING, (t("the day", "星期"), IS), Control::Weekdays, r#"["sat","sun"]"#,
+    entry("weekday_in", TIMING, (t("the day", "星期"), IS), ValueKind::Weekdays, r#"["sat","sun"]"#,
         t("Any of these days of the week.", "这些日子中的任意一天。")),
-    entry("chance", TIMING, (t("a dice roll", "随机"), t("wins at odds of", "命中概率")), Control::Slider { max: 1.0 }, "0.1",
+    entry("chance", TIMING, (t("a dice roll", "随机"), t("wins at odds of", "命中概率")), ValueKind::Slider { max: 1.0 }, "0.1",
         t("From 0 (never) to 1 (always). A regenerated turn rolls the same.", "0 为从不，1 为总是。重新生成时结果不变。")),
-    entry("every_n_turns", TIMING, (t("the turn count", "对话轮数"), t("is a multiple of", "每满")), Control::Integer { min: 1.0, max: 1e6 }, "5",
+    entry("every_n_turns", TIMING, (t("the turn count", "对话轮数"), t("is a multiple of", "每满")), ValueKind::Integer { min: 1.0, max: 1e6 }, "5",
         t("Holds on every Nth turn of the character in a conversation.", "角色在一个会话中每隔 N 轮成立一次。")),
-    entry("character_id", IDENTITY, (t("the character", "角色"), IS), Control::Reference(Thing::Character), r#""""#,
+    entry("character_id", IDENTITY, (t("the character", "角色"), IS), ValueKind::Reference(Thing::Character), r#""""#,
         t("The event's character id, exactly.", "与事件的角色 ID 完全一致。")),
-    entry("user_id", IDENTITY, (t("the user", "用户"), IS), Control::Reference(Thing::User), r#""""#,
+    entry("user_id", IDENTITY, (t("the user", "用户"), IS), ValueKind::Reference(Thing::User), r#""""#,
         t("The event's user id, exactly.", "与事件的用户 ID 完全一致。")),
-    entry("channel", IDENTITY, (t("the channel", "频道"), IS), Control::Suggest(CHANNELS), r#""qq""#,
+    entry("channel", IDENTITY, (t("the channel", "频道"), IS), ValueKind::Suggest(CHANNELS), r#""qq""#,
         t("payload.channel, else metadata.channel.", "取 payload.channel，没有则取 metadata.channel。")),
     entry("event_source", IDENTITY, (t("the event's source", "事件来源"), IS),
-        Control::Suggest(&[choice("ai_pipeline", "the pipeline", "对话流程"), choice("character_runtime", "the character runtime", "角色运行时"),
+        ValueKind::Suggest(&[choice("ai_pipeline", "the pipeline", "对话流程"), choice("character_runtime", "the character runtime", "角色运行时"),
             choice("api_test", "a test", "测试")]),
         r#""ai_pipeline""#, t("Who raised the event.", "事件由谁发出。")),
-    entry("tool_name_in", OTHER, (t("the tool", "工具"), t("is one of", "属于")), Control::Tags(&[]), "[]",
+    entry("tool_name_in", OTHER, (t("the tool", "工具"), t("is one of", "属于")), ValueKind::Tags(&[]), "[]",
         t("For tool events: the tool's name, exactly.", "用于工具事件：与工具名完全一致。")),
-    entry("expr", OTHER, (t("an expression", "表达式"), t("holds:", "成立：")), Control::Expression, r#""vars.gifts >= 3""#,
+    entry("expr", OTHER, (t("an expression", "表达式"), t("holds:", "成立：")), ValueKind::Expression, r#""vars.gifts >= 3""#,
         t("Such as vars.gifts >= 3 and state.trust > 10.", "例如 vars.gifts >= 3 and state.trust > 10。")),
 ];
 

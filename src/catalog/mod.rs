@@ -3,11 +3,12 @@
 
 mod actions;
 mod conditions;
+mod control;
 mod events;
 mod fields;
 mod vocabulary;
 
-pub use {actions::*, conditions::*, events::*, fields::*, vocabulary::*};
+pub use {actions::*, conditions::*, control::Control, events::*, fields::*, vocabulary::*};
 
 /// A label in English and in Chinese.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +39,7 @@ const fn choice(value: &'static str, en: &'static str, zh: &'static str) -> Choi
 
 /// The kind of a value, which says both how to check it and which control edits it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Control {
+pub enum ValueKind {
     /// One line of plain text.
     Line,
     /// Free text that may hold `{{ … }}`.
@@ -123,6 +124,8 @@ pub struct Param {
     pub aliases: &'static [&'static str],
     pub label: Text,
     pub help: Text,
+    pub kind: ValueKind,
+    /// `kind`, for programs made for the first release.
     pub control: Control,
     pub required: bool,
     /// The JSON that stands in when the key is absent; empty for none.
@@ -133,9 +136,20 @@ pub struct Param {
     pub computable: bool,
 }
 
-const fn param(key: &'static str, label: Text, control: Control) -> Param {
+const fn param(key: &'static str, label: Text, kind: ValueKind) -> Param {
     let help = t("", "");
-    Param { key, aliases: &[], label, help, control, required: false, default: "", advanced: false, computable: false }
+    Param {
+        key,
+        aliases: &[],
+        label,
+        help,
+        kind,
+        control: Control::nearest(kind),
+        required: false,
+        default: "",
+        advanced: false,
+        computable: false,
+    }
 }
 
 impl Param {
@@ -178,4 +192,4 @@ impl Param {
     }
 }
 
-const WHOLE: Control = Control::Integer { min: -2e9, max: 2e9 };
+const WHOLE: ValueKind = ValueKind::Integer { min: -2e9, max: 2e9 };

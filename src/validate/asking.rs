@@ -1,7 +1,7 @@
 //! Reads the action `ask`, and amounts that are templates.
 
 use super::{Report, params::Params};
-use crate::catalog::{Control, TEMPLATE_NAMES};
+use crate::catalog::{TEMPLATE_NAMES, ValueKind};
 use crate::model::{Action, AnswerKind, Ask};
 use crate::text::Folded;
 use crate::{Problem, lenient, problem::pointer};
@@ -31,7 +31,7 @@ impl Report<'_> {
     /// Checks a formula. Unlike other text, one that is no valid template could never work as it is written.
     pub(super) fn formula(&mut self, path: &str, amount: &Value) -> Option<Value> {
         let known = self.warnings.len();
-        let checked = self.value(path, amount, Control::Template);
+        let checked = self.value(path, amount, ValueKind::Template);
         if self.warnings.get(known).is_some_and(|warning| warning.code == "bad_template") {
             self.warnings.truncate(known);
             self.refuse(

@@ -1,26 +1,26 @@
 //! The checks that need the engine's compilers, and so run on the server only.
 
 use super::{Report, hint};
-use crate::catalog::{Control, TEMPLATE_NAMES};
+use crate::catalog::{TEMPLATE_NAMES, ValueKind};
 use crate::engine::{clock, template};
 use crate::{Message, problem::pointer};
 use serde_json::Value;
 
 impl Report<'_> {
-    pub(super) fn compile(&mut self, path: &str, value: &Value, control: Control) {
-        let text = match (value, control) {
+    pub(super) fn compile(&mut self, path: &str, value: &Value, kind: ValueKind) {
+        let text = match (value, kind) {
             (Value::String(text), _) => text,
-            (Value::Array(items), Control::Json) => {
+            (Value::Array(items), ValueKind::Json) => {
                 let items = items.iter().enumerate();
-                return items.for_each(|(index, item)| self.compile(&format!("{path}/{index}"), item, control));
+                return items.for_each(|(index, item)| self.compile(&format!("{path}/{index}"), item, kind));
             }
-            (Value::Object(object), Control::Json) => {
-                return object.iter().for_each(|(key, item)| self.compile(&pointer(path, key), item, control));
+            (Value::Object(object), ValueKind::Json) => {
+                return object.iter().for_each(|(key, item)| self.compile(&pointer(path, key), item, kind));
             }
             _ => return,
         };
-        match control {
-            Control::Regex => {
+        match kind {
+            ValueKind::Regex => {
                 if let Err(error) = regex::Regex::new(text) {
                     let error = error.to_string();
                     let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
@@ -31,13 +31,13 @@ impl Report<'_> {
                     );
                 }
             }
-            Control::Expression => match template::expression_names(text) {
+            ValueKind::Expression => match template::expression_names(text) {
                 Ok(names) => self.names(path, names, template::unknown_call(text, true)),
                 Err(cause) => {
                     self.refuse(path, "bad_expr", say!("not a valid expression: {cause}", "表达式有误：{cause}"))
                 }
             },
-            Control::Template | Control::Json | Control::Moment if template::is_template(text) => {
+            ValueKind::Template | ValueKind::Json | ValueKind::Moment if template::is_template(text) => {
                 match template::names(text) {
                     Ok(names) => self.names(path, names, template::unknown_call(text, false)),
                     Err(cause) => {
@@ -49,21 +49,21 @@ impl Report<'_> {
                     }
                 }
             }
-            Control::Line | Control::Event | Control::Reference(_)
+            ValueKind::Line | ValueKind::Event | ValueKind::Reference(_)
                 if template::is_template(text) && is_in_action(path) =>
             {
                 let message =
                     say!("this field takes no template, so it is used as written", "这一项不支持模板，将按原文使用");
                 self.warn(path, "no_template", message);
             }
-            Control::Question if template::is_template(text) => {
+            ValueKind::Question if template::is_template(text) => {
                 let message = say!(
                     "a question takes no template; the model is shown the latest lines anyway",
                     "问题不支持模板；模型本来就会看到最近的对话"
                 );
                 self.warn(path, "no_template", message);
             }
-            Control::Cron => {
+            ValueKind::Cron => {
                 if let Err(cause) = clock::next_cron(text, chrono_tz::UTC, clock::now()) {
                     self.refuse(
                         path,
@@ -78,14 +78,14 @@ impl Report<'_> {
                     self.warn(path, "cron_seconds", message);
                 }
             }
-            Control::Moment if clock::moment(text, clock::now(), chrono_tz::UTC).is_none() => {
+            ValueKind::Moment if clock::moment(text, clock::now(), chrono_tz::UTC).is_none() => {
                 let message = say!(
                     "expected a time such as 08:30, a date such as 2027-05-03, or both",
                     "应为时间（如 08:30）、日期（如 2027-05-03），或两者都写"
                 );
                 self.refuse(path, "bad_time", message);
             }
-            Control::Zone => _ = self.take(path, clock::zone(text)),
+            ValueKind::Zone => _ = self.take(path, clock::zone(text)),
             _ => {}
         }
     }

@@ -1,7 +1,7 @@
 //! Reads a hook's conditions.
 
 use super::{MAX_NESTING, Report, games, hint, not_a_choice};
-use crate::catalog::{self, CONDITIONS, Control, GROUP_KEYS, NEWER_CONDITIONS, STATS, WEEKDAYS};
+use crate::catalog::{self, CONDITIONS, GROUP_KEYS, NEWER_CONDITIONS, STATS, ValueKind, WEEKDAYS};
 use crate::model::{Attribute, Clause, Commands, Condition, Keywords, Object, Pattern, Stat};
 use crate::{Lang, Message, Problem, lenient, problem::pointer, text::Folded};
 use serde_json::Value;
@@ -52,12 +52,12 @@ impl Report<'_> {
         match info {
             // Before such a key was a condition, any value could be stored under it, and must go on loading.
             Some(info) if !self.context.thorough && NEWER_CONDITIONS.contains(&key) => {
-                let plain = Report::new(self.context).value(path, value, info.control);
+                let plain = Report::new(self.context).value(path, value, info.kind);
                 Some(plain.and_then(|plain| leaf(key, plain).ok()).unwrap_or(Condition::Unknown))
             }
             Some(info) => {
-                let plain = self.value(path, value, info.control)?;
-                if plain.as_array().is_some_and(Vec::is_empty) && info.control != Control::TimeRange {
+                let plain = self.value(path, value, info.kind)?;
+                if plain.as_array().is_some_and(Vec::is_empty) && info.kind != ValueKind::TimeRange {
                     self.warn(
                         path,
                         "empty",

@@ -1,7 +1,7 @@
 //! Reads a whole hook or workflow.
 
 use super::{Checked, Context, NAME_AND_EVENT, Report};
-use crate::catalog::{self, Control, EVENTS, HOOK_FIELDS, NEWER_FIELDS, PERMISSION_FIELDS};
+use crate::catalog::{self, EVENTS, HOOK_FIELDS, NEWER_FIELDS, PERMISSION_FIELDS, ValueKind};
 use crate::model::{
     Action, Condition, Hook, Logic, Object, Permissions, Scope, Stat, Time, TriggerMode, Workflow, Written,
 };
@@ -57,7 +57,7 @@ impl Report<'_> {
 
     fn line(&mut self, object: &Object, key: &str) -> String {
         let value = object.get(key).filter(|value| !value.is_null());
-        let text = value.and_then(|value| self.value(&format!("/{key}"), value, Control::Line));
+        let text = value.and_then(|value| self.value(&format!("/{key}"), value, ValueKind::Line));
         text.as_ref().and_then(lenient::text).unwrap_or_default()
     }
 

@@ -1,7 +1,7 @@
 //! Checks values against the catalog's controls.
 
 use super::{Report, formula, hint, not_a_choice};
-use crate::catalog::{Control, MAX_DELAY_SECONDS, Param};
+use crate::catalog::{MAX_DELAY_SECONDS, Param, ValueKind};
 use crate::{Message, Problem, lenient, model::Object, problem::pointer};
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use serde::de::DeserializeOwned;
@@ -34,17 +34,17 @@ impl Report<'_> {
         for param in known {
             let (key, found) = param.find(object).map_or((param.key, None), |(key, value)| (key, Some(value)));
             let blank = found.is_some_and(|value| value.as_str().is_some_and(|text| text.trim().is_empty()));
-            let free_text = matches!(param.control, Control::Template | Control::Json);
+            let free_text = matches!(param.kind, ValueKind::Template | ValueKind::Json);
             let value = match found {
                 Some(value)
                     if param.computable
-                        && !matches!(param.control, Control::Amount | Control::Json)
+                        && !matches!(param.kind, ValueKind::Amount | ValueKind::Json)
                         && formula(value).is_some() =>
                 {
                     self.formula(&pointer(path, key), value)
                 }
-                Some(value) if !blank || free_text || param.control == Control::Scalar => {
-                    self.value(&pointer(path, key), value, param.control)
+                Some(value) if !blank || free_text || param.kind == ValueKind::Scalar => {
+                    self.value(&pointer(path, key), value, param.kind)
                 }
                 _ if param.required => {
                     let (en, zh) = (param.key, param.label.zh);
@@ -69,25 +69,25 @@ impl Report<'_> {
     }
 
     /// The value in its plain form, if it suits the control.
-    pub(super) fn value(&mut self, path: &str, value: &Value, control: Control) -> Option<Value> {
-        let value = self.take(path, plain(value, control))?;
+    pub(super) fn value(&mut self, path: &str, value: &Value, kind: ValueKind) -> Option<Value> {
+        let value = self.take(path, plain(value, kind))?;
         #[cfg(feature = "engine")]
         if self.context.thorough {
-            self.compile(path, &value, control);
+            self.compile(path, &value, kind);
         }
         Some(value)
     }
 }
 
-fn plain(value: &Value, control: Control) -> Result<Value, Problem> {
+fn plain(value: &Value, kind: ValueKind) -> Result<Value, Problem> {
     let text = || lenient::read::<String>(value.clone());
-    Ok(match control {
-        Control::Number { min, max } => within(lenient::read(value.clone())?, min, max)?,
-        Control::Integer { min, max } => within(lenient::read::<i64>(value.clone())? as f64, min, max)?,
-        Control::Slider { max } => within(lenient::read(value.clone())?, 0.0, max)?,
-        Control::Duration => within(lenient::read(value.clone())?, 0.0, MAX_DELAY_SECONDS)?,
-        Control::Toggle => lenient::read::<bool>(value.clone())?.into(),
-        Control::Choice(choices) => {
+    Ok(match kind {
+        ValueKind::Number { min, max } => within(lenient::read(value.clone())?, min, max)?,
+        ValueKind::Integer { min, max } => within(lenient::read::<i64>(value.clone())? as f64, min, max)?,
+        ValueKind::Slider { max } => within(lenient::read(value.clone())?, 0.0, max)?,
+        ValueKind::Duration => within(lenient::read(value.clone())?, 0.0, MAX_DELAY_SECONDS)?,
+        ValueKind::Toggle => lenient::read::<bool>(value.clone())?.into(),
+        ValueKind::Choice(choices) => {
             let word = text()?.trim().to_lowercase();
             let word = if word == "warn" { "warning" } else { &word };
             match choices.iter().find(|choice| choice.value == word || choice.label.zh == word) {
@@ -95,38 +95,38 @@ fn plain(value: &Value, control: Control) -> Result<Value, Problem> {
                 None => return Err(not_a_choice(word, &choices.iter().map(|choice| choice.value).collect::<Vec<_>>())),
             }
         }
-        Control::Tags(_) | Control::Weekdays => {
+        ValueKind::Tags(_) | ValueKind::Weekdays => {
             let words = lenient::read::<Vec<String>>(value.clone())?;
             words.iter().map(|word| word.trim()).filter(|word| !word.is_empty()).collect()
         }
-        Control::Reference(_) | Control::Event => {
+        ValueKind::Reference(_) | ValueKind::Event => {
             let id = text()?;
             super::id("", id.trim())?;
             id.trim().into()
         }
-        Control::Cron | Control::Zone => lenient::narrow(text()?.trim()).into(),
-        Control::Url => web_address(text()?.trim())?,
-        Control::Secret if secret_bytes(text()?.trim()).is_none() => {
+        ValueKind::Cron | ValueKind::Zone => lenient::narrow(text()?.trim()).into(),
+        ValueKind::Url => web_address(text()?.trim())?,
+        ValueKind::Secret if secret_bytes(text()?.trim()).is_none() => {
             return Err(Problem::new(
                 "",
                 "bad_secret",
                 say!("whsec_ must be followed by base64", "whsec_ 后面必须是 base64"),
             ));
         }
-        Control::Secret => text()?.trim().into(),
-        Control::Amounts(_)
-        | Control::Levels
-        | Control::VariableLevels
-        | Control::VariableValues
-        | Control::TierNames => lenient::read::<Object>(value.clone())?.into(),
-        Control::Ranked => super::ranked_field(&text()?)?.into(),
+        ValueKind::Secret => text()?.trim().into(),
+        ValueKind::Amounts(_)
+        | ValueKind::Levels
+        | ValueKind::VariableLevels
+        | ValueKind::VariableValues
+        | ValueKind::TierNames => lenient::read::<Object>(value.clone())?.into(),
+        ValueKind::Ranked => super::ranked_field(&text()?)?.into(),
         // Whatever holds these reads them itself, so that each problem has its own place.
-        Control::Conditions | Control::Actions => Value::Null,
+        ValueKind::Conditions | ValueKind::Actions => Value::Null,
         // A `delay` could be stored with anything under `until` before that meant something.
-        Control::Moment => lenient::text(value).unwrap_or_else(|| value.to_string()).trim().into(),
-        Control::Question => question(text()?.trim())?,
-        Control::Amount | Control::Scalar | Control::Json | Control::TimeRange => value.clone(),
-        Control::Line | Control::Template | Control::Suggest(_) | Control::Regex | Control::Expression => {
+        ValueKind::Moment => lenient::text(value).unwrap_or_else(|| value.to_string()).trim().into(),
+        ValueKind::Question => question(text()?.trim())?,
+        ValueKind::Amount | ValueKind::Scalar | ValueKind::Json | ValueKind::TimeRange => value.clone(),
+        ValueKind::Line | ValueKind::Template | ValueKind::Suggest(_) | ValueKind::Regex | ValueKind::Expression => {
             text()?.into()
         }
     })

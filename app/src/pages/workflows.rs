@@ -55,7 +55,7 @@ fn form(editor: Editor) -> AnyView {
     let note = rule::control(
         tr("Note", "备注"),
         "",
-        cuecard::catalog::Control::Line,
+        cuecard::catalog::ValueKind::Line,
         editor.draft.bind("/description"),
         false,
     );

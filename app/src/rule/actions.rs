@@ -8,7 +8,7 @@ use super::{
 use crate::prelude::*;
 use cuecard::{
     api::SettingsAnswer,
-    catalog::{self, ACTIONS, ActionInfo, Control, Param},
+    catalog::{self, ACTIONS, ActionInfo, Param, ValueKind},
     model::ConditionTrace,
 };
 use leptos::ev::{DragEvent, KeyboardEvent};
@@ -176,7 +176,7 @@ impl List {
 
     fn params(self, path: &str, params: &'static [Param]) -> AnyView {
         let draft = self.draft;
-        if let [field, by @ Param { control: Control::Amount, .. }, several] = params {
+        if let [field, by @ Param { kind: ValueKind::Amount, .. }, several] = params {
             return self.delta(path, field, by, several);
         }
         let (more, usual): (Vec<_>, Vec<_>) = params.iter().partition(|param| param.advanced);
@@ -193,8 +193,8 @@ impl List {
     fn branch(self, path: &str, params: &'static [Param]) -> AnyView {
         let part = |param: &'static Param| {
             let (label, place) = (param.label.get(lang()), child(path, param.key));
-            let content = match param.control {
-                Control::Conditions => conditions(self.draft, path, self.verdicts),
+            let content = match param.kind {
+                ValueKind::Conditions => conditions(self.draft, path, self.verdicts),
                 _ => actions(self.draft, &place, self.verdicts),
             };
             view! { <div class="branch" role="group" aria-label=label><span class="label" aria-hidden="true">{label}</span>{content}</div> }
@@ -247,7 +247,7 @@ impl List {
             let plain = move || amount(by.label.get(lang()), &field, size);
             untrack(|| if is_mood { plain() } else { asking::computable(draft, &here, by, plain) })
         });
-        let which = control(field.label.get(lang()), "", field.control, Bind::new(move || which.get(), choose), true);
+        let which = control(field.label.get(lang()), "", field.kind, Bind::new(move || which.get(), choose), true);
         view! {
             <div class="params">{draft.around(path, field, which)}{draft.around(path, by, amount)}</div>
             {self.folded(path, vec![several])}
@@ -272,7 +272,7 @@ impl List {
             }
         };
         let help = tr("A JSON object. Anything else is not kept.", "必须是 JSON 对象，否则不会保存。");
-        let input = control(tr("Parameters", "参数"), help, Control::Json, Bind::new(get, set), false);
+        let input = control(tr("Parameters", "参数"), help, ValueKind::Json, Bind::new(get, set), false);
         view! { <div class="params"><div class="param wide">{input}</div></div> }.into_any()
     }
 }

@@ -3,7 +3,7 @@
 use super::{Draft, control::template, inserts::named_before, text, textual};
 use crate::prelude::*;
 use cuecard::{
-    catalog::{Control, Param},
+    catalog::{Param, ValueKind},
     validate::formula,
 };
 
@@ -70,16 +70,16 @@ pub(super) fn computable(
         let latest = named.get_untracked().into_iter().rfind(|named| named.action != "leaderboard");
         let start = latest.map_or_else(|| text(&value.get()), |named| named.name);
         keeps_formula.set(kind == "formula");
-        value.set(match (kind.as_str(), param.control) {
+        value.set(match (kind.as_str(), param.kind) {
             ("formula", _) if start.contains("{{") => start.into(),
             ("formula", _) => format!("{{{{ {} }}}}", if start.is_empty() { "1" } else { &start }).into(),
-            ("dice", Control::Duration) => dice_formula([Some(60.0), Some(600.0)]),
+            ("dice", ValueKind::Duration) => dice_formula([Some(60.0), Some(600.0)]),
             ("dice", _) => dice_formula([Some(1.0), Some(6.0)]),
-            (_, Control::Duration) => json!(60),
+            (_, ValueKind::Duration) => json!(60),
             _ => json!(1),
         });
     };
-    let fixed = if param.control == Control::Json {
+    let fixed = if param.kind == ValueKind::Json {
         tr("A fixed value", "固定的值")
     } else {
         tr("A number", "固定数值")

@@ -3,7 +3,7 @@
 use super::{Draft, Node, control};
 use crate::prelude::*;
 use cuecard::{
-    catalog::{self, CONDITIONS, ConditionInfo, Control},
+    catalog::{self, CONDITIONS, ConditionInfo, ValueKind},
     model::ConditionTrace,
     validate::MAX_NESTING,
 };
@@ -153,7 +153,7 @@ impl Rows {
         let value = control(
             &label,
             "",
-            info.map_or(Control::Json, |info| info.control),
+            info.map_or(ValueKind::Json, |info| info.kind),
             self.draft.bind(&self.place(node)),
             true,
         );
@@ -181,9 +181,9 @@ impl Rows {
             return view! { <span>{info.verb.get(lang())}</span> }.into_any();
         }
         let swap = move |key: String| {
-            let is_of_variables = |control| matches!(control, Control::VariableLevels | Control::VariableValues);
+            let is_of_variables = |control| matches!(control, ValueKind::VariableLevels | ValueKind::VariableValues);
             let fits = catalog::condition_info(&key).is_some_and(|other| {
-                other.control == info.control || is_of_variables(other.control) && is_of_variables(info.control)
+                other.kind == info.kind || is_of_variables(other.kind) && is_of_variables(info.kind)
             });
             let change = |node: &mut Node| {
                 *node = Node { path: if fits { node.path.clone() } else { String::new() }, ..Node::leaf(&key) }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::prelude::*;
 use cuecard::{
-    catalog::{self, Choice, Control, STATS},
+    catalog::{self, Choice, STATS, ValueKind},
     lenient,
     validate::SECRET_REFERENCE,
 };
@@ -39,12 +39,19 @@ pub fn textual(value: Bind<Value>) -> Bind<String> {
     Bind::new(move || text(&value.get()), move |typed: String| value.set(typed.into()))
 }
 
-pub fn control(label: &str, help: &str, control: Control, value: Bind<Value>, bare: bool) -> AnyView {
+pub fn control(label: &str, help: &str, control: ValueKind, value: Bind<Value>, bare: bool) -> AnyView {
     hinted(label, help, "", control, value, bare)
 }
 
 /// `hint` is what an empty box stands for.
-pub(super) fn hinted(label: &str, help: &str, hint: &str, control: Control, value: Bind<Value>, bare: bool) -> AnyView {
+pub(super) fn hinted(
+    label: &str,
+    help: &str,
+    hint: &str,
+    control: ValueKind,
+    value: Bind<Value>,
+    bare: bool,
+) -> AnyView {
     let line = |class: &'static str, placeholder: &str| {
         view! { <TextInput label value=textual(value) class placeholder bare=true /> }.into_any()
     };
@@ -52,54 +59,54 @@ pub(super) fn hinted(label: &str, help: &str, hint: &str, control: Control, valu
         view! { <Picker label value items custom=true bare=true /> }.into_any()
     };
     let drawn = match control {
-        Control::Line | Control::Scalar => line("", hint),
-        Control::Question => line("", tr("Is the user apologising?", "用户是在道歉吗？")),
-        Control::Regex | Control::Expression => line("mono", ""),
-        Control::Url => line("mono", "https://"),
-        Control::Template | Control::Moment => template(label, textual(value), Signal::default()),
-        Control::Number { .. } | Control::Integer { .. } => {
+        ValueKind::Line | ValueKind::Scalar => line("", hint),
+        ValueKind::Question => line("", tr("Is the user apologising?", "用户是在道歉吗？")),
+        ValueKind::Regex | ValueKind::Expression => line("mono", ""),
+        ValueKind::Url => line("mono", "https://"),
+        ValueKind::Template | ValueKind::Moment => template(label, textual(value), Signal::default()),
+        ValueKind::Number { .. } | ValueKind::Integer { .. } => {
             view! { <NumberInput label value=numeric(value) placeholder=hint bare=true /> }.into_any()
         }
-        Control::Slider { max } => {
+        ValueKind::Slider { max } => {
             let exact = numeric(value);
             let value = Bind::new(move || exact.get().unwrap_or_default(), move |level| exact.set(Some(level)));
             view! { <Slider label value max bare=true /> }.into_any()
         }
-        Control::Duration => duration(label, numeric(value)),
-        Control::Toggle => {
+        ValueKind::Duration => duration(label, numeric(value)),
+        ValueKind::Toggle => {
             let on = move || lenient::read(value.get()).unwrap_or_default();
             view! { <Toggle label value=Bind::new(on, move |on: bool| value.set(on.into())) bare=true /> }.into_any()
         }
-        Control::Choice(known) => {
+        ValueKind::Choice(known) => {
             view! { <Select label value=textual(value) options=choices(known) bare=true /> }.into_any()
         }
-        Control::Suggest(known) => picker(items(known).into(), textual(value)),
-        Control::Tags(known) => {
+        ValueKind::Suggest(known) => picker(items(known).into(), textual(value)),
+        ValueKind::Tags(known) => {
             let value = Bind::new(move || words(&value.get()), move |words: Vec<String>| value.set(words.into()));
             view! { <Tags label value suggestions=choices(known) bare=true /> }.into_any()
         }
-        Control::Reference(thing) => {
+        ValueKind::Reference(thing) => {
             let source = Source::of(thing);
             picker(clearable(value, Signal::derive(move || source.items())), textual(value))
         }
-        Control::Event => {
+        ValueKind::Event => {
             let name = move || catalog::canonical_event(&text(&value.get())).to_owned();
             picker(event_items(true).into(), Bind::new(name, move |name: String| value.set(name.into())))
         }
-        Control::Zone => picker(clearable(value, Signal::derive(schedule::zones)), textual(value)),
-        Control::TimeRange => schedule::time_range(label, value),
-        Control::Weekdays => schedule::weekdays(label, value),
-        Control::Cron => schedule::cron(label, textual(value)),
-        Control::Levels => pairs(STATS, value, true),
-        Control::Amounts(fields) => pairs(fields, value, false),
-        Control::Amount => amount(label, "", value),
-        Control::Secret => secret(label, value),
-        Control::VariableLevels | Control::VariableValues | Control::TierNames => {
+        ValueKind::Zone => picker(clearable(value, Signal::derive(schedule::zones)), textual(value)),
+        ValueKind::TimeRange => schedule::time_range(label, value),
+        ValueKind::Weekdays => schedule::weekdays(label, value),
+        ValueKind::Cron => schedule::cron(label, textual(value)),
+        ValueKind::Levels => pairs(STATS, value, true),
+        ValueKind::Amounts(fields) => pairs(fields, value, false),
+        ValueKind::Amount => amount(label, "", value),
+        ValueKind::Secret => secret(label, value),
+        ValueKind::VariableLevels | ValueKind::VariableValues | ValueKind::TierNames => {
             variables::entries(label, control, value)
         }
-        Control::Ranked => variables::ranked(label, value),
+        ValueKind::Ranked => variables::ranked(label, value),
         // Lists of conditions and of actions have forms of their own.
-        Control::Json | Control::Conditions | Control::Actions => json_box(label, value),
+        ValueKind::Json | ValueKind::Conditions | ValueKind::Actions => json_box(label, value),
     };
     field(label, help, bare, drawn)
 }

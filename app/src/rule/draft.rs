@@ -5,7 +5,7 @@ use crate::prelude::*;
 use cuecard::{
     Problem,
     api::Validation,
-    catalog::{Control, Param},
+    catalog::{Param, ValueKind},
 };
 
 /// The JSON pointer of a key below `path`.
@@ -99,7 +99,7 @@ impl Draft {
     /// One parameter of the object at `path`. Where it is absent, all but a box to type in show the default.
     pub fn param(self, path: &str, param: &'static Param) -> Bind<Value> {
         let (from, to) = (path.to_owned(), path.to_owned());
-        let typed = matches!(param.control, Control::Number { .. } | Control::Integer { .. } | Control::Line);
+        let typed = matches!(param.kind, ValueKind::Number { .. } | ValueKind::Integer { .. } | ValueKind::Line);
         let get = move || match self.json.try_with(|json| read_param(json, &from, param)).unwrap_or_default() {
             Value::Null if !typed => param.default_value(),
             value => value,
@@ -119,13 +119,13 @@ impl Draft {
         let (label, help) = (param.label.get(lang()), param.help.get(lang()));
         let (value, here) = (self.param(path, param), path.to_owned());
         let drawn = if param.computable {
-            let plain = move || control::hinted(label, "", &hint, param.control, value, true);
+            let plain = move || control::hinted(label, "", &hint, param.kind, value, true);
             field(label, help, bare, asking::computable(self, path, param, plain))
-        } else if matches!(param.control, Control::Template | Control::Moment) {
+        } else if matches!(param.kind, ValueKind::Template | ValueKind::Moment) {
             let named = Signal::derive(move || inserts::named_before(self, &here));
             field(label, help, bare, control::template(label, control::textual(value), named))
         } else {
-            control::hinted(label, help, &hint, param.control, value, bare)
+            control::hinted(label, help, &hint, param.kind, value, bare)
         };
         self.around(path, param, drawn)
     }
@@ -133,14 +133,14 @@ impl Draft {
     pub fn around(self, path: &str, param: &'static Param, control: AnyView) -> AnyView {
         let problems = self.problems(path, move |key| param.spellings().any(|spelling| spelling == key));
         let wide = matches!(
-            param.control,
-            Control::Template
-                | Control::Moment
-                | Control::Json
-                | Control::Amounts(_)
-                | Control::Url
-                | Control::Secret
-                | Control::Cron
+            param.kind,
+            ValueKind::Template
+                | ValueKind::Moment
+                | ValueKind::Json
+                | ValueKind::Amounts(_)
+                | ValueKind::Url
+                | ValueKind::Secret
+                | ValueKind::Cron
         );
         let class = match param.computable {
             true => "param roomy",

@@ -3,7 +3,7 @@
 use super::control::{control, items};
 use crate::prelude::*;
 use cuecard::{
-    catalog::{self, Choice, Control, MOODS},
+    catalog::{self, Choice, MOODS, ValueKind},
     lenient,
     model::{Object, Stat},
     validate::formula,
@@ -53,7 +53,7 @@ pub(super) fn first_amount(field: &str) -> Value {
 /// The new mood, or how far a number goes up or down.
 pub(super) fn amount(label: &str, field: &str, value: Bind<Value>) -> AnyView {
     if field == "mood" {
-        return control(tr("New mood", "新的心情"), "", Control::Suggest(MOODS), value, true);
+        return control(tr("New mood", "新的心情"), "", ValueKind::Suggest(MOODS), value, true);
     }
     let signed = numeric(value);
     // An empty box and 0 have no sign, and retyping the number must not flip the direction.
@@ -97,12 +97,12 @@ pub(super) fn pairs(fields: &'static [Choice], value: Bind<Value>, levels: bool)
             move || value.get()[&from].clone(),
             move |own: Value| edit(&|object| _ = object.insert(to.clone(), own.clone())),
         );
-        let free = Control::Number { min: f64::MIN, max: f64::MAX };
-        let level = Stat::from_key(&key).map_or(free, |stat| Control::Slider { max: stat.max() });
+        let free = ValueKind::Number { min: f64::MIN, max: f64::MAX };
+        let level = Stat::from_key(&key).map_or(free, |stat| ValueKind::Slider { max: stat.max() });
         let input = match levels {
             true => control(&label, "", level, own, true),
             false if key != "mood" && formula(&own.get()).is_some() => {
-                control(&label, "", Control::Expression, own, true)
+                control(&label, "", ValueKind::Expression, own, true)
             }
             false => amount(&label, &key, own),
         };

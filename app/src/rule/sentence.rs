@@ -3,7 +3,7 @@
 use super::{Names, Node, asking::dice, control::words, schedule, text};
 use crate::prelude::*;
 use cuecard::{
-    catalog::{self, CHANNELS, Choice, Control, FIELDS, MOODS, TRIGGER_MODES, Thing, WEEKDAYS},
+    catalog::{self, CHANNELS, Choice, FIELDS, MOODS, TRIGGER_MODES, Thing, ValueKind, WEEKDAYS},
     lenient,
     text::clip,
     validate::formula,
@@ -103,16 +103,16 @@ fn trigger(hook: &Value) -> String {
 }
 
 /// A condition's value, or what it was compared with.
-pub fn value(control: Control, value: &Value, names: Names) -> String {
+pub fn value(control: ValueKind, value: &Value, names: Names) -> String {
     match control {
-        Control::Suggest(choices) => stress(&named(choices, &text(value))),
-        Control::Reference(thing) => stress(&names.of(thing, &text(value))),
-        Control::Question => quote(value),
-        Control::Tags(_) => either(words(value).into_iter().map(|word| quote(&word.into()))),
-        Control::Weekdays => {
+        ValueKind::Suggest(choices) => stress(&named(choices, &text(value))),
+        ValueKind::Reference(thing) => stress(&names.of(thing, &text(value))),
+        ValueKind::Question => quote(value),
+        ValueKind::Tags(_) => either(words(value).into_iter().map(|word| quote(&word.into()))),
+        ValueKind::Weekdays => {
             either(schedule::days(value).into_iter().map(|day| stress(WEEKDAYS[day].label.get(lang()))))
         }
-        Control::TimeRange => {
+        ValueKind::TimeRange => {
             let (from, to) = (stress(&text(&value[0])), stress(&text(&value[1])));
             trf!("{from} and {to}", "{from} 至{to}")
         }
@@ -128,12 +128,12 @@ pub fn condition(key: &str, expected: &Value, names: Names) -> String {
     };
     let (subject, verb) = (info.subject.get(lang()), info.verb.get(lang()));
     let phrase = |subject: &str, value: String| trf!("{subject} {verb} {value}", "{subject}{verb}{value}");
-    match (info.control, expected) {
-        (Control::Levels, Value::Object(levels)) => {
+    match (info.kind, expected) {
+        (ValueKind::Levels, Value::Object(levels)) => {
             let each = levels.iter().map(|(field, level)| phrase(&named(FIELDS, field), stress(&text(level))));
             each.collect::<Vec<_>>().join(tr(" and ", "，且"))
         }
-        (Control::VariableLevels | Control::VariableValues | Control::TierNames, Value::Object(entries)) => {
+        (ValueKind::VariableLevels | ValueKind::VariableValues | ValueKind::TierNames, Value::Object(entries)) => {
             let entry = |(field, wanted): (&String, &Value)| {
                 let name = names.of_number(&if key == "tier_is" { field.clone() } else { format!("vars.{field}") });
                 let subject = if key == "tier_is" { trf!("the tier of {name}", "{name}的等级") } else { name };
@@ -144,7 +144,7 @@ pub fn condition(key: &str, expected: &Value, names: Names) -> String {
         _ if key == "chance" => {
             phrase(subject, stress(&format!("{}%", number(lenient::number(expected).unwrap_or_default() * 100.0))))
         }
-        _ => phrase(subject, value(info.control, expected, names)),
+        _ => phrase(subject, value(info.kind, expected, names)),
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::prelude::*;
 use cuecard::{
-    catalog::{Control, RELATIONSHIP_FIELDS, STATS},
+    catalog::{RELATIONSHIP_FIELDS, STATS, ValueKind},
     model::Object,
 };
 
@@ -24,12 +24,12 @@ pub(super) fn ranked(label: &str, value: Bind<Value>) -> AnyView {
 }
 
 /// The object of a `var_…` or `tier_is` condition: a row for each entry, of which there is nearly always one.
-pub(super) fn entries(label: &str, kind: Control, value: Bind<Value>) -> AnyView {
+pub(super) fn entries(label: &str, kind: ValueKind, value: Bind<Value>) -> AnyView {
     let (names, label) = (use_context::<Names>(), label.to_owned());
     let all = move || value.get().as_object().cloned().unwrap_or_default();
     let keys = Memo::new(move |_| Some(all().keys().cloned().collect::<Vec<_>>()).filter(|keys| !keys.is_empty()));
     let subjects = Signal::derive(move || match kind {
-        Control::TierNames => [items(STATS), declared(names, "vars.")].concat(),
+        ValueKind::TierNames => [items(STATS), declared(names, "vars.")].concat(),
         _ => declared(names, ""),
     });
     let row = move |key: String| {
@@ -47,7 +47,7 @@ pub(super) fn entries(label: &str, kind: Control, value: Bind<Value>) -> AnyView
             value.set(renamed.into());
         };
         let (subject, input) = match kind {
-            Control::TierNames => {
+            ValueKind::TierNames => {
                 let items =
                     Signal::derive(move || names.map(|names| names.tiers(&key.get_value())).unwrap_or_default());
                 (
@@ -55,10 +55,10 @@ pub(super) fn entries(label: &str, kind: Control, value: Bind<Value>) -> AnyView
                     view! { <Picker label=label.clone() value=textual(own) items custom=true bare=true /> }.into_any(),
                 )
             }
-            Control::VariableValues => (tr("Variable", "变量名"), control(&label, "", Control::Scalar, own, true)),
+            ValueKind::VariableValues => (tr("Variable", "变量名"), control(&label, "", ValueKind::Scalar, own, true)),
             _ => (
                 tr("Variable", "变量名"),
-                control(&label, "", Control::Number { min: f64::MIN, max: f64::MAX }, own, true),
+                control(&label, "", ValueKind::Number { min: f64::MIN, max: f64::MAX }, own, true),
             ),
         };
         view! {

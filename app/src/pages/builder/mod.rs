@@ -33,7 +33,7 @@ fn blank() -> Value {
 fn builder(editor: Editor) -> AnyView {
     let preview = Preview::new(editor);
     let switch = catalog::hook_field("enabled").map(|param| {
-        let switch = rule::control(tr("Enabled", "启用"), "", param.control, editor.draft.param("", param), true);
+        let switch = rule::control(tr("Enabled", "启用"), "", param.kind, editor.draft.param("", param), true);
         view! { <label class="row enabled">{switch}{tr("Enabled", "启用")}</label> }
     });
     let buttons = [switch.into_any(), revert::button(editor), history::button(editor)].into_any();
@@ -101,7 +101,7 @@ fn trigger(draft: Draft) -> AnyView {
         </div>
         <div class="params scope">
             {catalog::hook_field("scope").map(|param| {
-                draft.around("", param, rule::control(param.label.get(lang()), "", param.control, draft.param("", param), false))
+                draft.around("", param, rule::control(param.label.get(lang()), "", param.kind, draft.param("", param), false))
             })}
             {shown_if("character_id", "/scope", "character")}
             {shown_if("conversation_id", "/scope", "conversation")}

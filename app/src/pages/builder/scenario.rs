@@ -7,7 +7,7 @@ use crate::{
 };
 use cuecard::{
     api::PastEvent,
-    catalog::{self, CHANNELS, Control, EVENTS, MOODS, Thing, WEEKDAYS},
+    catalog::{self, CHANNELS, EVENTS, MOODS, Thing, ValueKind, WEEKDAYS},
     lenient,
     model::{ConditionTrace, Stat, State},
 };
@@ -18,7 +18,7 @@ struct Knob {
     /// Its place in the request or, under `/before`, the value that a change came from.
     path: String,
     label: String,
-    control: Control,
+    control: ValueKind,
     /// Whether the hook looks at it or changes it.
     relevant: bool,
 }
@@ -70,7 +70,7 @@ fn knobs(hook: &Value) -> Vec<Knob> {
     let (conditions, written) = (conditions(hook), format!("{}{}", hook["conditions"], hook["actions"]));
     let asks = |key: &str| conditions.iter().any(|(asked, _)| asked == key);
     let quotes = |name: &str| written.contains(&format!("{{ {name}")) || written.contains(&format!("{{{{{name}"));
-    let knob = |path: &str, label: &str, control: Control, relevant: bool| Knob {
+    let knob = |path: &str, label: &str, control: ValueKind, relevant: bool| Knob {
         path: path.into(),
         label: label.into(),
         control,
@@ -78,11 +78,11 @@ fn knobs(hook: &Value) -> Vec<Knob> {
     };
     let level = |field: &str| {
         Stat::from_key(field)
-            .map_or(Control::Number { min: f64::MIN, max: f64::MAX }, |stat| Control::Slider { max: stat.max() })
+            .map_or(ValueKind::Number { min: f64::MIN, max: f64::MAX }, |stat| ValueKind::Slider { max: stat.max() })
     };
     let moody =
         asks("mood_is") || asks("mood_is_not") || written.contains("\"mood\"") || written.contains("state.mood ");
-    let mut knobs = vec![knob("/state/mood", &runs::field_label("mood"), Control::Suggest(MOODS), moody)];
+    let mut knobs = vec![knob("/state/mood", &runs::field_label("mood"), ValueKind::Suggest(MOODS), moody)];
     for (field, ..) in crossings(hook) {
         let name = runs::field_label(&field);
         knobs.push(knob(&rule::child("/before", &field), &trf!("{name} before", "之前的{name}"), level(&field), true));
@@ -96,7 +96,7 @@ fn knobs(hook: &Value) -> Vec<Knob> {
     for (key, variables) in conditions.iter().filter(|(key, _)| key.starts_with("var_")) {
         for (name, _) in variables.as_object().into_iter().flatten() {
             let (path, control) =
-                (rule::child("/state/vars", name), if key == "var_is" { Control::Scalar } else { level("") });
+                (rule::child("/state/vars", name), if key == "var_is" { ValueKind::Scalar } else { level("") });
             if knobs.iter().all(|knob| knob.path != path) {
                 knobs.push(knob(&path, name, control, true));
             }
@@ -108,31 +108,31 @@ fn knobs(hook: &Value) -> Vec<Knob> {
         knob(
             "/payload/message",
             tr("Message", "消息"),
-            Control::Line,
+            ValueKind::Line,
             ["command", "message_contains", "message_matches"].into_iter().any(asks)
                 || quotes("message")
                 || super::cost::asks_model(hook),
         ),
-        knob("/payload/reply", tr("Reply", "回复"), Control::Line, written.contains("reply_") || quotes("reply")),
-        knob("/time", tr("Time", "时间"), Control::TimeRange, asks("time_range")),
-        knob("/weekday", tr("Day", "星期"), Control::Choice(WEEKDAYS), asks("weekday_in")),
+        knob("/payload/reply", tr("Reply", "回复"), ValueKind::Line, written.contains("reply_") || quotes("reply")),
+        knob("/time", tr("Time", "时间"), ValueKind::TimeRange, asks("time_range")),
+        knob("/weekday", tr("Day", "星期"), ValueKind::Choice(WEEKDAYS), asks("weekday_in")),
         knob(
             "/turn_count",
             tr("Turn number", "第几轮"),
-            Control::Integer { min: 0.0, max: 1e6 },
+            ValueKind::Integer { min: 0.0, max: 1e6 },
             asks("every_n_turns"),
         ),
-        knob("/payload/channel", tr("Channel", "频道"), Control::Suggest(CHANNELS), asks("channel") || limited),
-        knob("/payload/tool_name", tr("Tool", "工具"), Control::Line, asks("tool_name_in")),
-        knob("/source", tr("Source", "事件来源"), Control::Line, asks("event_source")),
-        knob("/state/vars", tr("Variables", "变量"), Control::Json, written.contains("vars.")),
-        knob("/event_type", tr("Event", "事件"), Control::Event, pattern.ends_with('*')),
-        knob("/character_id", tr("Character", "角色"), Control::Reference(Thing::Character), true),
-        knob("/user_id", tr("User", "用户"), Control::Reference(Thing::User), true),
+        knob("/payload/channel", tr("Channel", "频道"), ValueKind::Suggest(CHANNELS), asks("channel") || limited),
+        knob("/payload/tool_name", tr("Tool", "工具"), ValueKind::Line, asks("tool_name_in")),
+        knob("/source", tr("Source", "事件来源"), ValueKind::Line, asks("event_source")),
+        knob("/state/vars", tr("Variables", "变量"), ValueKind::Json, written.contains("vars.")),
+        knob("/event_type", tr("Event", "事件"), ValueKind::Event, pattern.ends_with('*')),
+        knob("/character_id", tr("Character", "角色"), ValueKind::Reference(Thing::Character), true),
+        knob("/user_id", tr("User", "用户"), ValueKind::Reference(Thing::User), true),
         knob(
             "/conversation_id",
             tr("Conversation", "会话"),
-            Control::Reference(Thing::Conversation),
+            ValueKind::Reference(Thing::Conversation),
             hook["scope"] == "conversation",
         ),
     ]);
@@ -278,7 +278,7 @@ impl Scenario {
         };
         let value = Bind::new(get, move |value| self.set.set(&to, value));
         let input = match control {
-            Control::TimeRange => rule::time_box(label.clone(), rule::textual(value)),
+            ValueKind::TimeRange => rule::time_box(label.clone(), rule::textual(value)),
             _ => rule::control(&label, "", control, value, true),
         };
         view! { <span class="label" aria-hidden="true">{label}</span>{input} }.into_any()

@@ -1,7 +1,7 @@
 //! The parts of a profile that say how a character keeps time, speaks first and remembers.
 
 use crate::{form::Form, prelude::*, rule::control};
-use cuecard::catalog::Control;
+use cuecard::catalog::ValueKind;
 
 const QUIET_HOURS: &str = "/initiative/quiet_hours";
 const MEMORY_TURNS: &str = "/auto_memory_turns";
@@ -32,7 +32,7 @@ pub fn initiative(form: Form) -> AnyView {
     });
     let hours = move || {
         let value = Bind::new(move || form.get(QUIET_HOURS), move |hours| form.set(QUIET_HOURS, hours));
-        control(tr("Quiet hours", "免打扰时段"), "", Control::TimeRange, value, true)
+        control(tr("Quiet hours", "免打扰时段"), "", ValueKind::TimeRange, value, true)
     };
     view! {
         <Card title=tr("Speaking first", "主动开口")>
