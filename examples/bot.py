@@ -1,6 +1,6 @@
 """A terminal bot that calls its own model and leaves the rest of each turn to Cuecard.
 
-    export CUECARD_KEY=...    # a bot key, from Settings
+    export CUECARD_KEY=...    # a bot key, from Connections
     export MODEL_URL=http://localhost:11434/v1 MODEL=qwen3
     python3 examples/bot.py CHARACTER USER
 

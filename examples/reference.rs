@@ -87,6 +87,7 @@ fn describe(kind: ValueKind) -> String {
         ValueKind::Template => "template".into(),
         ValueKind::Number { min, max } => format!("number{}", range(min, max)),
         ValueKind::Integer { min, max } => format!("whole number{}", range(min, max)),
+        ValueKind::Chance => format!("number{}", range(0.0, 1.0)),
         ValueKind::Slider { max } => format!("number{}", range(0.0, max)),
         ValueKind::Duration => "seconds, up to a year".into(),
         ValueKind::Toggle => "true or false".into(),

@@ -109,6 +109,16 @@ impl Lenient {
         }
     }
 
+    /// What is no number at all is left for its reader to refuse.
+    fn require_range(&self, least: f64, most: f64) -> Result<(), Refusal> {
+        let message = match number(&self.0) {
+            Some(found) if found > most => say!("the number is too large", "这个数太大了"),
+            Some(found) if found < least && least < 0.0 => say!("the number is too far below 0", "这个数太小了"),
+            _ => return Ok(()),
+        };
+        Err(Refusal(Problem::new("", "out_of_range", message)))
+    }
+
     fn entries(self, skip_nulls: bool) -> Result<Entries, Refusal> {
         match self.0 {
             Value::Object(map) => Ok(Entries { rest: map.into_iter(), skip_nulls, current: None }),
@@ -120,6 +130,16 @@ impl Lenient {
 macro_rules! same_as {
     ($target:ident: $($method:ident)*) => {
         $(fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Refusal> {
+            self.$target(visitor)
+        })*
+    };
+}
+
+/// Serde's own refusal of a number that is too large would name the Rust type.
+macro_rules! within_range {
+    ($target:ident: $($method:ident $kind:ty),*) => {
+        $(fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Refusal> {
+            self.require_range(<$kind>::MIN.into(), <$kind>::MAX.into())?;
             self.$target(visitor)
         })*
     };
@@ -202,8 +222,8 @@ impl<'de> de::Deserializer<'de> for Lenient {
         }
     }
 
-    same_as!(deserialize_i64: deserialize_i8 deserialize_i16 deserialize_i32);
-    same_as!(deserialize_u64: deserialize_u8 deserialize_u16 deserialize_u32);
+    within_range!(deserialize_i64: deserialize_i8 i8, deserialize_i16 i16, deserialize_i32 i32);
+    within_range!(deserialize_u64: deserialize_u8 u8, deserialize_u16 u16, deserialize_u32 u32);
     same_as!(deserialize_f64: deserialize_f32);
     same_as!(deserialize_string: deserialize_str);
 

@@ -1,7 +1,8 @@
 //! The browser's client of the REST API.
 
-use crate::{i18n::lang, i18n::tr, router};
+use crate::{i18n::lang, i18n::tr, router, tab::tab};
 use gloo_net::http::{Method, RequestBuilder};
+use leptos::prelude::{UpdateValue, WithValue};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -18,6 +19,11 @@ pub struct Failure {
 impl Failure {
     pub fn new(status: u16, body: &str) -> Self {
         Self { status, error: parse(body).unwrap_or_default() }
+    }
+
+    /// Whether the request may have taken effect all the same. A proxy answers 502 or 504 when it loses the answer.
+    pub fn is_unanswered(&self) -> bool {
+        matches!(self.status, 0 | 502 | 504)
     }
 
     /// The cause, in the page's language.
@@ -94,6 +100,50 @@ pub async fn get(path: &str) -> Result<Value, Failure> {
 
 pub async fn post(path: &str, body: &Value) -> Result<Value, Failure> {
     send(Method::POST, path, body.to_string().into()).await
+}
+
+/// Unique enough for ids that the browser makes.
+pub fn new_id() -> String {
+    format!("{:x}{:x}", js_sys::Date::now() as u64, (js_sys::Math::random() * 1e9) as u64)
+}
+
+/// Posts a new thing to a collection such as `/api/hooks`, and makes only one however often it is tried again after a
+/// lost answer: the id is chosen here, and a thing that an earlier try made is replaced.
+pub async fn create(collection: &str, thing: &Value) -> Result<Value, Failure> {
+    let earlier = tab().unanswered.with_value(|ids| ids.get(collection).cloned());
+    let own = cuecard::lenient::text(&thing["id"]).filter(|id| !id.trim().is_empty());
+    let id = own.or(earlier.clone()).unwrap_or_else(|| format!("{}_{}", id_prefix(collection), new_id()));
+    let mut thing = thing.clone();
+    thing["id"] = id.as_str().into();
+
+    let mut outcome = post(collection, &thing).await;
+    let is_own = earlier.as_ref() == Some(&id);
+    if is_own && outcome.as_ref().is_err_and(|failure| failure.error.problems.iter().any(|it| it.code == "id_taken")) {
+        let path = format!("{collection}/{}", encode(&id));
+        outcome = match collection {
+            // A key's token is shown only once, so a key whose answer was lost is of no use.
+            "/api/keys" => delete(&path).await.and(post(collection, &thing).await),
+            _ => put(&format!("{path}?replace=true"), &thing).await,
+        };
+    }
+    tab().unanswered.update_value(|ids| match &outcome {
+        Ok(_) => _ = ids.remove(collection),
+        Err(failure) if failure.is_unanswered() => _ = ids.insert(collection.into(), id),
+        Err(_) => {}
+    });
+    outcome
+}
+
+/// What the server's own ids start with.
+fn id_prefix(collection: &str) -> &'static str {
+    match collection {
+        "/api/hooks" => "hk",
+        "/api/workflows" => "wf",
+        "/api/characters" => "chr",
+        "/api/world-books" => "wb",
+        "/api/groups" => "grp",
+        _ => "key",
+    }
 }
 
 pub async fn put(path: &str, body: &Value) -> Result<Value, Failure> {

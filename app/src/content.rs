@@ -25,6 +25,7 @@ pub fn samples() -> Vec<Value> {
 }
 
 /// Imports the demo, or shows why not.
-pub async fn load_demo() -> bool {
-    report(api::post("/api/import", &demo()).await).is_some()
+pub async fn load_demo() {
+    report(api::post("/api/import", &demo()).await);
+    reload_all();
 }

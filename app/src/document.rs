@@ -52,6 +52,7 @@ impl Visit {
                 .unwrap_or_default()
                 .into(),
             muted: self.preference("muted") == Some("true"),
+            utc_offset: self.preference("offset").and_then(|minutes| minutes.parse::<i16>().ok()).unwrap_or(0).into(),
             now: UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64),
             ..Seed::default()
         }

@@ -39,3 +39,9 @@ pub fn count(n: u64, one: &str, many: &str, zh: &str) -> String {
 pub fn thousands(n: u64) -> String {
     if n < 1000 { n.to_string() } else { format!("{},{:03}", thousands(n / 1000), n % 1000) }
 }
+
+/// "a, b and c", with the words given for the comma and for "and".
+pub fn join(mut parts: Vec<String>, comma: &str, last: &str) -> String {
+    let end = parts.pop().unwrap_or_default();
+    if parts.is_empty() { end } else { format!("{}{last}{end}", parts.join(comma)) }
+}

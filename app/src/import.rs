@@ -6,7 +6,7 @@ use crate::{
     rule::{Names, sentence},
 };
 use cuecard::api::{ImportCounts, ImportItem, ImportOutcome, ImportReport};
-use leptos::ev;
+use leptos::{ev, task::spawn_local};
 use send_wrapper::SendWrapper;
 
 /// A report names this many things, the refused ones first.
@@ -27,14 +27,24 @@ struct Import {
     /// Whether a file is being dragged over the page.
     hovering: RwSignal<bool>,
     uploads: RwSignal<Vec<Upload>>,
-    done: Callback<()>,
 }
 
-/// A button that opens the dialog, as a file dropped anywhere on the page does too.
-pub fn button(label: &'static str, done: impl Fn() + Send + Sync + 'static) -> AnyView {
+/// A button that opens the dialog, as a file dropped on any page does too.
+pub fn button(label: &'static str) -> AnyView {
+    view! { <Button icon=icons::UPLOAD label on_click=|| tab().importing.set(true) /> }.into_any()
+}
+
+/// The tab's one import dialog.
+pub fn dialog() -> AnyView {
     let flag = || RwSignal::new(false);
-    let done = Callback::new(move |()| done());
-    Import { open: flag(), busy: flag(), hovering: flag(), uploads: RwSignal::default(), done }.view(label)
+    let import = Import { open: tab().importing, busy: flag(), hovering: flag(), uploads: RwSignal::default() };
+    Effect::new(move || import.accept_drops());
+    Effect::new(move || _ = (!import.open.get()).then(|| import.uploads.set(Vec::new())));
+    view! {
+        {when(move || import.hovering.get(), || note("drop-veil", tr("Drop to see what it holds", "松开即可查看文件内容")))}
+        <Dialog title=tr("Import", "导入") open=import.open class="import">{import.content()}</Dialog>
+    }
+    .into_any()
 }
 
 async fn send(file: &web_sys::File, dry_run: &str, namesake: &str) -> Result<ImportReport, Failure> {
@@ -43,20 +53,6 @@ async fn send(file: &web_sys::File, dry_run: &str, namesake: &str) -> Result<Imp
 }
 
 impl Import {
-    fn view(self, label: &'static str) -> AnyView {
-        Effect::new(move || self.accept_drops());
-        let open = move || {
-            self.uploads.set(Vec::new());
-            self.open.set(true);
-        };
-        view! {
-            <Button icon=icons::UPLOAD label on_click=open />
-            {when(move || self.hovering.get(), || note("drop-veil", tr("Drop to see what it holds", "松开即可查看文件内容")))}
-            <Dialog title=tr("Import", "导入") open=self.open class="import">{self.content()}</Dialog>
-        }
-        .into_any()
-    }
-
     fn accept_drops(self) {
         let holds_files =
             |event: &ev::DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
@@ -89,7 +85,7 @@ impl Import {
         self.uploads.set(Vec::new());
         self.open.set(true);
         self.busy.set(true);
-        spawn(async move {
+        spawn_local(async move {
             for file in files {
                 let report = send(&file, "true", "").await;
                 self.uploads.write().push(Upload { file: SendWrapper::new(file), report, namesake: String::new() });
@@ -102,7 +98,7 @@ impl Import {
     fn answer(self, index: usize, namesake: &'static str) {
         let Some(Upload { file, .. }) = self.uploads.read().get(index).cloned() else { return };
         self.busy.set(true);
-        spawn(async move {
+        spawn_local(async move {
             let report = send(&file, "true", namesake).await;
             if let Some(upload) = self.uploads.write().get_mut(index) {
                 *upload = Upload { file, report, namesake: namesake.into() };
@@ -134,11 +130,11 @@ impl Import {
 
     fn save(self) {
         self.busy.set(true);
-        spawn(async move {
+        spawn_local(async move {
             let (mut failed, mut saved) = (Vec::new(), Vec::new());
             for Upload { file, namesake, .. } in self.uploads.get().into_iter().filter(|upload| upload.report.is_ok()) {
                 match send(&file, "", &namesake).await {
-                    Ok(report) => saved.push(summary(&report.imported)),
+                    Ok(report) => saved.push(outcome(&report)),
                     report => failed.push(Upload { file, report, namesake }),
                 }
             }
@@ -146,10 +142,8 @@ impl Import {
             self.uploads.set(failed);
             self.busy.set(false);
             if !saved.is_empty() {
-                let saved = saved.join(tr("; ", "；"));
-                notify(trf!("Imported {saved}", "已导入 {saved}"));
-                self.done.run(());
-                refresh();
+                notify(saved.join(tr("; ", "；")));
+                reload_all();
             }
         });
     }
@@ -191,6 +185,32 @@ impl Import {
             </footer>
         }
         .into_any()
+    }
+}
+
+/// "Imported 3 hooks", without counting what was already here.
+fn outcome(report: &ImportReport) -> String {
+    let mut new = report.imported.clone();
+    let is_kept = |item: &&ImportItem| item.outcome == ImportOutcome::Unchanged;
+    let kept = |kind: &str| report.items.iter().filter(is_kept).filter(|item| item.kind == kind).count() as u64;
+    for (count, kind) in [
+        (&mut new.hooks, "hook"),
+        (&mut new.characters, "character"),
+        (&mut new.world_books, "world_book"),
+        (&mut new.workflows, "workflow"),
+        (&mut new.groups, "group"),
+    ] {
+        *count = count.saturating_sub(kept(kind));
+    }
+    if kept("world_book") > 0 {
+        // The report does not say which book an entry is in.
+        new.entries = 0;
+    }
+    match summary(&new) {
+        _ if new == ImportCounts::default() && report.items.iter().any(|item| is_kept(&item)) => {
+            tr("Nothing changed: it was all here already", "没有变化：这些内容都已经在这里了").into()
+        }
+        new => trf!("Imported {new}", "已导入 {new}"),
     }
 }
 

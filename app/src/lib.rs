@@ -18,6 +18,7 @@ mod router;
 mod rule;
 mod runs;
 mod tab;
+mod things;
 mod time;
 mod ui;
 mod usage;
@@ -48,7 +49,7 @@ mod prelude {
         i18n::{lang, tr},
         load::{Load, Row, load},
         router,
-        tab::{refresh, spawn, tab},
+        tab::{refresh, reload_all, spawn, tab},
         time,
         ui::*,
     };

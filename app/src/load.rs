@@ -30,6 +30,12 @@ impl<T: Send + Sync + 'static> Load<T> {
         self.0.state.get()?.ok()?.downcast().ok()
     }
 
+    /// Like [`Load::get`], but nothing while the answer in view is for an earlier path. A failure is `Some(None)`.
+    pub fn current(self) -> Option<Option<Arc<T>>> {
+        let (data, path) = (self.get(), self.0.path.get());
+        self.0.shown.with_value(|(shown, answer)| *shown == path && answer.is_some()).then_some(data)
+    }
+
     pub fn failure(self) -> Option<Failure> {
         self.0.state.get()?.err()
     }
@@ -143,6 +149,7 @@ impl Untyped {
         };
         Effect::new(move || {
             load.again.track();
+            tab().changes.track();
             let wanted = path.get();
             if std::mem::take(&mut fresh) && load.shown.with_value(|(path, _)| *path == wanted) {
                 return;
@@ -168,8 +175,9 @@ impl Untyped {
         // A refresh that fails must not take away what is on screen, which may be a half-filled form.
         let keep = |old: &Answer| *old == answer || (old.0 == 200 && matches!(answer.0, 0 | 401 | 429 | 500..));
         if !self.shown.with_value(|(path, old)| *path == wanted && old.as_ref().is_some_and(keep)) {
-            self.state.set(Some(understand(&answer, self.read)));
+            let state = understand(&answer, self.read);
             self.shown.set_value((wanted, Some(answer)));
+            self.state.set(Some(state));
         }
     }
 

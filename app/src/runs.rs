@@ -5,7 +5,7 @@ use crate::{
     rule::{Names, sentence, text},
 };
 use cuecard::{
-    api::Planned,
+    api::{EventAnswer, Planned},
     catalog::{self, FIELDS, GROUP_KEYS, MOODS, Thing, ValueKind},
     lenient,
     model::{ActionResult, Asked, Change, ConditionTrace, Effects, ExecutionLog, Gate, Stat, Status, Trace},
@@ -104,7 +104,9 @@ pub fn checks(rows: &[ConditionTrace], names: Names) -> AnyView {
             key => capital(&sentence::condition(key, &row.expected, names)),
         };
         lines.push(check(groups.len(), (!row.skipped).then_some(row.passed), &wanted, &actual(row, names)));
-        lines.extend((!row.error.is_empty()).then(|| view! { <li>{no_answer(&row.error)}</li> }.into_any()));
+        lines.extend(
+            (!row.error.is_empty()).then(|| view! { <li>{no_answer(&row.error, &row.error_zh)}</li> }.into_any()),
+        );
         groups.extend(GROUP_KEYS.contains(&row.key.as_str()).then(|| row.path.clone()));
     }
     view! { <ul class="checks">{lines}</ul> }.into_any()
@@ -122,7 +124,8 @@ fn check(depth: usize, passed: Option<bool>, wanted: &str, actual: &str) -> AnyV
     .into_any()
 }
 
-fn no_answer(cause: &str) -> AnyView {
+fn no_answer(cause: &str, cause_zh: &str) -> AnyView {
+    let cause = in_language(cause, cause_zh);
     note("problem warn", trf!("No usable answer: {cause}", "没有得到可用的答案：{cause}"))
 }
 
@@ -137,7 +140,7 @@ pub fn asked(asked: &Asked) -> AnyView {
         <div class="passage">
             <span class="label">{tr("Asked the model", "询问了模型")}</span>
             {[note("", question), note("muted", answer), note("mono", value)]}
-            {(!asked.error.is_empty()).then(|| no_answer(&asked.error))}
+            {(!asked.error.is_empty()).then(|| no_answer(&asked.error, &asked.error_zh))}
         </div>
     }
     .into_any()
@@ -161,11 +164,12 @@ pub fn action_result(result: &ActionResult, names: Names) -> AnyView {
 pub fn planned(planned: &Planned) -> AnyView {
     let label = catalog::action_info(&planned.action).map_or(planned.action.as_str(), |info| info.label.get(lang()));
     let seconds = planned.text.parse().ok().filter(|_| planned.action == "delay");
-    // A wait up to a time of day is shown to the minute.
-    let whole = |seconds: f64| {
-        if seconds.fract() != 0.0 && seconds > 120.0 { (seconds / 60.0).round() * 60.0 } else { seconds }
-    };
-    passage(label, &seconds.map(whole).map_or(planned.text.clone(), time::duration))
+    passage(label, &seconds.map(rounded_wait).map_or(planned.text.clone(), time::duration))
+}
+
+/// A wait up to a time of day is shown to the minute.
+pub fn rounded_wait(seconds: f64) -> f64 {
+    if seconds.fract() != 0.0 && seconds > 120.0 { (seconds / 60.0).round() * 60.0 } else { seconds }
 }
 
 /// What some runs added to each number, over all users.
@@ -200,7 +204,7 @@ pub fn trace(trace: &Trace, logs: &[ExecutionLog], names: Names) -> AnyView {
             log.asked.iter().map(asked).collect_view().into_any(),
             log.results.iter().map(|it| action_result(it, names)).collect_view().into_any(),
             note("", said),
-            note("problem bad", &log.error),
+            failure(log),
             note("help", trf!("{actions} done in {ms} ms", "完成 {actions}，用时 {ms} 毫秒")),
         ]
     });
@@ -275,9 +279,19 @@ pub fn effects(effects: &Effects) -> AnyView {
         .into_any()
 }
 
-/// Why a turn failed, in the page's language. A provider's own words come in one language only.
-pub fn turn_error(error: &str, error_zh: &str) -> String {
-    capital(lang().pick(error, if error_zh.is_empty() { error } else { error_zh }))
+/// A provider's own words, and errors that the first release stored, come in English only.
+fn in_language<'a>(error: &'a str, error_zh: &'a str) -> &'a str {
+    lang().pick(error, if error_zh.is_empty() { error } else { error_zh })
+}
+
+/// Why something failed, in the page's language.
+pub fn cause(error: &str, error_zh: &str) -> String {
+    capital(in_language(error, error_zh))
+}
+
+/// Why a run failed. Nothing if it did not.
+pub fn failure(log: &ExecutionLog) -> AnyView {
+    note("problem bad", cause(&log.error, &log.error_zh))
 }
 
 /// Where an event opens. Reactive.
@@ -307,20 +321,21 @@ pub struct Line {
     pub title: String,
     pub detail: String,
     pub character_id: String,
-    pub user_id: String,
+    /// Their name, or else their id.
+    pub user: String,
     pub test: bool,
     pub time: cuecard::model::Time,
 }
 
 impl Line {
     pub fn view(self, outcome: AnyView, names: Names) -> AnyView {
-        let Self { opens, character_id, user_id, .. } = self;
+        let Self { opens, character_id, user, .. } = self;
         let href = move || match &opens {
             Opens::Event(id) => event_href(id),
             Opens::Turn(id) => turn_href(id),
         };
         let who = move || {
-            let ids = [names.of(Thing::Character, &character_id), user_id.clone()];
+            let ids = [names.of(Thing::Character, &character_id), user.clone()];
             ids.into_iter().filter(|id| !id.is_empty()).collect::<Vec<_>>().join(" · ")
         };
         view! {
@@ -338,9 +353,11 @@ impl Line {
 pub fn log_rows(logs: &[ExecutionLog], names: Names) -> Vec<Row> {
     let row = |log: &ExecutionLog| {
         let log = log.clone();
-        Row::new(log.id.clone(), move || {
-            let ExecutionLog { event_id, hook_name, error, display_message, character_id, user_id, test, .. } =
-                log.clone();
+        Row::new(format!("{} {}", log.id, log.taken_back), move || {
+            let ExecutionLog { event_id, hook_name, display_message, character_id, user_id, test, .. } = log.clone();
+            let error = cause(&log.error, &log.error_zh);
+            let outcome =
+                if log.taken_back { badge("warn", tr("Taken back", "已撤回")) } else { status(log.status) };
             let said = [error, display_message].into_iter().find(|text| !text.is_empty() && *text != hook_name);
             let detail = said.unwrap_or_else(|| event_label(&log.event_type));
             Line {
@@ -348,28 +365,30 @@ pub fn log_rows(logs: &[ExecutionLog], names: Names) -> Vec<Row> {
                 title: hook_name,
                 detail,
                 character_id,
-                user_id,
+                user: user_id,
                 test,
                 time: log.created_at,
             }
-            .view(status(log.status), names)
+            .view(outcome, names)
         })
     };
     logs.iter().map(row).collect()
 }
 
-/// Posts an event or a test. A run shows its own toast; where none worked, a notice leads to the reason.
+/// Posts an event or a test. A run that works shows its own toast. Anything else gets a notice that leads to the reason.
 pub async fn fire(path: &str, body: &Value) {
     let Some(answer) = report(api::post(path, body).await) else { return };
     refresh();
-    if !answer["logs"].as_array().into_iter().flatten().any(|log| log["status"] == "success") {
-        let href = api::url("/activity", &[("event", &text(&answer["event"]["id"]))]);
-        let title = if answer["hooks_triggered"] == 0 {
-            tr("No hook fired", "没有钩子触发")
-        } else {
-            tr("The run did not succeed", "运行没有成功")
-        };
-        let text = tr("See why in Activity", "到活动页查看原因").into();
-        Notice { tone: "quiet", title: title.into(), text, href: Some(href), ..Notice::default() }.show();
+    let answer: EventAnswer = api::read(&answer);
+    let href = |event_id: &str| Some(api::url("/activity", &[("event", event_id)]));
+    for log in answer.logs.iter().filter(|log| log.status != Status::Success) {
+        let (name, text) = (&log.hook_name, cause(&log.error, &log.error_zh));
+        let title = trf!("“{name}” did not succeed", "“{name}”没有运行成功");
+        Notice { tone: "bad", title, text, href: href(&log.event_id), ..Notice::default() }.show();
+    }
+    if answer.logs.is_empty() {
+        let (title, text) =
+            (tr("No hook fired", "没有钩子触发").into(), tr("See why in Activity", "到活动页查看原因").into());
+        Notice { tone: "quiet", title, text, href: href(&answer.event.id), ..Notice::default() }.show();
     }
 }

@@ -17,6 +17,8 @@ pub struct Seed {
     pub muted: bool,
     /// Milliseconds since the epoch.
     pub now: i64,
+    /// How many minutes the browser's clock was ahead of UTC on its last visit.
+    pub utc_offset: i32,
     /// The status and body of each GET, by path.
     pub answers: BTreeMap<String, (u16, String)>,
 }
@@ -36,6 +38,12 @@ pub struct Tab {
     pub now: RwSignal<i64>,
     /// Changes, at most twice a second, when hooks have run, a chat has got lines or a lost connection is back.
     pub pulse: RwSignal<u32>,
+    /// Changes when this tab has changed what any page may show, as by an import or a delete.
+    pub changes: RwSignal<u32>,
+    /// Whether the import dialog is open.
+    pub importing: RwSignal<bool>,
+    /// For each collection of the API, the id of a new thing whose save got no answer.
+    pub unanswered: StoredValue<BTreeMap<String, String>>,
     pub notices: RwSignal<Vec<Notice>>,
     pub question: RwSignal<Option<Question>>,
     /// The editors that may hold unsaved work.
@@ -74,6 +82,9 @@ impl Tab {
             ready: RwSignal::new(false),
             now: RwSignal::new(seed.now),
             pulse: RwSignal::new(0),
+            changes: RwSignal::new(0),
+            importing: RwSignal::new(false),
+            unanswered: StoredValue::default(),
             notices: RwSignal::default(),
             question: RwSignal::new(None),
             editors: StoredValue::default(),
@@ -100,6 +111,11 @@ pub fn spawn(task: impl Future<Output = ()> + 'static) {
 /// Has every live load fetch again.
 pub fn refresh() {
     tab().pulse.update(|pulse| *pulse = pulse.wrapping_add(1));
+}
+
+/// Has every load fetch again, live or not.
+pub fn reload_all() {
+    tab().changes.update(|changes| *changes = changes.wrapping_add(1));
 }
 
 /// Keeps a preference in a cookie, where the server can see it too.

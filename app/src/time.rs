@@ -1,15 +1,33 @@
-//! Times and lengths of time as text. The server writes UTC; the browser turns it to local time once hydrated.
+//! Times and lengths of time as text, on the user's clock. The server knows that clock from a cookie.
 
-use crate::prelude::*;
+use crate::{prelude::*, tab::remember};
 use chrono::{Datelike, NaiveDate, TimeDelta, Timelike};
 use cuecard::model::Time;
 use std::time::Duration;
 
-/// The time on the user's clock. Reactive.
+/// How many minutes the browser's clock is ahead of UTC at a moment.
+fn browser_offset(date: &js_sys::Date) -> i32 {
+    -date.get_timezone_offset() as i32
+}
+
+/// How many minutes the user's clock is ahead of UTC now.
+pub fn utc_offset() -> i32 {
+    tab().seed.with_value(|seed| seed.utc_offset)
+}
+
+/// Tells the server of the browser's clock. Answers whether it drew this page for another.
+pub fn learn_utc_offset() -> bool {
+    let (assumed, real) = (utc_offset(), browser_offset(&js_sys::Date::new_0()));
+    remember("offset", &real.to_string());
+    tab().seed.update_value(|seed| seed.utc_offset = real);
+    assumed != real
+}
+
+/// The time on the user's clock. Reactive, since only the browser knows when summer time began.
 fn local(time: Time) -> Time {
-    let behind = || js_sys::Date::new(&(time.timestamp_millis() as f64).into()).get_timezone_offset();
-    let minutes = if tab().ready.get() { behind() } else { 0.0 };
-    time.checked_sub_signed(TimeDelta::minutes(minutes as i64)).unwrap_or(time)
+    let then = || js_sys::Date::new(&(time.timestamp_millis() as f64).into());
+    let minutes = if tab().ready.get() { browser_offset(&then()) } else { utc_offset() };
+    time.checked_add_signed(TimeDelta::minutes(minutes.into())).unwrap_or(time)
 }
 
 /// "14:05". Reactive.
@@ -48,8 +66,11 @@ pub fn relative(time: Time) -> String {
     if seconds < 0 { trf!("in {n} {en}", "{n} {zh}后") } else { trf!("{n} {en} ago", "{n} {zh}前") }
 }
 
-/// A `<time>` that keeps itself current, with the exact time on hover.
+/// A `<time>` that keeps itself current, with the exact time on hover. The API writes "never" as the start of 1970.
 pub fn ago(time: Time) -> AnyView {
+    if time == Time::UNIX_EPOCH {
+        return view! { <span>{tr("Never", "从未")}</span> }.into_any();
+    }
     let exact = move || format!("{}:{:02}", stamp(time), time.second());
     view! { <time title=exact>{move || relative(time)}</time> }.into_any()
 }

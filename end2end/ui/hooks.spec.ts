@@ -2,19 +2,14 @@
 import { readFileSync } from 'node:fs';
 import { draft } from '../support/client.js';
 import { add, fixture, range, READY } from '../support/shorthand.js';
-import { auditLooks, button, expect, link, open, pick, prefer, save, test, toasts } from './support.js';
+import { auditLooks, button, drop, expect, link, open, pick, prefer, save, test, toasts } from './support.js';
 
 const file = (name: string, text: string) => ({ name, mimeType: 'application/json', buffer: Buffer.from(text) });
 
 test("NekoBot's file is dropped, reported on and imported, and a bot's event then shows as a toast", async ({ app, page }) => {
   await open(page, '/hooks');
   await expect(page.getByText('No hooks yet')).toBeVisible();
-  const dataTransfer = await page.evaluateHandle((text) => {
-    const data = new DataTransfer();
-    data.items.add(new File([text], 'hooks.json'));
-    return data;
-  }, fixture('nekobot/hooks.json'));
-  await page.dispatchEvent('main', 'drop', { dataTransfer });
+  await drop(page, 'hooks.json', fixture('nekobot/hooks.json'));
   const dialog = page.getByRole('dialog', { name: 'Import' });
   await expect(dialog).toContainText(/hooks\.json.*15 hooks.*Tea break.*Nothing is saved yet/s);
   expect((await app.get('/api/hooks')).total).toBe(0);

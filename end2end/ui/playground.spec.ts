@@ -4,12 +4,10 @@ import { says } from '../support/model.js';
 import { answers } from '../support/peer.js';
 import { inTurn } from '../support/shorthand.js';
 import { bubbles, chat, composer, holdReply, say } from './chat.js';
-import { auditLooks, button, expect, loadDemo, MARKUP, open, pick, prefer, ready, test } from './support.js';
+import { auditLooks, button, expect, loadDemo, MARKUP, open, pick, prefer, ready, test, toggle, unfold } from './support.js';
 
 const why = (page: Page) => page.locator('.why');
 const part = (page: Page, name: string) => page.getByRole('group', { name, exact: true });
-const unfold = (page: Page, name: string) => page.locator('.fold > summary').filter({ has: page.getByText(name, { exact: true }) }).click();
-const toggle = (page: Page, name: string) => page.getByRole('switch', { name, exact: true }).filter({ visible: true }).click();
 
 /** Says a line, checks who is picked by which tier, and types their answer. */
 async function play(page: Page, line: string, speaker: string, tier: string, sure: number): Promise<void> {

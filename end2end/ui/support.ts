@@ -6,6 +6,7 @@ import type { Locator, Page } from '@playwright/test';
 import type { Client } from '../support/client.js';
 import { test as base, expect } from '../support/fixtures.js';
 import { ROOT } from '../support/server.js';
+import type { Fields } from '../support/wire.js';
 
 export { expect };
 
@@ -88,4 +89,29 @@ export async function save(page: Page): Promise<void> {
 
 export async function loadDemo(app: Client, lang = 'en'): Promise<void> {
   await app.post('/api/import', readFileSync(join(ROOT, `content/demo.${lang}.json`), 'utf8'));
+}
+
+/** Drops a text file on the page. */
+export async function drop(page: Page, name: string, text: string): Promise<void> {
+  const dataTransfer = await page.evaluateHandle((file) => {
+    const data = new DataTransfer();
+    data.items.add(new File([file.text], file.name));
+    return data;
+  }, { name, text });
+  await page.dispatchEvent('main', 'drop', { dataTransfer });
+}
+
+/** Opens a part of the playground's left column. */
+export const unfold = (page: Page, name: string): Promise<void> =>
+  page.locator('.fold > summary').filter({ has: page.getByText(name, { exact: true }) }).click();
+
+/** Flips the visible switch with this name. */
+export const toggle = (page: Page, name: string): Promise<void> =>
+  page.getByRole('switch', { name, exact: true }).filter({ visible: true }).click();
+
+/** Stores Ann and Bo, and the scene `porch` with both. */
+export async function castOfTwo(app: Client, more: Fields = {}): Promise<void> {
+  await app.create('characters', { id: 'ann', name: 'Ann', aliases: ['Annie'] });
+  await app.create('characters', { id: 'bo', name: 'Bo' });
+  await app.create('groups', { id: 'porch', name: 'Porch', character_ids: ['ann', 'bo'], config: { auto_narrate: false }, ...more });
 }

@@ -23,6 +23,7 @@ test('a workflow is built, run by a hook, deleted and brought back', async ({ ap
   await page.locator('.back').click();
   await expect(page.getByRole('article')).toContainText('Raise affection by 1, wait 5 minutes and say “Tea for');
   await button(page, 'Delete').click();
+  await button(page.getByRole('dialog'), 'Delete').click();
   await expect(page.getByText('No workflows yet')).toBeVisible();
   await button(page, 'Undo').click();
   await expect(page.getByRole('article', { name: 'Tea time' })).toBeVisible();

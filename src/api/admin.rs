@@ -95,6 +95,13 @@ pub struct Settings {
     pub embedding_model_id: String,
 }
 
+/// The answer of `GET /api/timezones`.
+#[apply(wire!)]
+pub struct TimezoneList {
+    /// IANA names, former ones too.
+    pub timezones: Vec<String>,
+}
+
 #[apply(wire!)]
 pub struct SettingsAnswer {
     pub settings: Settings,

@@ -95,6 +95,18 @@ pub struct EventAnswer {
     /// Dry runs only: what a real run would also write or send.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub planned: Vec<Planned>,
+    /// Dry runs only: what the actions after each `delay` would do, if nothing changed meanwhile.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub after_waits: Vec<AfterWait>,
+}
+
+#[apply(wire!)]
+pub struct AfterWait {
+    /// Since the event.
+    pub seconds: f64,
+    pub logs: Vec<ExecutionLog>,
+    pub effects: Effects,
+    pub planned: Vec<Planned>,
 }
 
 /// Something that a dry run left undone.
@@ -243,7 +255,8 @@ pub struct MemoryQuery {
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 pub struct ConversationQuery {
     pub character_id: Option<String>,
-    /// Text to find in the user's or the conversation's id.
+    pub user_id: Option<String>,
+    /// Text to find in the user's name or id, or in the conversation's id.
     pub q: Option<String>,
     #[default = 50]
     pub limit: u32,
@@ -264,8 +277,11 @@ pub struct ConversationList {
 pub struct Conversation {
     pub character_id: String,
     pub user_id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub user_name: String,
     pub conversation_id: String,
     pub channel: String,
+    /// The start of 1970 for someone who was set up by hand, and has not talked yet.
     #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub active_at: Time,
 }

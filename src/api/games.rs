@@ -89,6 +89,8 @@ pub struct BacktestSample {
     pub said: Vec<String>,
     pub planned: Vec<Planned>,
     pub error: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub error_zh: String,
 }
 
 /// The body of `POST /api/ledger/revert`.
@@ -117,4 +119,6 @@ pub struct Reverted {
 pub struct LedgerQuery {
     /// Only this hook's changes. An id that is left out then matches all.
     pub hook_id: String,
+    /// Only the changes of this value, such as `affection` or `vars.coins`.
+    pub field: String,
 }

@@ -13,7 +13,7 @@ pub struct HookQuery {
     pub enabled: Option<bool>,
     /// A concrete event: lists the hooks whose pattern matches it.
     pub event: Option<String>,
-    /// Text to find in the id, name, description, event, conditions or actions.
+    /// Words to find, all of them: in what the hook holds, or in what the admin calls its parts in either language.
     pub q: Option<String>,
     pub limit: Option<u32>,
     pub offset: u32,

@@ -10,13 +10,14 @@ mod events;
 mod games;
 mod groups;
 mod hooks;
+mod library;
 mod models;
 mod stored;
 mod turns;
 
 pub use {
-    admin::*, cards::*, connectors::*, conversations::*, events::*, games::*, groups::*, hooks::*, models::*,
-    stored::*, turns::*,
+    admin::*, cards::*, connectors::*, conversations::*, events::*, games::*, groups::*, hooks::*, library::*,
+    models::*, stored::*, turns::*,
 };
 
 use macro_rules_attribute::apply;

@@ -70,7 +70,7 @@ pub const ACTIONS: &[ActionInfo] = &[
             CONTENT.help("Empty text removes the addition with the same key.", "留空则移除同名的提示词。"),
             param("scope", t("Lasts for", "持续"), ValueKind::Choice(PROMPT_SCOPES)).or(r#""turn""#).advanced(),
             param("priority", t("Position", "位置"), WHOLE).or("55").advanced()
-                .help("Lower comes first: profile 30, state 40, memories 60, lore 65.", "越小越靠前：人设 30，状态 40，记忆 60，世界书 65。"),
+                .help("Lower comes first: profile 30, state 55, memories 60, lore 65.", "越小越靠前：人设 30，状态 55，记忆 60，世界书 65。"),
             param("key", t("Key", "名称"), ValueKind::Line).advanced()
                 .help("A later addition with the same key replaces this one.", "之后同名的提示词会替换它。"),
         ],

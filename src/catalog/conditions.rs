@@ -108,7 +108,7 @@ pub const CONDITIONS: &[ConditionInfo] = &[
         t("Local time, both ends included. It may run past midnight.", "本地时间，包含两端，可以跨午夜。")),
     entry("weekday_in", TIMING, (t("the day", "星期"), IS), ValueKind::Weekdays, r#"["sat","sun"]"#,
         t("Any of these days of the week.", "这些日子中的任意一天。")),
-    entry("chance", TIMING, (t("a dice roll", "随机"), t("wins at odds of", "命中概率")), ValueKind::Slider { max: 1.0 }, "0.1",
+    entry("chance", TIMING, (t("a dice roll", "随机"), t("wins at odds of", "命中概率")), ValueKind::Chance, "0.1",
         t("From 0 (never) to 1 (always). A regenerated turn rolls the same.", "0 为从不，1 为总是。重新生成时结果不变。")),
     entry("every_n_turns", TIMING, (t("the turn count", "对话轮数"), t("is a multiple of", "每满")), ValueKind::Integer { min: 1.0, max: 1e6 }, "5",
         t("Holds on every Nth turn of the character in a conversation.", "角色在一个会话中每隔 N 轮成立一次。")),

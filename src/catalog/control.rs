@@ -40,6 +40,7 @@ impl Control {
             ValueKind::Number { min, max } => Self::Number { min, max },
             ValueKind::Integer { min, max } => Self::Integer { min, max },
             ValueKind::Slider { max } => Self::Slider { max },
+            ValueKind::Chance => Self::Slider { max: 1.0 },
             ValueKind::Duration => Self::Duration,
             ValueKind::Toggle => Self::Toggle,
             ValueKind::Choice(choices) => Self::Choice(choices),

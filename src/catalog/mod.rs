@@ -56,6 +56,8 @@ pub enum ValueKind {
     Slider {
         max: f64,
     },
+    /// A number from 0 to 1, which the admin shows as a percentage.
+    Chance,
     /// A number of seconds, from 0 to a year.
     Duration,
     Toggle,

@@ -144,7 +144,8 @@ impl Backtester {
             changes,
             said: said.filter(|text| !text.is_empty()).map(|text| clip(&text, 500)).collect(),
             planned: work.writes.iter().map(Write::planned).collect(),
-            error: work.logs.into_iter().map(|log| log.error).collect(),
+            error: work.logs.iter().map(|log| log.error.as_str()).collect(),
+            error_zh: work.logs.iter().map(|log| log.error_zh.as_str()).collect(),
         });
     }
 

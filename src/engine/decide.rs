@@ -1,15 +1,17 @@
 //! The decisions outside a turn, each as a pure function from what was loaded to what is to be committed.
 
 use super::custom::Call;
-use super::{Budget, Delayed, Edit, Mode, Operation, Outcome, Owners, Pretend, Run, Setup};
+use super::{Budget, Delayed, Edit, LoadedState, Mode, Operation, Outcome, Owners, Pretend, Run, Setup, Write, clock};
 use crate::Problem;
-use crate::api::{ChatMessage, EventAnswer};
-use crate::model::{Author, Change, ChangeSource, Event, StatePatch};
+use crate::api::{AfterWait, ChatMessage, EventAnswer, Who};
+use crate::model::{Author, Change, ChangeSource, Event, Stat, StatePatch};
 use serde_json::Value;
 use std::collections::HashMap;
 
 /// How many reverts a slot remembers.
 const REVERTS_KEPT: usize = 50;
+/// How many waits a dry run looks past.
+const WAITS_FOLLOWED: usize = 10;
 
 /// A posted event. `used` is the budget that earlier events with its `turn_id` have used, if there were any.
 pub fn event(
@@ -51,7 +53,32 @@ pub fn dry_run(
     run.dry_run_asks = dry.ask_model;
     let state_before = Some(run.loaded.state.clone());
     run.raise(event.clone(), Some(context), None)?;
-    Ok((EventAnswer { state_before, ..run.answer() }, run.conclude(&author(event), &[])))
+    let after_waits = after_waits(&run)?;
+    Ok((EventAnswer { state_before, after_waits, ..run.answer() }, run.conclude(&author(event), &[])))
+}
+
+/// Runs what a dry run has put off, soonest first, each part on the state that the one before it left.
+fn after_waits(first: &Run) -> Result<Vec<AfterWait>, Box<Call>> {
+    let put_off = |run: &Run, since: f64| -> Vec<(f64, Delayed)> {
+        let delay = |write: &Write| match write {
+            Write::Delay { seconds, rest, .. } => Some((since + seconds, Delayed::clone(rest))),
+            _ => None,
+        };
+        run.work.writes.iter().filter_map(delay).collect()
+    };
+    let (mut waiting, mut state, mut found) = (put_off(first, 0.0), first.loaded.state.clone(), Vec::new());
+    while !waiting.is_empty() && found.len() < WAITS_FOLLOWED {
+        waiting.sort_by(|one, other| one.0.total_cmp(&other.0));
+        let (seconds, rest) = waiting.remove(0);
+        let mut run = Run::new(Setup { now: first.setup.now + clock::seconds(seconds), ..first.setup }, Mode::Dry);
+        (run.loaded.state, run.dry_run_asks, run.work.prompt_sent) = (state, first.dry_run_asks, true);
+        run.resume_delayed(&rest)?;
+        waiting.extend(put_off(&run, seconds));
+        let planned = run.work.writes.iter().map(Write::planned).collect();
+        found.push(AfterWait { seconds, effects: run.effects(), planned, logs: run.work.logs });
+        state = run.loaded.state;
+    }
+    Ok(found)
 }
 
 /// An idle or cron event, which only the hook that set the timer hears. `lines` are the end of its chat.
@@ -70,13 +97,23 @@ pub fn delayed(setup: Setup, delayed: &Delayed) -> Result<Outcome, Box<Call>> {
     Ok(run.conclude(&author(&delayed.event), &[]))
 }
 
-/// Sets the patch's values, and runs no hook.
-pub fn edit(setup: Setup, patch: &StatePatch) -> Result<Outcome, Problem> {
+/// Sets the patch's values, and runs no hook. Mood and energy that are set for a user with no conversation are also
+/// where that user's new conversations start.
+pub fn edit(setup: Setup, who: &Who, patch: &StatePatch) -> Result<Outcome, Problem> {
     let mut run = Run::new(setup, Mode::Event);
     let cause = Change { source: ChangeSource::Admin, created_at: setup.now, ..Change::default() };
     for edit in Edit::setting(patch, &cause) {
         let path = format!("/{}", edit.row.field.replacen('.', "/", 1));
         run.edit(edit).map_err(|cause| Problem::new(&path, "limit", say!("{cause}", "无法保存：{cause}")))?;
+    }
+    if who.conversation_id.is_empty() && !who.user_id.is_empty() {
+        let LoadedState { state, bond, .. } = &mut run.loaded;
+        if patch.mood.is_some() {
+            bond.scene_start.get_or_insert_default().mood = Some(state.mood.clone());
+        }
+        for &stat in Stat::ALL.iter().filter(|stat| !stat.is_relationship() && patch.get(**stat).is_some()) {
+            bond.scene_start.get_or_insert_default().set(stat, Some(state.get(stat)));
+        }
     }
     Ok(run.conclude(&Author::default(), &[]))
 }

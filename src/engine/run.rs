@@ -422,6 +422,7 @@ pub(super) fn log(hook: &Hook, record: &Record) -> ExecutionLog {
         user_id: event.user_id.clone(),
         display_message: hook.name.clone(),
         test: record.test,
+        turn_id: event.turn_id.clone(),
         ..ExecutionLog::default()
     }
 }

@@ -85,6 +85,9 @@ pub struct Slot {
     /// The number of the greeting that opened the chat, if a turn has named one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub greeting: Option<u32>,
+    /// In a bond: the mood and energy that were set by hand for the user's new conversations.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scene_start: Option<Box<StatePatch>>,
 }
 
 /// The scene, the bond and the global slot, in the order of [`Owners::all`].
@@ -117,6 +120,7 @@ impl LoadedState {
         if let Some(character) = character {
             state.patch(&character.initial_state);
         }
+        bond.scene_start.iter().for_each(|start| state.patch(start));
         state.patch(&scene.values);
         state.patch(&bond.values);
         let rules = character.map(|character| &character.decay);

@@ -60,6 +60,8 @@ pub struct ExecutionLog {
     /// The actions that worked.
     pub actions_executed: u32,
     pub error: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub error_zh: String,
     pub duration_ms: u64,
     pub conversation_id: String,
     pub event_type: String,
@@ -81,6 +83,12 @@ pub struct ExecutionLog {
     /// Whether the hook was held back, and ran its `when_spent` actions.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub spent: bool,
+    /// That of its event.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub turn_id: String,
+    /// Whether its turn has been taken back, and its effects with it. Given only in the list of runs.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub taken_back: bool,
 }
 
 /// The value that a `let` named, or the way that an `if` went.
@@ -110,6 +118,8 @@ pub struct Asked {
     pub value: Value,
     /// Why there was no usable answer.
     pub error: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub error_zh: String,
 }
 
 #[apply(word!)]
@@ -209,4 +219,6 @@ pub struct ConditionTrace {
     /// Why a `judge` got no usable answer.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub error: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub error_zh: String,
 }

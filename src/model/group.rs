@@ -16,6 +16,9 @@ pub struct Group {
     pub members: BTreeMap<String, Member>,
     pub relations: Vec<PairRelation>,
     pub active_plot_node: Option<PlotNode>,
+    /// A plot node that is switched off. It has no effect, and is kept to be switched on again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inactive_plot_node: Option<PlotNode>,
     pub config: GroupConfig,
     /// The lines recorded so far, the narrator's aside. An update leaves it as it is.
     pub turn_count: u64,
@@ -29,7 +32,7 @@ impl Group {
         self.character_ids.retain(|member| member != id);
         self.members.remove(id);
         self.relations.retain(|pair| pair.char_a != id && pair.char_b != id);
-        if let Some(plot) = &mut self.active_plot_node {
+        for plot in self.active_plot_node.iter_mut().chain(&mut self.inactive_plot_node) {
             plot.participants.retain(|member| member != id);
         }
         if self.narrator_id == id {

@@ -4,7 +4,7 @@ use super::asking::{computed, with_amount};
 use super::{MAX_ACTIONS, Report, formula, not_a_choice, params::Params};
 use crate::catalog::{self, ACTIONS, ActionInfo, Choice, NEWER_ACTIONS, RELATIONSHIP_FIELDS, STATE_FIELDS};
 use crate::model::{Action, Injection, LoreEntry, Memory, Object, Pattern, Stat, Written};
-use crate::{lenient, problem::pointer};
+use crate::{Message, lenient, problem::pointer};
 use serde_json::Value;
 
 impl Report<'_> {
@@ -124,8 +124,7 @@ impl Report<'_> {
         match action {
             Action::Workflow { workflow } if !(self.context.has_workflow)(workflow) => {
                 let key = if object.contains_key("workflow_id") { "workflow_id" } else { "workflow" };
-                let message = say!("there is no workflow \"{workflow}\"", "没有名为“{workflow}”的工作流");
-                self.warn(&pointer(path, key), "missing_workflow", message);
+                self.warn(&pointer(path, key), "missing_workflow", missing_workflow(workflow));
             }
             Action::PromptInject(injection) if injection.content.trim().is_empty() && injection.key.is_empty() => {
                 self.warn(&pointer(path, "content"), "empty", say!("the text is empty", "内容是空的"));
@@ -152,11 +151,7 @@ impl Report<'_> {
         let amounts: Vec<(String, String, Value)> =
             single.into_iter().chain(several.filter(|(.., amount)| !amount.is_null())).collect();
         if amounts.is_empty() {
-            self.refuse(
-                &pointer(path, "field"),
-                "required",
-                say!("give a field and a delta, or a payload", "请选择要改变的项目"),
-            );
+            self.refuse(&pointer(path, "field"), "required", say!("choose what to change", "请选择要改变的项目"));
         }
         let (mut mood, mut deltas, mut formulas) = (None, Vec::new(), Vec::new());
         for (path, field, amount) in amounts {
@@ -181,6 +176,21 @@ impl Report<'_> {
             }
         }
         computed(Action::Delta { mood, deltas }, formulas)
+    }
+}
+
+/// Whether this is an id that Cuecard made for a workflow, which means nothing to a reader.
+#[doc(hidden)]
+pub fn is_made_workflow_id(key: &str) -> bool {
+    key.strip_prefix("wf_").is_some_and(|digits| digits.len() >= 12 && digits.chars().all(|c| c.is_ascii_hexdigit()))
+}
+
+/// `key` is the id or the name that a workflow is called by.
+pub(crate) fn missing_workflow(key: &str) -> Message {
+    if is_made_workflow_id(key) {
+        say!("there is no workflow to run: it has been deleted", "要运行的工作流已被删除")
+    } else {
+        say!("there is no workflow \"{key}\"", "没有名为“{key}”的工作流")
     }
 }
 

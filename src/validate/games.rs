@@ -44,12 +44,13 @@ impl Report<'_> {
         match (seconds.is_null(), until.trim().is_empty()) {
             (true, false) => return Action::DelayUntil { until },
             (true, true) => {
-                let message = say!("seconds is required, or else until", "请填写“时长”或“直到”");
+                let message = say!("give the seconds to wait, or a time to wait until", "请填写“时长”或“直到”");
                 self.refuse(&pointer(path, "seconds"), "required", message);
             }
             // `until` could be stored beside `seconds` before it meant anything.
             (false, false) => {
-                let message = say!("until is not used, since seconds is given", "已填写“时长”，“直到”不起作用");
+                let message =
+                    say!("\"Until\" is not used, since a length of time is given", "已填写“时长”，“直到”不起作用");
                 self.warn(&pointer(path, "until"), "unused", message);
             }
             (false, true) => {}
@@ -168,7 +169,11 @@ fn check_variable(variable: &Variable, json: &Value) -> Result<(), Problem> {
     variable.daily_gain_cap.map_or(Ok(()), |cap| within("/daily_gain_cap", cap, 0.0, MAX_VARIABLE_STEP))?;
     let Some(Decay { baseline, per_day }) = variable.decay else { return Ok(()) };
     if let Some(key) = ["baseline", "per_day"].into_iter().find(|key| json["decay"][key].is_null()) {
-        return Err(Problem::new(&format!("/decay/{key}"), "required", say!("{key} is required", "请填写 {key}")));
+        return Err(Problem::new(
+            &format!("/decay/{key}"),
+            "required",
+            say!("a drift needs both its speed and its goal", "“每天回归”和“回归到”要一起填写"),
+        ));
     }
     within("/decay/baseline", baseline, min, max)?;
     within("/decay/per_day", per_day, 0.0, MAX_VARIABLE_STEP)

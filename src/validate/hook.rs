@@ -1,11 +1,11 @@
 //! Reads a whole hook or workflow.
 
 use super::{Checked, Context, NAME_AND_EVENT, Report};
-use crate::catalog::{self, EVENTS, HOOK_FIELDS, NEWER_FIELDS, PERMISSION_FIELDS, ValueKind};
+use crate::catalog::{self, EVENTS, HOOK_FIELDS, NEWER_FIELDS, PERMISSION_FIELDS, Text, ValueKind};
 use crate::model::{
     Action, Condition, Hook, Logic, Object, Permissions, Scope, Stat, Time, TriggerMode, Workflow, Written,
 };
-use crate::{Message, lenient};
+use crate::{Lang, Message, lenient};
 use serde_json::Value;
 
 /// The keys of a hook that the catalog's fields do not describe.
@@ -144,30 +144,34 @@ impl Report<'_> {
             Scope::Global => None,
         };
         if let Some((key, _)) = scoped.filter(|(_, id)| id.is_empty()) {
+            let Text { en, zh } = field_label(key);
             let message =
-                say!("{key} is empty, so this hook applies to everyone", "没有指定对象，这个钩子会对所有人生效");
+                say!("\"{en}\" is empty, so this hook applies to everyone", "没有指定{zh}，这个钩子会对所有人生效");
             self.warn(&format!("/{key}"), "scope_without_id", message);
         }
         let listens = |event: &str| catalog::pattern_matches(&hook.event, event);
         for (event, key, set) in
             [(catalog::IDLE, "idle_s", hook.idle_s.is_some()), (catalog::CRON, "cron", hook.cron.is_some())]
         {
+            let Text { en, zh } = field_label(key);
             if hook.event == event && !set {
                 self.warn(
                     &format!("/{key}"),
                     "no_timer",
-                    say!("without {key} this timer never goes off", "没有设置时间，定时不会触发"),
+                    say!("\"{en}\" is empty, so this timer never goes off", "没有填写“{zh}”，定时不会触发"),
                 );
             } else if set && !listens(event) {
+                let Text { en: when, zh: when_zh } = event_label(event);
                 self.warn(
                     &format!("/{key}"),
                     "unused",
-                    say!("{key} works only with the event {event}", "{key} 只对事件 {event} 有效"),
+                    say!("\"{en}\" works only with the event \"{when}\"", "“{zh}”只对“{when_zh}”事件有效"),
                 );
             }
         }
         if hook.cron_per.is_some() && !listens(catalog::CRON) {
-            self.warn("/cron_per", "unused", say!("cron_per works only with a schedule", "cron_per 只对定时有效"));
+            let Text { en, zh } = field_label("cron_per");
+            self.warn("/cron_per", "unused", say!("\"{en}\" works only with a schedule", "“{zh}”只对定时有效"));
         }
         let has_allowance = matches!(hook.trigger_mode, TriggerMode::OncePerConversation | TriggerMode::OncePerUser)
             || hook.cooldown_s.is_some_and(|seconds| seconds > 0.0)
@@ -189,13 +193,15 @@ impl Report<'_> {
 
     fn crossing(&mut self, path: &str, pattern: &str, field: &str, level: f64) {
         let stat = Stat::from_key(field);
-        let (event, zh) = if stat.is_some_and(Stat::is_relationship) {
-            (catalog::RELATIONSHIP_CHANGED, "关系变化")
+        let event = if stat.is_some_and(Stat::is_relationship) {
+            catalog::RELATIONSHIP_CHANGED
         } else {
-            (catalog::STATE_CHANGED, "心情、精力或变量变化")
+            catalog::STATE_CHANGED
         };
+        let (field, Text { en, zh }) = (catalog::label(catalog::FIELDS, field, Lang::En), event_label(event));
         if !catalog::pattern_matches(pattern, event) {
-            let message = say!("a crossing of {field} is seen only by {event}", "只有“{zh}”事件能判断这个数值越线");
+            let message =
+                say!("a crossing of {field} is seen only by the event \"{en}\"", "只有“{zh}”事件能判断这个数值越线");
             self.warn(path, "wrong_event", message);
         } else if let Some(max) = stat.map(Stat::max).filter(|max| !(0.0..=*max).contains(&level)) {
             let message =
@@ -222,6 +228,14 @@ impl Report<'_> {
             self.warn("/event", "unknown_event", message);
         }
     }
+}
+
+fn field_label(key: &'static str) -> Text {
+    catalog::hook_field(key).map_or(catalog::t(key, key), |field| field.label)
+}
+
+fn event_label(name: &'static str) -> Text {
+    catalog::event_info(name).map_or(catalog::t(name, name), |event| event.label)
 }
 
 /// RFC 3339, or the same without a zone, taken as UTC.

@@ -11,6 +11,9 @@ mod games;
 mod hook;
 mod params;
 
+pub use actions::is_made_workflow_id;
+#[cfg(feature = "engine")]
+pub(crate) use actions::missing_workflow;
 pub use asking::formula;
 pub use awakened::{NEW_CONDITION, switch_off_if_awakened};
 pub use conditions::{minute_of_day, weekday};

@@ -1,7 +1,7 @@
 //! Checks values against the catalog's controls.
 
 use super::{Report, formula, hint, not_a_choice};
-use crate::catalog::{MAX_DELAY_SECONDS, Param, ValueKind};
+use crate::catalog::{MAX_DELAY_SECONDS, Param, Text, ValueKind};
 use crate::{Message, Problem, lenient, model::Object, problem::pointer};
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use serde::de::DeserializeOwned;
@@ -47,8 +47,8 @@ impl Report<'_> {
                     self.value(&pointer(path, key), value, param.kind)
                 }
                 _ if param.required => {
-                    let (en, zh) = (param.key, param.label.zh);
-                    self.refuse(&pointer(path, key), "required", say!("{en} is required", "请填写“{zh}”"));
+                    let Text { en, zh } = param.label;
+                    self.refuse(&pointer(path, key), "required", say!("\"{en}\" is required", "请填写“{zh}”"));
                     None
                 }
                 _ => Some(param.default_value()),
@@ -85,7 +85,8 @@ fn plain(value: &Value, kind: ValueKind) -> Result<Value, Problem> {
         ValueKind::Number { min, max } => within(lenient::read(value.clone())?, min, max)?,
         ValueKind::Integer { min, max } => within(lenient::read::<i64>(value.clone())? as f64, min, max)?,
         ValueKind::Slider { max } => within(lenient::read(value.clone())?, 0.0, max)?,
-        ValueKind::Duration => within(lenient::read(value.clone())?, 0.0, MAX_DELAY_SECONDS)?,
+        ValueKind::Chance => within(lenient::read(value.clone())?, 0.0, 1.0)?,
+        ValueKind::Duration => duration(lenient::read(value.clone())?)?,
         ValueKind::Toggle => lenient::read::<bool>(value.clone())?.into(),
         ValueKind::Choice(choices) => {
             let word = text()?.trim().to_lowercase();
@@ -150,6 +151,19 @@ pub(super) fn within(number: f64, min: f64, max: f64) -> Result<Value, Problem> 
         return Ok(lenient::json_number(number));
     }
     let message = say!("{number} is outside the limit of {min} to {max}", "{number} 超出了 {min} 到 {max} 的范围");
+    Err(Problem::new("", "out_of_range", message))
+}
+
+/// The builder shows a length of time in any unit, so the message quotes no seconds.
+fn duration(seconds: f64) -> Result<Value, Problem> {
+    let days = MAX_DELAY_SECONDS / 86_400.0;
+    let message = if seconds < 0.0 {
+        say!("a length of time cannot be negative", "时长不能是负数")
+    } else if seconds > MAX_DELAY_SECONDS {
+        say!("a length of time has a limit of {days} days", "时长最多 {days} 天")
+    } else {
+        return Ok(lenient::json_number(seconds));
+    };
     Err(Problem::new("", "out_of_range", message))
 }
 

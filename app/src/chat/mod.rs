@@ -123,8 +123,3 @@ pub fn no_model_notice(by_hand: Memo<bool>) -> AnyView {
     };
     when(move || by_hand.get(), notice)
 }
-
-/// An id for something made in the browser.
-pub fn new_id() -> String {
-    format!("{:x}{:x}", js_sys::Date::now() as u64, (js_sys::Math::random() * 1e9) as u64)
-}

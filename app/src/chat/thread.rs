@@ -121,9 +121,9 @@ fn switcher(shown: RwSignal<usize>, total: usize) -> AnyView {
     let step = move |by: usize| shown.update(|shown| *shown = (*shown + by) % total);
     view! {
         <div class="alternates" role="group" aria-label=tr("Versions of this turn", "这一轮的各个版本")>
-            <Button class="ghost square small" icon=icons::LEFT label=tr("Previous version", "上一个版本") on_click=move || step(total - 1) />
+            <Button class="ghost square small" icon=icons::LEFT label=tr("Previous version", "上一个版本") repeats=true on_click=move || step(total - 1) />
             {dynamic(move || note("", format!("{}/{total}", shown.get() + 1)))}
-            <Button class="ghost square small" icon=icons::RIGHT label=tr("Next version", "下一个版本") on_click=move || step(1) />
+            <Button class="ghost square small" icon=icons::RIGHT label=tr("Next version", "下一个版本") repeats=true on_click=move || step(1) />
         </div>
     }
     .into_any()

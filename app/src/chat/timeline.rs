@@ -61,7 +61,7 @@ fn summary(turn: &Timeline) -> AnyView {
             {turn.taken_back.then(|| badge("warn", tr("Taken back", "已撤回")))}
             {changes.map(|change| badge("accent", movement(change))).collect_view()}
         </div>
-        {alert(runs::turn_error(&turn.error, &turn.error_zh))}
+        {alert(runs::cause(&turn.error, &turn.error_zh))}
         {note("help", turn.usage.as_ref().map(usage::sentence).unwrap_or_default())}
         {lore_of(turn)}
     }
@@ -98,13 +98,13 @@ pub fn rounded(value: f64) -> String {
 /// A hook's run, which links to its trace.
 pub fn hook_run(log: &ExecutionLog) -> AnyView {
     let (tone, detail) = match log.status {
-        Status::Success => ("hook-run", &log.display_message),
-        _ => ("hook-run bad", &log.error),
+        Status::Success => ("hook-run", log.display_message.clone()),
+        _ => ("hook-run bad", runs::cause(&log.error, &log.error_zh)),
     };
     view! {
         <a class=tone href=runs::event_href(&log.event_id)>
             {icon(if log.status == Status::Success { icons::BOLT } else { icons::ALERT })}
-            <div class="grow">{log.hook_name.clone()}{note("help", if *detail == log.hook_name { "" } else { detail })}</div>
+            <div class="grow">{log.hook_name.clone()}{note("help", if detail == log.hook_name { "" } else { &detail })}</div>
         </a>
     }
     .into_any()

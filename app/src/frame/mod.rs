@@ -2,8 +2,8 @@
 
 mod live;
 
-use crate::{chat, pages, prelude::*, tab::remember};
-use std::time::Duration;
+use crate::{chat, import, pages, prelude::*, tab::remember};
+use std::{collections::BTreeMap, time::Duration};
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -12,6 +12,9 @@ pub fn App() -> impl IntoView {
         router::listen();
         tab.seed.update_value(|seed| seed.answers.clear());
         tab.ready.set(true);
+        if time::learn_utc_offset() && untrack(router::path) != "/login" {
+            tab.opened.notify();
+        }
         // Times are told against the server's clock, which stamped them.
         let skew = tab.now.get_untracked() - js_sys::Date::now() as i64;
         set_interval(move || tab.now.set(js_sys::Date::now() as i64 + skew), Duration::from_secs(10));
@@ -20,6 +23,7 @@ pub fn App() -> impl IntoView {
     let page = dynamic(move || {
         let path = tab.opened.get();
         tab.page.update_value(|page| *page += 1);
+        tab.unanswered.update_value(BTreeMap::clear);
         untrack(|| pages::at(&path))
     });
     let signed_in = untrack(router::path) != "/login";
@@ -30,6 +34,7 @@ pub fn App() -> impl IntoView {
         <div class=if signed_in { "frame" } else { "frame alone" } data-ready=move || tab.ready.get()>
             {signed_in.then(sidebar)}
             <main id="main" tabindex="-1">{page}</main>
+            {signed_in.then(import::dialog)}
             {notices()}
             {questions()}
         </div>

@@ -1,6 +1,7 @@
 //! The filters and the pager of a long list. Both live in the URL.
 
-use crate::prelude::*;
+use crate::{prelude::*, rule::Source};
+use cuecard::catalog::Thing;
 
 /// One value of the query. Changing it goes back to the first page.
 #[derive(Clone, Copy)]
@@ -38,8 +39,24 @@ impl Filter {
     }
 
     pub fn picker(self, label: &'static str, any: &'static str, items: Signal<Vec<Item>>) -> AnyView {
+        self.searched(label, any, items, RwSignal::default())
+    }
+
+    /// A choice among the things of one kind that the server knows of.
+    pub fn thing(self, label: &'static str, any: &'static str, thing: Thing) -> AnyView {
+        let source = Source::of(thing);
+        self.searched(label, any, Signal::derive(move || source.items()), source.typed)
+    }
+
+    fn searched(
+        self,
+        label: &'static str,
+        any: &'static str,
+        items: Signal<Vec<Item>>,
+        typed: RwSignal<String>,
+    ) -> AnyView {
         let items = Signal::derive(move || [Item::new("", any)].into_iter().chain(items.get()).collect::<Vec<_>>());
-        view! { <Picker label value=self.0 items custom=true bare=true /> }.into_any()
+        view! { <Picker label value=self.0 items typed custom=true bare=true /> }.into_any()
     }
 }
 
@@ -53,6 +70,11 @@ pub fn no_match(all: &'static str) -> AnyView {
     .into_any()
 }
 
+/// Where the page starts that holds the row at `offset` or, once that row has been deleted, the last page.
+pub fn page_start(offset: usize, size: usize, total: usize) -> usize {
+    offset.min(total.saturating_sub(1) / size * size)
+}
+
 /// A button's label, and the URL of its page if there is one.
 type Turn = (&'static str, Signal<Option<String>>);
 
@@ -62,7 +84,8 @@ pub fn pager(position: Signal<String>, back: Turn, on: Turn) -> AnyView {
             _ = href.get().map(|href| router::go(&href));
             window().scroll_to_with_x_and_y(0.0, 0.0);
         };
-        view! { <Button label disabled=Signal::derive(move || href.read().is_none()) on_click=turn /> }.into_any()
+        view! { <Button label repeats=true disabled=Signal::derive(move || href.read().is_none()) on_click=turn /> }
+            .into_any()
     };
     view! {
         <div class="row">

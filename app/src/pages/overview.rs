@@ -19,14 +19,16 @@ pub fn page() -> AnyView {
             router::set_query(&[("hours", &hours)]);
         },
     );
-    let overview = load::<Overview>(move || api::url("/api/overview", &[("hours", &hours.get())])).live();
+    let overview = load::<Overview>(move || {
+        api::url("/api/overview", &[("hours", &hours.get()), ("utc_offset_minutes", &time::utc_offset().to_string())])
+    })
+    .live();
     let fresh = move || overview.get().is_some_and(|overview| overview.total_hooks == 0 && overview.runs == 0);
-    [when(fresh, move || welcome(overview)), when(move || !fresh(), move || dashboard(overview, hours))].into_any()
+    [when(fresh, welcome), when(move || !fresh(), move || dashboard(overview, hours))].into_any()
 }
 
-fn welcome(overview: Load<Overview>) -> AnyView {
+fn welcome() -> AnyView {
     set_title(tr("Welcome", "欢迎"));
-    let load_demo = move || spawn(async move { _ = content::load_demo().await.then(|| overview.reload()) });
     let way = |href: &'static str, symbol: icons::Icon, title: &'static str, text: &'static str| {
         view! { <a class="card way" href=href><span class="symbol">{icon(symbol)}</span><strong>{title}</strong>{note("muted", text)}</a> }
     };
@@ -47,8 +49,8 @@ fn welcome(overview: Load<Overview>) -> AnyView {
                     "钩子会等待某个时刻并做出反应：添加提示词、改变心情和好感度，或写下记忆。演示里有三个角色和几个钩子，可以直接试。",
                 ))}
                 <div class="row">
-                    <Button class="primary" icon=icons::SPARK label=tr("Load the demo", "载入演示") on_click=load_demo />
-                    {import::button(tr("Import a file", "导入文件"), move || overview.reload())}
+                    <Button class="primary" icon=icons::SPARK label=tr("Load the demo", "载入演示") on_click=|| spawn(content::load_demo()) />
+                    {import::button(tr("Import a file", "导入文件"))}
                 </div>
             </div>
             <ol class="example">{example.map(step)}</ol>
@@ -72,6 +74,7 @@ fn dashboard(overview: Load<Overview>, hours: Bind<String>) -> AnyView {
     // Only runs that work are announced, so a failure shows in the feed first.
     Effect::watch(move || logs.get().is_some(), move |_, _, _| overview.reload(), false);
     let demo = load::<Value>(|| "/api/hooks?q=demo-comfort&limit=1".into());
+    let has_demo = move || demo.get().map(|demo| demo["total"] != 0);
     let ranges = options(&[
         ("1", tr("Hour", "1 小时")),
         ("24", tr("Day", "1 天")),
@@ -85,13 +88,14 @@ fn dashboard(overview: Load<Overview>, hours: Bind<String>) -> AnyView {
     let all = view! { <a class="onward" href="/activity?view=runs">{tr("All activity", "全部活动")}</a> }.into_any();
     view! {
         <Header title=tr("Overview", "总览")>
+            {when(move || has_demo() == Some(false), demo_button)}
             <Segmented label=tr("Period", "时间范围") value=hours options=ranges />
         </Header>
         {first_steps::view()}
         {overview.view(figures)}
         <div class="split">
             <div class="stack">
-                {when(move || demo.get().is_some_and(|demo| demo["total"] != 0), samples)}
+                {when(move || has_demo() == Some(true), samples)}
                 <Card title=tr("Latest runs", "最近运行") class="flush feed" aside=all>
                     {logs.list(move |list| runs::log_rows(&list.logs, names), quiet)}
                 </Card>
@@ -100,6 +104,23 @@ fn dashboard(overview: Load<Overview>, hours: Bind<String>) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+/// For a server that is already in use.
+fn demo_button() -> AnyView {
+    let label = tr("Load the demo", "载入演示");
+    let text = tr(
+        "It adds three characters and some hooks. The hooks also act on your own chats, until you switch them off or delete them.",
+        "会添加三个角色和几个钩子。在你关闭或删除之前，这些钩子也会作用于你自己的聊天。",
+    );
+    let ask = move || {
+        spawn(async move {
+            if confirm(tr("Load the demo?", "载入演示？"), text, label).await {
+                content::load_demo().await;
+            }
+        });
+    };
+    view! { <Button class="ghost" icon=icons::SPARK label on_click=ask /> }.into_any()
 }
 
 fn figures(overview: &Overview) -> AnyView {
@@ -166,9 +187,11 @@ fn ranking(overview: Load<Overview>, failing: bool) -> AnyView {
 fn samples() -> AnyView {
     let sample = |sample: Value| {
         let (label, said) = (text(&sample["label"]), format!("“{}”", text(&sample["event"]["payload"]["message"])));
-        let fire = move |_| {
+        let fire = move |click| {
             let event = sample["event"].clone();
-            spawn(async move { runs::fire("/api/events", &event).await });
+            if !is_second_click(&click) {
+                spawn(async move { runs::fire("/api/events", &event).await });
+            }
         };
         view! { <button type="button" class="sample" on:click=fire>{icon(icons::PLAY)}<span>{label}<span class="help">{said}</span></span></button> }
     };

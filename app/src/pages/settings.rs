@@ -1,11 +1,11 @@
-//! The Settings page: the time zone, retention, and what this server is.
+//! The Settings page: the time zone, retention, what was deleted, and what this server is.
 
 use crate::{
     form::{Form, once_loaded, words},
     prelude::*,
+    rule, things,
 };
 use gloo_net::http::Method;
-use wasm_bindgen::JsCast;
 
 const PATH: &str = "/api/settings";
 
@@ -20,25 +20,18 @@ pub fn page() -> AnyView {
                 tr("Old events, runs and chats are removed. State and memories stay.", "过期的事件、运行记录和聊天记录会被清理，状态和记忆不受影响。"),
                 once_loaded(stored, move || general_fields(stored, general)),
             )}
+            {section(
+                tr("Recently deleted", "最近删除"),
+                tr("Hooks, workflows, characters, books, scenes and models stay here for a week.", "删除的钩子、工作流、角色、世界书、场景和模型会在这里保留一周。"),
+                things::deleted_list(),
+            )}
             {section(tr("About", "关于"), "", stored.view(about))}
         </div>
     }
     .into_any()
 }
 
-/// The time zones that the browser knows.
-fn zones() -> Option<Vec<Item>> {
-    let intl = js_sys::Reflect::get(&js_sys::global(), &"Intl".into()).ok()?;
-    let list: js_sys::Function = js_sys::Reflect::get(&intl, &"supportedValuesOf".into()).ok()?.dyn_into().ok()?;
-    let names = js_sys::Array::from(&list.call1(&intl, &"timeZone".into()).ok()?);
-    let names = ["UTC".to_owned()].into_iter().chain(names.iter().filter_map(|name| name.as_string()));
-    // People in China look for their zone under the capital's name.
-    let also = |name: &str| if name == "Asia/Shanghai" { "Beijing China 北京 上海 中国" } else { "" };
-    Some(names.map(|name| Item { keywords: also(&name).into(), ..Item::new(&name, &name.replace('_', " ")) }).collect())
-}
-
 fn general_fields(stored: Load<Value>, form: Form) -> AnyView {
-    let zones = Memo::new(move |_| tab().ready.get().then(zones).flatten().unwrap_or_default());
     let clock = move || {
         let offset = stored.get().and_then(|answer| answer["utc_offset_minutes"].as_i64()).unwrap_or_default();
         let minutes = (tab().now.get() / 60_000 + offset).rem_euclid(24 * 60);
@@ -61,7 +54,7 @@ fn general_fields(stored: Load<Value>, form: Form) -> AnyView {
     };
     view! {
         <div class="field">
-            <Picker label=tr("Time zone", "时区") value=form.text("/timezone") items=zones custom=true />
+            <Picker label=form.label("/timezone", tr("Time zone", "时区")) value=form.text("/timezone") items=rule::zones() custom=true />
             {dynamic(clock)}
         </div>
         <div class="pair">

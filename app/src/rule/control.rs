@@ -3,7 +3,7 @@
 use super::{
     Names, event_items,
     inserts::{self, Named},
-    names::Source,
+    names::{self, Source},
     numbers::{amount, duration, numeric, pairs},
     schedule, variables,
 };
@@ -72,6 +72,11 @@ pub(super) fn hinted(
             let value = Bind::new(move || exact.get().unwrap_or_default(), move |level| exact.set(Some(level)));
             view! { <Slider label value max bare=true /> }.into_any()
         }
+        ValueKind::Chance => {
+            let exact = numeric(value);
+            let value = Bind::new(move || exact.get().unwrap_or_default(), move |odds| exact.set(Some(odds)));
+            view! { <Percentage label value bare=true /> }.into_any()
+        }
         ValueKind::Duration => duration(label, numeric(value)),
         ValueKind::Toggle => {
             let on = move || lenient::read(value.get()).unwrap_or_default();
@@ -87,20 +92,29 @@ pub(super) fn hinted(
         }
         ValueKind::Reference(thing) => {
             let source = Source::of(thing);
-            picker(clearable(value, Signal::derive(move || source.items())), textual(value))
+            let items = Signal::derive(move || {
+                let (mut items, chosen) = (source.items(), text(&value.get()));
+                let label = names::unknown(&chosen);
+                if label != chosen && items.iter().all(|item| item.value != chosen) {
+                    items.push(Item::new(&chosen, &label));
+                }
+                items
+            });
+            let (items, typed) = (clearable(value, items), source.typed);
+            view! { <Picker label value=textual(value) items typed custom=true bare=true /> }.into_any()
         }
         ValueKind::Event => {
             let name = move || catalog::canonical_event(&text(&value.get())).to_owned();
             picker(event_items(true).into(), Bind::new(name, move |name: String| value.set(name.into())))
         }
-        ValueKind::Zone => picker(clearable(value, Signal::derive(schedule::zones)), textual(value)),
+        ValueKind::Zone => picker(clearable(value, names::zones()), textual(value)),
         ValueKind::TimeRange => schedule::time_range(label, value),
         ValueKind::Weekdays => schedule::weekdays(label, value),
         ValueKind::Cron => schedule::cron(label, textual(value)),
         ValueKind::Levels => pairs(STATS, value, true),
         ValueKind::Amounts(fields) => pairs(fields, value, false),
         ValueKind::Amount => amount(label, "", value),
-        ValueKind::Secret => secret(label, value),
+        ValueKind::Secret => secret(label, value, Signal::default()),
         ValueKind::VariableLevels | ValueKind::VariableValues | ValueKind::TierNames => {
             variables::entries(label, control, value)
         }
@@ -144,9 +158,13 @@ pub(super) fn template(label: &str, value: Bind<String>, named: Signal<Vec<Named
     .into_any()
 }
 
-fn secret(label: &str, value: Bind<Value>) -> AnyView {
+/// `is_missing` says that the value refers to a secret which this server does not hold.
+pub(super) fn secret(label: &str, value: Bind<Value>, is_missing: Signal<bool>) -> AnyView {
     let (label, value) = (label.to_owned(), textual(value));
-    let stored = move || value.get().starts_with(SECRET_REFERENCE);
+    let is_reference = move || value.get().starts_with(SECRET_REFERENCE);
+    let stored = move || is_reference() && !is_missing.get();
+    let shown =
+        Bind::new(move || if is_reference() { String::new() } else { value.get() }, move |typed| value.set(typed));
     let kept = move || {
         view! {
             <div class="row">
@@ -156,7 +174,7 @@ fn secret(label: &str, value: Bind<Value>) -> AnyView {
         }
         .into_any()
     };
-    let typed = move || view! { <TextInput label=label.clone() value kind="password" bare=true /> }.into_any();
+    let typed = move || view! { <TextInput label=label.clone() value=shown kind="password" bare=true /> }.into_any();
     [when(stored, kept), when(move || !stored(), typed)].into_any()
 }
 

@@ -13,7 +13,7 @@ pub fn child(path: &str, key: &str) -> String {
     format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
-fn unescape(key: &str) -> String {
+pub fn unescape(key: &str) -> String {
     key.replace("~1", "/").replace("~0", "~")
 }
 
@@ -124,6 +124,10 @@ impl Draft {
         } else if matches!(param.kind, ValueKind::Template | ValueKind::Moment) {
             let named = Signal::derive(move || inserts::named_before(self, &here));
             field(label, help, bare, control::template(label, control::textual(value), named))
+        } else if param.kind == ValueKind::Secret {
+            let place = child(path, param.key);
+            let is_missing = move || self.found.read().warnings.iter().any(|warning| warning.path == place);
+            field(label, help, bare, control::secret(label, value, Signal::derive(is_missing)))
         } else {
             control::hinted(label, help, &hint, param.kind, value, bare)
         };

@@ -1,12 +1,11 @@
 //! What editing a hook and editing a workflow share: checking, the JSON view, and saving without losing anything.
 
 use super::{Draft, Kind, Names, control::textual, sentence, text};
-use crate::prelude::*;
+use crate::{prelude::*, things};
 use cuecard::{
     Problem,
-    api::Validation,
-    make, say,
-    validate::{self, Context},
+    api::{ThingKind, Validation},
+    say,
 };
 
 #[derive(Clone)]
@@ -35,6 +34,8 @@ pub struct Editor {
     /// What only the server can find: bad regexes, templates, cron lines and references.
     remote: RwSignal<Validation>,
     saving: RwSignal<bool>,
+    /// The draft as it was last sent, if that save got no answer.
+    unanswered: StoredValue<Option<Value>>,
     trouble: RwSignal<Option<Trouble>>,
     /// Counts the times that the whole draft was replaced.
     replaced: RwSignal<u32>,
@@ -61,8 +62,9 @@ pub(super) fn parse(source: &str) -> Result<Value, String> {
 }
 
 impl Editor {
-    /// `stored` is null for something new, which starts as `blank`.
-    pub(super) fn new(kind: &'static Kind, stored: Value, blank: Value) -> Self {
+    /// `answer` is what reading the thing gave. It is null for something new, which starts as `blank`.
+    pub(super) fn new(kind: &'static Kind, answer: &Value, blank: Value) -> Self {
+        let stored = answer[kind.key].clone();
         let json = if stored.is_null() { blank } else { editable(&stored) };
         let (draft, base, source) = (Draft::new(json.clone()), RwSignal::new(json), RwSignal::new(None::<String>));
         let broken = move || source.read().as_deref().is_some_and(|source| parse(source).is_err());
@@ -78,13 +80,18 @@ impl Editor {
             source,
             remote: RwSignal::default(),
             saving: RwSignal::new(false),
+            unanswered: StoredValue::new(None),
             trouble: RwSignal::new(None),
             replaced: RwSignal::new(0),
         };
+        editor.note_remote(&draft.json.read_untracked(), api::read(answer));
         provide_context(editor.names);
         router::guard(editor.unsaved);
         Effect::new(move || draft.found.set(editor.findings()));
-        Effect::new(move || spawn(editor.ask_server(draft.json.get())));
+        Effect::new(move || {
+            tab().changes.track();
+            spawn(editor.ask_server(draft.json.get()));
+        });
         // A check may have failed only because the connection was lost.
         let failed = move || matches!(*editor.checked.read_untracked(), Some(Err(_)));
         let check = move || spawn(editor.ask_server(draft.json.get_untracked()));
@@ -106,19 +113,25 @@ impl Editor {
         self.stored.with(|stored| (!stored.is_null()).then(|| format!("/api{}", self.kind.page(stored))))
     }
 
-    /// The draft as a hook with a name. A workflow is checked as a hook whose actions are its steps.
-    fn as_hook(self, json: &Value) -> Value {
-        let mut hook =
-            if self.kind.key == "hook" { json.clone() } else { json!({ "event": "*", "actions": json["steps"] }) };
-        if text(&hook["name"]).trim().is_empty() {
-            hook["name"] = (self.kind.unnamed)().into();
+    /// A draft can be checked and tried before it has a name.
+    fn named(self, json: &Value) -> Value {
+        let mut named = json.clone();
+        if text(&named["name"]).trim().is_empty() {
+            named["name"] = (self.kind.unnamed)().into();
         }
-        hook
+        named
     }
 
     fn check_here(self, json: &Value) -> Validation {
-        let checked = validate::hook(&self.as_hook(json), &Context { thorough: true, ..Context::STORED });
-        make!(Validation { problems: checked.problems, warnings: checked.warnings })
+        (self.kind.check)(&self.named(json))
+    }
+
+    /// Keeps those of the server's findings that the browser does not make too.
+    fn note_remote(self, json: &Value, mut there: Validation) {
+        let here = self.check_here(json);
+        there.problems.retain(|problem| !here.problems.contains(problem));
+        there.warnings.retain(|warning| !here.warnings.contains(warning));
+        self.remote.set(there);
     }
 
     fn findings(self) -> Validation {
@@ -130,9 +143,6 @@ impl Editor {
         }
         for list in [&mut found.problems, &mut found.warnings] {
             list.retain(|problem| self.tried.get() || !["required", "empty"].contains(&problem.code.as_str()));
-            for problem in list.iter_mut().filter(|_| self.kind.key != "hook") {
-                problem.path = problem.path.replacen("/actions", "/steps", 1);
-            }
         }
         found
     }
@@ -143,15 +153,13 @@ impl Editor {
         if !current() {
             return;
         }
-        let (hook, here) = (self.as_hook(&json), self.check_here(&json));
-        let answer = api::post("/api/hooks/validate", &hook).await;
+        let named = self.named(&json);
+        let answer = api::post(&format!("/api{}/validate", self.kind.list), &named).await;
         if current() {
-            let mut there: Validation = answer.as_ref().map(api::read).unwrap_or_default();
+            let there: Validation = answer.as_ref().map(api::read).unwrap_or_default();
             let problem = there.problems.first().map(|problem| capital(problem.text(lang())));
-            self.checked.set(Some(answer.err().map(|failure| failure.text()).or(problem).map_or(Ok(hook), Err)));
-            there.problems.retain(|problem| !here.problems.contains(problem));
-            there.warnings.retain(|warning| !here.warnings.contains(warning));
-            self.remote.set(there);
+            self.checked.set(Some(answer.err().map(|failure| failure.text()).or(problem).map_or(Ok(named), Err)));
+            self.note_remote(&json, there);
         }
     }
 
@@ -196,15 +204,17 @@ impl Editor {
         let trouble =
             |failure: Failure| if failure.status == 404 { Trouble::Deleted } else { Trouble::Failed(failure.text()) };
         let answer = match self.path() {
-            None => api::post(&format!("/api{}", self.kind.list), &json).await,
+            None => api::create(&format!("/api{}", self.kind.list), &json).await,
             Some(path) => {
                 // Workflows have no revisions, and a hook's can move without its content, so compare the content.
                 let theirs = api::get(&path).await.map_err(trouble)?[self.kind.key].take();
-                if editable(&theirs) != editable(&stored) {
+                if editable(&theirs) != editable(&stored) && !self.is_own_save(&theirs) {
                     return Err(Trouble::Changed(theirs));
                 }
-                api::put(&api::url(&path, &[("replace", "true"), ("revision", &text(&theirs["revision"]))]), &json)
-                    .await
+                let path = api::url(&path, &[("replace", "true"), ("revision", &text(&theirs["revision"]))]);
+                let answer = api::put(&path, &json).await;
+                self.unanswered.set_value(answer.as_ref().is_err_and(Failure::is_unanswered).then(|| json.clone()));
+                answer
             }
         };
         // Whatever was typed while the answer was on its way stays.
@@ -212,6 +222,14 @@ impl Editor {
         self.adopt(answer.map_err(trouble)?[self.kind.key].take(), untouched);
         tab().notices.update(|notices| notices.retain(|notice| notice.tone != "bad"));
         Ok(())
+    }
+
+    /// Whether what is stored came from a save of this editor whose answer was lost.
+    fn is_own_save(self, stored: &Value) -> bool {
+        let sent = self.unanswered.get_value();
+        sent.as_ref()
+            .and_then(Value::as_object)
+            .is_some_and(|sent| sent.iter().all(|(key, value)| stored[key] == *value))
     }
 
     /// The name, the buttons, the sentence, and whatever stopped a save.
@@ -250,6 +268,7 @@ impl Editor {
             </header>
             {dynamic(move || self.trouble.get().map(|trouble| untrack(|| self.explain(trouble))).into_any())}
             <p class="sentence lead">{dynamic(move || sentence::show(&words.get()))}</p>
+            {(kind.thing == ThingKind::Workflow).then(|| things::used_by(kind.thing, Signal::derive(move || text(&self.stored.read()["id"]))))}
         }
         .into_any()
     }

@@ -1,9 +1,12 @@
 //! The two things that are edited as rules: hooks and workflows.
 
 use super::{Editor, Names, sentence, text};
-use crate::prelude::*;
+use crate::{prelude::*, things};
+use cuecard::api::{ThingKind, Validation};
+use cuecard::{make, validate};
 
 pub struct Kind {
+    pub thing: ThingKind,
     /// Its key in the API's answers.
     pub key: &'static str,
     /// The page that lists them, which is also their path below `/api`.
@@ -11,44 +14,44 @@ pub struct Kind {
     pub list_label: fn() -> &'static str,
     pub unnamed: fn() -> &'static str,
     pub sentence: fn(&Value, Names) -> String,
+    /// What the browser can find wrong by itself.
+    pub check: fn(&Value) -> Validation,
 }
 
 pub static HOOK: Kind = Kind {
+    thing: ThingKind::Hook,
     key: "hook",
     list: "/hooks",
     list_label: || tr("Hooks", "钩子"),
     unnamed: || tr("New hook", "新钩子"),
     sentence: sentence::hook,
+    check: |json| check(validate::hook, json),
 };
 
 pub static WORKFLOW: Kind = Kind {
+    thing: ThingKind::Workflow,
     key: "workflow",
     list: "/workflows",
     list_label: || tr("Workflows", "工作流"),
     unnamed: || tr("New workflow", "新工作流"),
     sentence: sentence::workflow,
+    check: |json| check(validate::workflow, json),
 };
 
+fn check<T>(read: validate::Reader<T>, json: &Value) -> Validation {
+    let checked = read(json, &validate::Context { thorough: true, ..validate::Context::STORED });
+    make!(Validation { problems: checked.problems, warnings: checked.warnings })
+}
+
 impl Kind {
-    /// Deletes at once, and offers to undo it.
+    /// Deletes one from its list.
     pub fn delete(&'static self, listed: &Value) {
-        let (path, name) = (format!("/api{}", self.page(listed)), text(&listed["name"]));
+        let (id, name) = (text(&listed["id"]), text(&listed["name"]));
         spawn(async move {
-            // The list may be behind, and an undo must bring back the latest save.
-            let Some(stored) = report(api::get(&path).await).map(|mut answer| answer[self.key].take()) else { return };
-            if report(api::delete(&path).await).is_none() {
-                return;
+            if things::delete(self.thing, &id, &name, "").await {
+                reload_all();
+                focus("#main");
             }
-            refresh();
-            focus("#main");
-            let undo = match stored["revision"].as_u64() {
-                Some(revision) => (format!("{path}/revisions/{revision}/restore"), json!({})),
-                None => (format!("/api{}", self.list), stored),
-            };
-            notify_with(trf!("Deleted “{name}”", "已删除“{name}”"), tr("Undo", "撤销"), move || {
-                let (path, body) = undo.clone();
-                spawn(async move { _ = report(api::post(&path, &body).await).map(|_| refresh()) });
-            });
         });
     }
 
@@ -60,11 +63,13 @@ impl Kind {
     /// The page that edits the thing with this id or, if the id is `new`, a blank one.
     pub fn edit(&'static self, id: &str, blank: fn() -> Value, draw: fn(Editor) -> AnyView) -> AnyView {
         if id == "new" {
-            return draw(Editor::new(self, Value::Null, blank()));
+            return draw(Editor::new(self, &Value::Null, blank()));
         }
         let path = format!("/api{}/{}", self.list, api::encode(id));
         let answer = load::<Value>(move || path.clone());
-        let missing = move || answer.failure().is_some_and(|failure| failure.status == 404);
+        // Once there is an editor it stays, with its draft, whatever a later answer says.
+        let first = Memo::new(move |first: Option<&Option<_>>| first.cloned().flatten().or_else(|| answer.get()));
+        let missing = move || first.read().is_none() && answer.failure().is_some_and(|failure| failure.status == 404);
         let gone = move || {
             view! {
                 <Header title=tr("Not found", "找不到") back=((self.list_label)(), self.list) />
@@ -72,7 +77,9 @@ impl Kind {
             }
             .into_any()
         };
-        let found = move || answer.view(move |answer| draw(Editor::new(self, answer[self.key].clone(), Value::Null)));
-        [when(missing, gone), when(move || !missing(), found)].into_any()
+        let editor =
+            move || first.get().map(|answer| untrack(|| draw(Editor::new(self, &answer, Value::Null)))).into_any();
+        let waiting = move || first.read().is_none() && !missing();
+        [when(missing, gone), when(waiting, move || answer.placeholder()), dynamic(editor)].into_any()
     }
 }

@@ -5,6 +5,7 @@ mod actions;
 mod asking;
 mod conditions;
 mod control;
+mod cron;
 mod draft;
 mod editor;
 mod inserts;
@@ -22,11 +23,11 @@ pub use {
     actions::actions,
     conditions::conditions,
     control::{choices, control, text, textual},
-    draft::{Draft, child, put},
+    draft::{Draft, child, put, unescape},
     editor::{Editor, editable},
     inserts::with_branches,
     kind::{HOOK, Kind, WORKFLOW},
-    names::{Names, Source, event_items},
+    names::{Names, Source, event_items, zones},
     schedule::time_box,
     tree::Node,
 };

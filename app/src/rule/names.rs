@@ -1,8 +1,9 @@
 //! What ids and events are called, for sentences and pickers.
 
 use super::text;
-use crate::prelude::*;
+use crate::{form::items, prelude::*};
 use cuecard::catalog::{EVENTS, EventInfo, FIELDS, Thing, pattern_matches};
+use cuecard::validate::is_made_workflow_id;
 use std::collections::BTreeSet;
 
 /// The names of characters, of their variables and tiers, and of workflows. An editor's controls find it in their context.
@@ -24,7 +25,7 @@ impl Names {
             Thing::Workflow => self.workflows.items(),
             _ => Vec::new(),
         };
-        items.into_iter().find(|item| item.value == id).map_or_else(|| id.into(), |item| item.label)
+        items.into_iter().find(|item| item.value == id).map_or_else(|| unknown(id), |item| item.label)
     }
 
     /// The variables that any character declares, each with its label. Reactive.
@@ -73,12 +74,19 @@ impl Names {
     }
 }
 
+/// What to call a thing that no list has.
+pub(super) fn unknown(id: &str) -> String {
+    if is_made_workflow_id(id) { tr("(deleted)", "（已删除）") } else { id }.into()
+}
+
 /// The things of one kind that the server knows of.
 #[derive(Clone, Copy)]
 pub struct Source {
     answer: Load<Value>,
     list: &'static str,
     id: &'static str,
+    /// For a picker to write to. There are too many users and conversations to list, so the server searches them.
+    pub typed: RwSignal<String>,
 }
 
 impl Source {
@@ -90,7 +98,9 @@ impl Source {
             Thing::User => ("/api/conversations", "conversations", "user_id"),
             Thing::Conversation => ("/api/conversations", "conversations", "conversation_id"),
         };
-        Self { answer: load(move || path.into()), list, id }
+        let typed = RwSignal::new(String::new());
+        let url = move || if id == "id" { path.into() } else { api::url(path, &[("q", typed.read().trim())]) };
+        Self { answer: load(url), list, id, typed }
     }
 
     /// Reactive.
@@ -100,11 +110,24 @@ impl Source {
         for thing in answer[self.list].as_array().into_iter().flatten() {
             let (id, name) = (text(&thing[self.id]), text(&thing["name"]));
             if !id.is_empty() && (self.id == "id" || items.iter().all(|item| item.value != id)) {
-                items.push(Item::new(&id, if name.is_empty() { &id } else { &name }));
+                let label = if name.is_empty() { &id } else { &name };
+                items.push(Item { help: text(&thing["user_name"]), ..Item::new(&id, label) });
             }
         }
         items
     }
+}
+
+/// The time zones that the server knows. Reactive.
+pub fn zones() -> Signal<Vec<Item>> {
+    let answer = load::<Value>(|| "/api/timezones".into());
+    let item = |name: &Value| {
+        let name = text(name);
+        // People in China look for their zone under the capital's name.
+        let keywords = if name == "Asia/Shanghai" { "Beijing China 北京 上海 中国" } else { "" }.into();
+        Item { keywords, ..Item::new(&name, &name.replace('_', " ")) }
+    };
+    Memo::new(move |_| items(&answer.get().unwrap_or_default()["timezones"]).iter().map(item).collect()).into()
 }
 
 /// The usual events, then the rest in the order of a turn, then the wildcards if they are wanted.

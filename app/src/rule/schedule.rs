@@ -1,9 +1,8 @@
-//! Controls for times of day, days of the week, cron lines and time zones.
+//! Controls for times of day, days of the week and cron lines.
 
 use super::control::{text, words};
 use crate::prelude::*;
 use cuecard::{catalog::WEEKDAYS, validate};
-use js_sys::Intl::{SupportedValuesKey, supported_values_of};
 
 /// `HH:MM`, which is all that a time box accepts.
 fn clock(text: &str) -> String {
@@ -89,12 +88,6 @@ pub(super) fn cron(label: &str, line: Bind<String>) -> AnyView {
         </div>
     }
     .into_any()
-}
-
-/// The time zones that the browser knows. Reactive.
-pub(super) fn zones() -> Vec<Item> {
-    let names = if tab().ready.get() { supported_values_of(SupportedValuesKey::TimeZone).to_vec() } else { Vec::new() };
-    names.into_iter().filter_map(|name| name.as_string()).map(|name| Item::new(&name, &name)).collect()
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! A hook as one sentence.
 
-use super::{Names, Node, asking::dice, control::words, schedule, text};
-use crate::prelude::*;
+use super::names::unknown;
+use super::{Names, Node, asking::dice, control::words, cron, schedule, text};
+use crate::{i18n::join, prelude::*};
 use cuecard::{
     catalog::{self, CHANNELS, Choice, FIELDS, MOODS, TRIGGER_MODES, Thing, ValueKind, WEEKDAYS},
     lenient,
@@ -54,12 +55,6 @@ pub fn show(sentence: &str) -> AnyView {
     sentence.split(STRESS).enumerate().filter(|(_, part)| !part.is_empty()).map(part).collect_view().into_any()
 }
 
-/// "a, b and c".
-fn join(mut parts: Vec<String>, comma: &str, last: &str) -> String {
-    let end = parts.pop().unwrap_or_default();
-    if parts.is_empty() { end } else { format!("{}{last}{end}", parts.join(comma)) }
-}
-
 fn either(parts: impl Iterator<Item = String>) -> String {
     let parts: Vec<String> = parts.collect();
     if parts.is_empty() { "…".into() } else { join(parts, tr(", ", "、"), tr(" or ", "或")) }
@@ -81,20 +76,13 @@ pub fn event(pattern: &str) -> String {
 }
 
 fn trigger(hook: &Value) -> String {
-    let pattern = text(&hook["event"]);
-    let day = |day: usize| stress(WEEKDAYS[day].label.get(lang()));
-    match (pattern.as_str(), lenient::number(&hook["idle_s"]), schedule::weekly(&text(&hook["cron"]))) {
-        (catalog::IDLE, Some(seconds), _) => {
+    let (pattern, line) = (text(&hook["event"]), text(&hook["cron"]));
+    match (pattern.as_str(), lenient::number(&hook["idle_s"])) {
+        (catalog::IDLE, Some(seconds)) => {
             let silence = stress(&time::duration(seconds));
             trf!("After {silence} of silence", "对话沉默{silence}后")
         }
-        (catalog::CRON, _, Some((time, days))) => {
-            let days = if days.len() == 7 { Vec::new() } else { days.into_iter().map(day).collect() };
-            let days =
-                if days.is_empty() { tr("day", "天").into() } else { join(days, tr(", ", "、"), tr(" and ", "和")) };
-            let time = stress(&time);
-            trf!("Every {days} at {time}", "每{days}{time}")
-        }
+        (catalog::CRON, _) if !line.trim().is_empty() => cron::in_words(&line, stress),
         _ => {
             let event = stress(&event(&pattern));
             trf!("When {event}", "当{event}时")
@@ -149,19 +137,40 @@ pub fn condition(key: &str, expected: &Value, names: Names) -> String {
 }
 
 fn group(node: &Node, hook: &Value, names: Names) -> String {
-    let member = |member: &Node| match &member.members {
-        None => condition(&member.key, hook.pointer(&member.path).unwrap_or_default(), names),
-        Some(inner) => {
-            let text = if inner.is_empty() { "…".into() } else { group(member, hook, names) };
-            match member.key.as_str() {
-                "not" | "none" => trf!("not ({text})", "不满足（{text}）"),
-                _ if inner.len() > 1 && node.members().len() > 1 => trf!("({text})", "（{text}）"),
-                _ => text,
-            }
+    let is_any = matches!(node.key.as_str(), "any" | "none");
+    let member = |member: &Node| {
+        let text = match &member.members {
+            None => condition(&member.key, hook.pointer(&member.path).unwrap_or_default(), names),
+            Some(inner) if inner.is_empty() => "…".into(),
+            Some(_) => group(member, hook, names),
+        };
+        if is_negation(member) {
+            trf!("not ({text})", "不满足（{text}）")
+        } else if node.members().len() > 1 && is_compound(member, hook, is_any) {
+            trf!("({text})", "（{text}）")
+        } else {
+            text
         }
     };
-    let word = if matches!(node.key.as_str(), "any" | "none") { tr(" or ", "，或") } else { tr(" and ", "，且") };
+    let word = if is_any { tr(" or ", "，或") } else { tr(" and ", "，且") };
     node.members().iter().map(member).collect::<Vec<_>>().join(word)
+}
+
+fn is_negation(node: &Node) -> bool {
+    node.members.is_some() && matches!(node.key.as_str(), "not" | "none")
+}
+
+/// Whether a node reads as several parts joined by "and" or "or", which need brackets beside others.
+fn is_compound(node: &Node, hook: &Value, among_alternatives: bool) -> bool {
+    match node.members.as_deref() {
+        _ if is_negation(node) => false,
+        Some([only]) => is_compound(only, hook, among_alternatives),
+        Some(members) => members.len() > 1,
+        // A condition on several values reads as "a and b".
+        None => {
+            among_alternatives && hook.pointer(&node.path).and_then(Value::as_object).is_some_and(|all| all.len() > 1)
+        }
+    }
 }
 
 /// An amount that is a dice roll or a formula.
@@ -226,7 +235,9 @@ fn action(action: &Value, names: Names) -> Vec<String> {
         "ask" => trf!("ask the model {first}", "询问模型{first}"),
         "log" => trf!("log {first}", "写日志{first}"),
         "workflow" => {
-            let name = quote(&names.of(Thing::Workflow, &text(&param(0))).into());
+            let key = text(&param(0));
+            let name = names.of(Thing::Workflow, &key);
+            let name = if name != key && name == unknown(&key) { stress(&name) } else { quote(&name.into()) };
             trf!("run the workflow {name}", "运行工作流{name}")
         }
         "world_book_add" => trf!("add {first} to a world book", "把{first}写进世界书"),

@@ -1,7 +1,7 @@
 //! Form controls. Each has a label, which `bare` leaves to screen readers, and edits a [`Bind`].
 
 use crate::prelude::*;
-use leptos::ev::{Event, KeyboardEvent};
+use leptos::ev::Event;
 use std::sync::Arc;
 
 type Ends<T> = (Box<dyn Fn() -> T + Send + Sync>, Box<dyn Fn(T) + Send + Sync>);
@@ -160,6 +160,21 @@ pub fn Slider(
     field(&label, &help, bare, control.into_any())
 }
 
+/// A number from 0 to 1, edited as a percentage.
+#[component]
+pub fn Percentage(
+    #[prop(into)] label: String,
+    #[prop(into)] value: Bind<f64>,
+    #[prop(optional)] bare: bool,
+) -> AnyView {
+    let percent = Bind::new(
+        move || (value.get() * 1e8).round() / 1e6,
+        move |percent: f64| value.set((percent.clamp(0.0, 100.0) * 1e6).round() / 1e8),
+    );
+    let control = view! { <div class="percentage"><Slider label=label.clone() value=percent bare=true /><span aria-hidden="true">"%"</span></div> };
+    field(&label, "", bare, control.into_any())
+}
+
 #[component]
 pub fn Toggle(
     #[prop(into)] label: String,
@@ -220,63 +235,4 @@ pub fn Segmented(
         view! { <button type="button" aria-pressed=pressed on:click=move |_| value.set(key.clone())>{text}</button> }
     };
     view! { <div class="segmented" role="group" aria-label=label>{options.into_iter().map(option).collect_view()}</div> }.into_any()
-}
-
-/// A list of words. Enter, a comma or leaving the box adds what was typed.
-#[component]
-pub fn Tags(
-    #[prop(into)] label: String,
-    #[prop(into)] value: Bind<Vec<String>>,
-    /// Offered as one-click additions: value and label.
-    #[prop(optional)]
-    suggestions: Vec<(String, String)>,
-    #[prop(optional, into)] help: String,
-    #[prop(optional)] bare: bool,
-) -> AnyView {
-    let typed = RwSignal::new(String::new());
-    let words = Memo::new(move |_| value.get());
-    let add = move |text: &str| {
-        let mut words = value.get();
-        for word in cuecard::lenient::split_list(text) {
-            if !words.iter().any(|known| known == word) {
-                words.push(word.into());
-            }
-        }
-        value.set(words);
-    };
-    let commit = move || {
-        if let Some(text) = typed.try_get_untracked().filter(|text| !text.is_empty()) {
-            add(&text);
-            typed.set(String::new());
-        }
-    };
-    let on_key = move |key: KeyboardEvent| {
-        // A comma may be part of a /pattern/, which only its end can show.
-        let ends_word =
-            key.key() == "," && !key.is_composing() && !typed.with(|text| text.trim_start().starts_with('/'));
-        if is_enter(&key) || ends_word {
-            key.prevent_default();
-            commit();
-        } else if key.key() == "Backspace" && !key.is_composing() && typed.with(String::is_empty) {
-            value.set(value.get().split_last().map(|(_, rest)| rest.to_vec()).unwrap_or_default());
-        }
-    };
-    let chip = move |word: String| {
-        let (text, name) = (word.clone(), trf!("Remove {word}", "移除 {word}"));
-        let remove = move |_| value.set(value.get().into_iter().filter(|kept| *kept != word).collect());
-        view! { <span class="tag">{text}<button type="button" aria-label=name on:click=remove>{icon(icons::CLOSE)}</button></span> }
-    };
-    let offers = move || {
-        let offer = |(word, text): (String, String)| view! { <button type="button" class="offer" on:click=move |_| add(&word)>{format!("+ {text}")}</button> };
-        suggestions.iter().filter(|(word, _)| !words.get().contains(word)).cloned().map(offer).collect_view().into_any()
-    };
-    let control = view! {
-        <div class="input tags">
-            {dynamic(move || words.get().into_iter().map(chip).collect_view().into_any())}
-            <input aria-label=label.clone() placeholder=tr("Type, then Enter", "输入后按回车") prop:value=move || typed.get()
-                on:input=move |event| typed.set(event_target_value(&event)) on:keydown=on_key on:blur=move |_| commit() />
-            {dynamic(offers)}
-        </div>
-    };
-    field(&label, &help, bare, control.into_any())
 }

@@ -104,6 +104,9 @@ pub fn Button(
     #[prop(optional)]
     class: &'static str,
     #[prop(optional, into)] disabled: Option<Signal<bool>>,
+    /// Whether quick clicks each count, as on a pager. Otherwise a double click acts once.
+    #[prop(optional)]
+    repeats: bool,
     #[prop(into)] on_click: Handler,
 ) -> AnyView {
     let (shown, hidden) = if class.contains("square") { (None, Some(label)) } else { (Some(label), None) };
@@ -114,7 +117,7 @@ pub fn Button(
             title=hidden.clone()
             aria-label=hidden
             disabled=move || disabled.is_some_and(|disabled| disabled.get())
-            on:click=move |_| on_click.0()
+            on:click=move |click| _ = (repeats || !is_second_click(&click)).then(&on_click.0)
         >
             {icon.map(icons::icon)}
             {shown}

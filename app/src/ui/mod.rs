@@ -7,10 +7,12 @@ pub mod icons;
 mod layout;
 mod notices;
 mod picker;
+mod tags;
 
-pub use {chart::*, controls::*, dialog::*, icons::icon, layout::*, notices::*, picker::*};
+pub use {chart::*, controls::*, dialog::*, icons::icon, layout::*, notices::*, picker::*, tags::*};
 
-use leptos::{ev::KeyboardEvent, prelude::*};
+use leptos::ev::{KeyboardEvent, MouseEvent};
+use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
 /// A part of a view that is drawn afresh whenever a signal it reads changes. Boxing the closure keeps one copy of the
@@ -47,6 +49,11 @@ pub fn when(
 /// Whether this is Enter, other than the one that ends an IME composition (which Safari reports only as code 229).
 pub fn is_enter(key: &KeyboardEvent) -> bool {
     key.key() == "Enter" && !key.is_composing() && key.key_code() != 229
+}
+
+/// Whether this ends a double click. It must not act again, least of all on what has moved under the pointer.
+pub fn is_second_click(click: &MouseEvent) -> bool {
+    click.detail() > 1
 }
 
 /// Moves the focus to the first match of a selector, once pending changes are drawn.

@@ -34,6 +34,9 @@ pub fn Picker(
     /// Also accept whatever is typed.
     #[prop(optional)]
     custom: bool,
+    /// Gets what is typed into the search box, for items that the server must search.
+    #[prop(optional)]
+    typed: RwSignal<String>,
     /// Look like an "add" button that bears the label.
     #[prop(optional)]
     adds: bool,
@@ -44,6 +47,7 @@ pub fn Picker(
     let place = RwSignal::new(None::<String>);
     let close = Callback::new(move |chosen: Option<String>| {
         place.set(None);
+        typed.set(String::new());
         _ = button.get_untracked().map(|button| button.focus());
         _ = chosen.map(|chosen| value.set(chosen));
     });
@@ -69,7 +73,7 @@ pub fn Picker(
                 {adds.then(|| icon(icons::PLUS))}
                 <span>{move || shown.get()}</span>
             </button>
-            {dynamic(move || place.get().map(|place| untrack(|| popup(place, items.get(), value.get(), custom, close))).into_any())}
+            {dynamic(move || place.get().map(|place| untrack(|| popup(place, items, typed, value.get(), custom, close))).into_any())}
         </div>
     };
     field(&label, &help, bare || adds, control.into_any())
@@ -110,10 +114,17 @@ fn search(items: &[Item], typed: &str, custom: bool) -> Vec<Item> {
 }
 
 /// Only one is open at a time, so its ids are fixed.
-fn popup(place: String, items: Vec<Item>, current: String, custom: bool, close: Callback<Option<String>>) -> AnyView {
-    let typed = RwSignal::new(String::new());
-    let active = RwSignal::new(items.iter().take(MOST_SHOWN).position(|item| item.value == current).unwrap_or(0));
-    let found = Memo::new(move |_| search(&items, &typed.get(), custom));
+fn popup(
+    place: String,
+    items: Signal<Vec<Item>>,
+    typed: RwSignal<String>,
+    current: String,
+    custom: bool,
+    close: Callback<Option<String>>,
+) -> AnyView {
+    let active =
+        RwSignal::new(items.read().iter().take(MOST_SHOWN).position(|item| item.value == current).unwrap_or(0));
+    let found = Memo::new(move |_| search(&items.read(), &typed.get(), custom));
     let input = NodeRef::<leptos::html::Input>::new();
     let reveal = move || {
         let options = web_sys::ScrollIntoViewOptions::new();

@@ -4,7 +4,7 @@ use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::service::Service;
 use crate::state::{self, Changes, Context, Decision, Operation};
-use cuecard::api::{ConversationList, ConversationQuery, Ledger, MarkQuery, Page, StateAnswer, Who};
+use cuecard::api::{ConversationList, ConversationQuery, Ledger, LedgerQuery, MarkQuery, Page, StateAnswer, Who};
 use cuecard::engine::{LoadedState, Owners, clock, decide};
 use cuecard::model::{Character, Event, State, StatePatch, Time};
 use cuecard::{Problem, make, validate};
@@ -72,7 +72,7 @@ impl Operation for SetState {
     fn decide(&self, context: Context, (): &()) -> Decision<State> {
         let lookup = context.lookup();
         let outcome = match &self.patch {
-            Some(patch) => decide::edit(context.setup(&lookup), patch).map_err(Error::from)?,
+            Some(patch) => decide::edit(context.setup(&lookup), &self.who, patch).map_err(Error::from)?,
             None => decide::unmute(context.setup(&lookup)),
         };
         let (state, mut changes) = (outcome.state.clone(), Changes::new(&context));
@@ -82,12 +82,8 @@ impl Operation for SetState {
     }
 }
 
-/// An empty `hook_id` lists the changes of every cause.
-pub async fn ledger(service: &Service, who: &Who, hook_id: &str, page: &Page) -> Result<Ledger> {
-    Ok(match hook_id {
-        "" => service.store.read(ledger::list(who, page)).await?,
-        _ => service.store.read(ledger::list_by_hook(hook_id, who, page)).await?,
-    })
+pub async fn ledger(service: &Service, who: &Who, query: &LedgerQuery, page: &Page) -> Result<Ledger> {
+    Ok(service.store.read(ledger::list(who, query, page)).await?)
 }
 
 pub async fn participants(service: &Service, query: &ConversationQuery) -> Result<ConversationList> {

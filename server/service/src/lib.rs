@@ -52,6 +52,7 @@ pub mod timers;
 pub mod token;
 pub mod transcripts;
 pub mod transfer;
+pub mod trash;
 pub mod turns;
 pub mod webhooks;
 pub mod workers;

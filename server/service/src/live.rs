@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 const BATCH: u32 = 100;
 /// A listener that falls further behind than this skips to the present.
 const MAX_BACKLOG: i64 = 10_000;
-/// Rows that are older than this when they appear have been imported.
+/// Lines that are older than this when they appear have been imported.
 const MAX_AGE: TimeDelta = TimeDelta::minutes(5);
 /// How long a key that was skipped may still turn up, and how many such keys are remembered.
 const GAP_LIFE: Duration = Duration::from_secs(30);
@@ -45,7 +45,7 @@ impl Listener {
     /// What has happened since the last call, as far as the caller may know.
     pub async fn catch_up(&mut self, service: &Service, caller: &Caller) -> Result<News> {
         let since = clock::now() - MAX_AGE;
-        let runs = (feed::runs(&self.runs.unread(), since), feed::latest_run());
+        let runs = (feed::runs(&self.runs.unread()), feed::latest_run());
         let lines = caller.is_admin().then(|| (feed::lines(&self.lines.unread(), since), feed::latest_line()));
         let ((runs, latest_run), lines) = service.store.read((runs, lines)).await?;
         let (lines, latest_line) = lines.unwrap_or_default();

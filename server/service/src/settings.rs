@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::service::Service;
 use crate::{client, json};
 use chrono::Offset;
-use cuecard::api::{Settings, SettingsAnswer};
+use cuecard::api::{Settings, SettingsAnswer, TimezoneList};
 use cuecard::{Problem, engine::clock, lenient, make, model::Object, say};
 use serde_json::{Value, json};
 
@@ -20,6 +20,13 @@ pub fn show(service: &Service) -> SettingsAnswer {
         custom_actions: service.registry.names().map(Into::into).collect(),
         utc_offset_minutes: clock::now().with_timezone(&library.zone).offset().fix().local_minus_utc() / 60,
     })
+}
+
+/// UTC, and the zones that are named after a place. Abbreviations and fixed offsets are accepted but not offered.
+pub fn timezones() -> TimezoneList {
+    let names = chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name());
+    let places = names.filter(|name| name.contains('/') && !name.starts_with("Etc/"));
+    make!(TimezoneList { timezones: ["UTC"].into_iter().chain(places).map(String::from).collect() })
 }
 
 pub async fn change(service: &Service, body: Value) -> Result<SettingsAnswer> {

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::service::{POLL, Service};
-use crate::{connectors, due_jobs, memory, retention, turns, webhooks};
+use crate::{connectors, due_jobs, memory, retention, trash, turns, webhooks};
 use std::time::Duration;
 
 pub fn start(service: &Service) {
@@ -20,6 +20,7 @@ pub fn start(service: &Service) {
     repeat(service, seconds(60), |service| async move { retention::expire_history(&service).await });
     repeat(service, seconds(600), |service| async move { retention::expire_transcripts(&service).await });
     repeat(service, seconds(15), |service| async move { retention::drop_unused_secrets(&service).await });
+    repeat(service, seconds(60), |service| async move { trash::expire(&service).await.map(|()| false) });
     service.tasks.spawn(webhooks::dispatch(service.clone()));
     service.tasks.spawn(connectors::supervise(service.clone()));
 }

@@ -77,8 +77,9 @@ ALTER TABLE events ADD COLUMN origin TEXT NOT NULL DEFAULT 'event';
 ALTER TABLE events ADD COLUMN quotes TEXT NOT NULL DEFAULT '';
 CREATE INDEX events_by_turn ON events (turn_id) WHERE turn_id <> '';
 
--- What a key that is limited to some channels may hear of.
+-- `channel` says which limited keys may hear of a run. Nobody is told of one that was `imported`.
 ALTER TABLE logs ADD COLUMN channel TEXT NOT NULL DEFAULT '';
+ALTER TABLE logs ADD COLUMN imported BIGINT NOT NULL DEFAULT 0;
 
 -- A row is a version of a memory, and `turn_id` the turn or the upkeep that wrote it. `fact` is a hash of what it says.
 -- `changed` rises among one owner's rows with each write, so that a node reads only what it lacks.

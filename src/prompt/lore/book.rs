@@ -57,6 +57,10 @@ impl Book {
         &self.settings.id
     }
 
+    pub fn name(&self) -> &str {
+        &self.settings.name
+    }
+
     pub fn budget(&self) -> u32 {
         self.settings.budget
     }

@@ -67,7 +67,7 @@ fn content(detail: &EventDetail, names: Names) -> AnyView {
 
 /// Leads to the event's turn, and says so where that left the event without effect.
 fn its_turn(turn: &TurnSummary) -> AnyView {
-    let cause = runs::turn_error(&turn.error, &turn.error_zh);
+    let cause = runs::cause(&turn.error, &turn.error_zh);
     let (class, text) = match turn.status {
         TurnStatus::Open => {
             ("callout warn", tr("Its turn still waits for the reply.", "它所在的这轮对话还在等待回复。").into())

@@ -8,7 +8,7 @@ mod turn;
 use super::filters::{self, Filter, Trail};
 use crate::{
     prelude::*,
-    rule::{self, Names, Source},
+    rule::{self, Names},
     runs,
 };
 use cuecard::{
@@ -40,16 +40,12 @@ pub fn page() -> AnyView {
 /// The filters that events and runs share, then one of their own.
 fn filter_bar(filters: &[(&'static str, Filter)], own: AnyView) -> AnyView {
     let [event, character, user, conversation] = [0, 1, 2, 3].map(|at| filters[at].1);
-    let known = |thing: Thing| {
-        let source = Source::of(thing);
-        Signal::derive(move || source.items())
-    };
     view! {
         <div class="filters">
             {event.picker(tr("Event", "事件"), tr("Any event", "所有事件"), rule::event_items(true).into())}
-            {character.picker(tr("Character", "角色"), tr("Any character", "所有角色"), known(Thing::Character))}
-            {user.picker(tr("User", "用户"), tr("Any user", "所有用户"), known(Thing::User))}
-            {conversation.picker(tr("Conversation", "会话"), tr("Any conversation", "所有会话"), known(Thing::Conversation))}
+            {character.thing(tr("Character", "角色"), tr("Any character", "所有角色"), Thing::Character)}
+            {user.thing(tr("User", "用户"), tr("Any user", "所有用户"), Thing::User)}
+            {conversation.thing(tr("Conversation", "会话"), tr("Any conversation", "所有会话"), Thing::Conversation)}
             {own}
         </div>
     }

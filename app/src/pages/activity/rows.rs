@@ -37,8 +37,9 @@ fn hooks_badge(hooks_triggered: u64) -> AnyView {
 }
 
 fn line(past: &PastEvent, opens: Opens, title: String, detail: String) -> Line {
-    let (character_id, user_id) = (past.event.character_id.clone(), past.event.user_id.clone());
-    Line { opens, title, detail, character_id, user_id, test: past.test, time: past.event.created_at }
+    let (character_id, name) = (past.event.character_id.clone(), past.event.text("user_name"));
+    let user = if name.is_empty() { past.event.user_id.clone() } else { name.into() };
+    Line { opens, title, detail, character_id, user, test: past.test, time: past.event.created_at }
 }
 
 fn turn_row(turn: &TurnSummary, first: &PastEvent, events: &[PastEvent], names: Names) -> AnyView {
@@ -55,7 +56,7 @@ fn turn_row(turn: &TurnSummary, first: &PastEvent, events: &[PastEvent], names: 
         tr("A turn", "一轮对话")
     };
     let mut details =
-        vec![events.iter().find_map(quoted).unwrap_or_default(), runs::turn_error(&turn.error, &turn.error_zh)];
+        vec![events.iter().find_map(quoted).unwrap_or_default(), runs::cause(&turn.error, &turn.error_zh)];
     details.retain(|detail| !detail.is_empty());
     // The cause of a failure matters more than the message, which may be long.
     details.reverse();
@@ -64,7 +65,7 @@ fn turn_row(turn: &TurnSummary, first: &PastEvent, events: &[PastEvent], names: 
 
 fn event_row(past: &PastEvent, names: Names) -> AnyView {
     let (event, title) = (&past.event, runs::event_label(&past.event.kind));
-    let outage = (event.kind == MODEL_FAILED).then(|| runs::turn_error(&event.text("error"), &event.text("error_zh")));
+    let outage = (event.kind == MODEL_FAILED).then(|| runs::cause(&event.text("error"), &event.text("error_zh")));
     let detail = outage
         .or_else(|| quoted(past))
         .unwrap_or_else(|| if title == event.kind { &event.source } else { &event.kind }.clone());

@@ -89,7 +89,7 @@ fn sample(sample: &BacktestSample, names: Names) -> AnyView {
             {sample.changes.iter().map(runs::change).collect_view()}
             {sample.said.iter().map(|words| runs::passage(tr("Said to the user", "对用户说"), words)).collect_view()}
             {sample.planned.iter().map(runs::planned).collect_view()}
-            {note("problem bad", &sample.error)}
+            {note("problem bad", runs::cause(&sample.error, &sample.error_zh))}
         </article>
     }
     .into_any()

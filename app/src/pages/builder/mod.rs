@@ -3,6 +3,8 @@
 mod backtest;
 mod cost;
 mod history;
+mod knobs;
+mod outcome;
 mod preview;
 mod revert;
 mod scenario;

@@ -1,23 +1,13 @@
 //! The live preview: the real engine run on the draft, and buttons that fire the saved hook.
 
+use super::outcome::{self, Outcome, dry_run};
 use super::{backtest, cost, scenario::Scenario};
-use crate::{
-    prelude::*,
-    rule::{Editor, Names},
-    runs,
-};
+use crate::{prelude::*, rule::Editor, runs};
 use cuecard::{
-    api::{EventAnswer, EventDetail, EventList, PastEvent},
+    api::{EventDetail, EventList, PastEvent},
     catalog,
-    model::{ConditionTrace, Gate, Trace},
+    model::ConditionTrace,
 };
-
-#[derive(Clone, PartialEq)]
-struct Outcome {
-    trace: Trace,
-    /// What the hook does or, if it would not fire, what it would have done.
-    run: EventAnswer,
-}
 
 #[derive(Clone, Copy)]
 pub struct Preview {
@@ -30,31 +20,6 @@ pub struct Preview {
     paid_for: StoredValue<Option<Value>>,
 }
 
-impl Outcome {
-    /// Those of the hook's conditions, and those of each `if` that the run came to, by their pointers into the hook.
-    fn verdicts(&self) -> Vec<ConditionTrace> {
-        let mut all = self.trace.conditions.clone();
-        for result in self.run.logs.iter().flat_map(|log| &log.results) {
-            let list = if result.path.starts_with("when_spent") { "" } else { "/actions" };
-            for mut row in result.conditions.iter().cloned() {
-                row.path = format!("{list}/{}{}", result.path.replace('.', "/"), row.path);
-                all.push(row);
-            }
-        }
-        all
-    }
-}
-
-async fn dry_run(mut request: Value) -> Result<Outcome, Failure> {
-    let mut run: EventAnswer = api::read(&api::post("/api/hooks/test", &request).await?);
-    let trace = run.trace.take().into_iter().flatten().next().unwrap_or_default();
-    if !trace.fired && !run.logs.iter().any(|log| log.spent) {
-        request["force"] = true.into();
-        run = api::read(&api::post("/api/hooks/test", &request).await?);
-    }
-    Ok(Outcome { trace, run })
-}
-
 impl Preview {
     pub fn new(editor: Editor) -> Self {
         let scenario = Scenario::new(editor.draft, editor.names);
@@ -65,15 +30,19 @@ impl Preview {
                 request["hooks"] = json!([hook]);
                 request
             };
-            editor.checked.get().map(|checked| checked.map(with))
+            editor.checked.get().filter(|_| scenario.is_ready()).map(|checked| checked.map(with))
         });
         let preview =
             Self { editor, scenario, request: asked, outcome: RwSignal::new(None), paid_for: StoredValue::new(None) };
-        let busy = StoredValue::new(false);
+        // `is_stale` is set when something that the request does not show may have changed the answer.
+        let (busy, is_stale) = (StoredValue::new(false), StoredValue::new(false));
         // One request at a time, so that the answer follows a slider as it moves and never arrives out of order.
         let follow = move || async move {
             let mut answered = None;
-            while let Some(Some(request)) = asked.try_get_untracked().filter(|asked| *asked != answered) {
+            while let Some(Some(request)) =
+                asked.try_get_untracked().filter(|asked| *asked != answered || is_stale.get_value())
+            {
+                is_stale.set_value(false);
                 answered = Some(request.clone());
                 let outcome = match request.clone() {
                     Ok(request) => dry_run(request).await.map_err(|failure| failure.text()),
@@ -86,13 +55,32 @@ impl Preview {
             }
             busy.try_set_value(false);
         };
-        Effect::new(move || {
-            // A run can spend a once-mark, and a lost connection can come back.
-            tab().pulse.track();
-            if asked.read().is_some() && !busy.get_value() {
+        let ask = move || {
+            is_stale.set_value(true);
+            if asked.read_untracked().is_some() && !busy.get_value() {
                 busy.set_value(true);
                 spawn(follow());
             }
+        };
+        let minute = Memo::new(move |_| tab().now.get() / 60_000);
+        Effect::new(move || {
+            // A run can spend a once-mark, a lost connection can come back, and the state and the time move on.
+            asked.track();
+            tab().pulse.track();
+            minute.track();
+            _ = scenario.stored();
+            ask();
+        });
+        Effect::new(move || {
+            spawn(async move {
+                loop {
+                    time::sleep(1000).await;
+                    let Some(outcome) = preview.outcome.try_read_untracked() else { return };
+                    if outcome.iter().flatten().any(Outcome::is_waiting) {
+                        ask();
+                    }
+                }
+            });
         });
         preview
     }
@@ -103,16 +91,17 @@ impl Preview {
 
     pub fn view(self) -> AnyView {
         let names = self.editor.names;
+        let is_on = Memo::new(move |_| self.editor.draft.get("/enabled") != false);
         let result = move || match &*self.outcome.read() {
             None => note("ruling", tr("Trying…", "正在试运行…")),
             Some(Err(cause)) => [note("ruling", tr("No preview yet", "暂时无法预览")), note("muted", cause)].into_any(),
-            Some(Ok(outcome)) => result(outcome, names),
+            Some(Ok(outcome)) => outcome::view(outcome, is_on.get(), names),
         };
         let has_dice =
             |hook: &Value| ["\"chance\"", "random(", "pick("].iter().any(|sign| hook.to_string().contains(sign));
         let rolls = move || self.editor.draft.json.with(has_dice);
         let roll = move || {
-            view! { <Button class="small" icon=icons::REFRESH label=tr("Roll again", "再掷一次") on_click=move || self.scenario.roll() /> }.into_any()
+            view! { <Button class="small" icon=icons::REFRESH label=tr("Roll again", "再掷一次") repeats=true on_click=move || self.scenario.roll() /> }.into_any()
         };
         view! {
             <section class="card preview" aria-label=tr("Try it", "试一试")>
@@ -207,8 +196,8 @@ impl Preview {
                 tr("The hook is switched off, so it will not fire.", "钩子已关闭，不会触发。")
             }
             false => tr(
-                "Both reach every saved hook and show in Activity. A test changes nothing; a real event does, and keeps the real time.",
-                "两者都会交给所有已保存的钩子，并记入活动页。测试不改变任何东西；真实事件会生效，且按真实时间判断。",
+                "Both reach every saved hook and show in Activity. A test changes nothing. A real event does: it is judged by the values above, but by the real time.",
+                "两者都会交给所有已保存的钩子，并记入活动页。测试不改变任何东西；真实事件会生效，按上面的数值和真实时间判断。",
             ),
         };
         view! {
@@ -222,44 +211,4 @@ impl Preview {
         }
         .into_any()
     }
-}
-
-fn result(Outcome { trace, run }: &Outcome, names: Names) -> AnyView {
-    let (class, verdict, heading) = match trace.fired {
-        true => ("ruling good", tr("Would fire", "会触发"), tr("What it does", "它会这样做")),
-        false if trace.gate == Gate::NotAsked => (
-            "ruling",
-            tr("Up to the model", "取决于模型的回答"),
-            tr("What it would do if it fired", "如果触发，它会这样做"),
-        ),
-        false if run.logs.iter().any(|log| log.spent) => {
-            ("ruling", tr("Used up", "次数已用完"), tr("What it does instead", "它会改为这样做"))
-        }
-        false => {
-            ("ruling bad", tr("Would not fire", "不会触发"), tr("What it would do if it fired", "如果触发，它会这样做"))
-        }
-    };
-    let symbol = match trace.gate {
-        Gate::Fired => icons::BOLT,
-        Gate::NotAsked => icons::SPARK,
-        _ => icons::CLOSE,
-    };
-    let log = run.logs.first().cloned().unwrap_or_default();
-    // Without the model, an `ask` shows among what is planned, and its lack of an answer is no fault.
-    let is_unasked = run.planned.iter().any(|planned| planned.action == "ask");
-    let asked = log.asked.iter().filter(|_| !is_unasked).map(runs::asked).collect_view();
-    let shows_error = (log.actions_executed > 0 || trace.fired || log.spent) && !is_unasked;
-    view! {
-        <p class=class role="status">{icon(symbol)}{verdict}</p>
-        {runs::reason(trace)}
-        {runs::checks(&trace.conditions, names)}
-        <div class="effects" data-heading=heading>
-            {asked}
-            {log.results.iter().map(|result| runs::action_result(result, names)).collect_view()}
-            {runs::effects(&run.effects)}
-            {run.planned.iter().map(runs::planned).collect_view()}
-            {note("problem bad", if shows_error { log.error } else { String::new() })}
-        </div>
-    }
-    .into_any()
 }

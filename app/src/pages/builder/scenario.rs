@@ -1,143 +1,26 @@
-//! The situation that the preview pretends, with a control for each thing that the hook looks at.
+//! The situation that the preview tries: a user's stored state, and whatever is pretended in its place.
 
+use super::knobs::{Knob, crossings, knobs, state_path, wanted};
 use crate::{
     prelude::*,
-    rule::{self, Draft, Names, Node, text},
-    runs,
+    rule::{self, Draft, Names, text},
 };
 use cuecard::{
     api::PastEvent,
-    catalog::{self, CHANNELS, EVENTS, MOODS, Thing, ValueKind, WEEKDAYS},
+    catalog::{self, EVENTS, ValueKind},
     lenient,
-    model::{ConditionTrace, Stat, State},
+    model::ConditionTrace,
 };
+use std::sync::Arc;
 
-/// One thing that can be pretended.
-#[derive(Clone, PartialEq)]
-struct Knob {
-    /// Its place in the request or, under `/before`, the value that a change came from.
-    path: String,
-    label: String,
-    control: ValueKind,
-    /// Whether the hook looks at it or changes it.
-    relevant: bool,
-}
-
-/// Holds only what the user has set. The rest follows the hook.
 #[derive(Clone, Copy)]
 pub struct Scenario {
+    /// Only what the user has set. The rest follows the hook and the stored state.
     set: Draft,
     hook: Draft,
-    names: Names,
-}
-
-/// Each condition's key and value, those of the hook first and then those of its `if` actions.
-fn conditions(hook: &Value) -> Vec<(String, Value)> {
-    let of = |owner: &Value| {
-        let leaf = |leaf: &Node| (leaf.key.clone(), owner.pointer(&leaf.path).cloned().unwrap_or_default());
-        Node::read(owner).leaves().into_iter().map(leaf).collect::<Vec<_>>()
-    };
-    let actions = hook["actions"].as_array().into_iter().flatten().flat_map(rule::with_branches);
-    [hook].into_iter().chain(actions).flat_map(of).collect()
-}
-
-/// The value of the first condition with this key, or null.
-fn wanted(hook: &Value, key: &str) -> Value {
-    conditions(hook).into_iter().find(|(held, _)| held == key).unwrap_or_default().1
-}
-
-/// Each watched field, with a change that crosses its level: the old value and the new.
-fn crossings(hook: &Value) -> Vec<(String, f64, f64)> {
-    let mut found = Vec::new();
-    for (key, levels) in conditions(hook).iter().filter(|(key, _)| key.starts_with("crosses_")) {
-        for (field, level) in levels.as_object().into_iter().flatten() {
-            let (level, step) = (
-                lenient::number(level).unwrap_or_default(),
-                Stat::from_key(field).map_or(1.0, |stat| stat.max() / 20.0),
-            );
-            found.push((field.clone(), if key == "crosses_above" { level - step } else { level + step }, level));
-        }
-    }
-    found
-}
-
-fn state_path(field: &str) -> String {
-    field.strip_prefix("vars.").map_or(rule::child("/state", field), |name| rule::child("/state/vars", name))
-}
-
-fn knobs(hook: &Value) -> Vec<Knob> {
-    // Names in templates and expressions count too, so the search is in the text.
-    let (conditions, written) = (conditions(hook), format!("{}{}", hook["conditions"], hook["actions"]));
-    let asks = |key: &str| conditions.iter().any(|(asked, _)| asked == key);
-    let quotes = |name: &str| written.contains(&format!("{{ {name}")) || written.contains(&format!("{{{{{name}"));
-    let knob = |path: &str, label: &str, control: ValueKind, relevant: bool| Knob {
-        path: path.into(),
-        label: label.into(),
-        control,
-        relevant,
-    };
-    let level = |field: &str| {
-        Stat::from_key(field)
-            .map_or(ValueKind::Number { min: f64::MIN, max: f64::MAX }, |stat| ValueKind::Slider { max: stat.max() })
-    };
-    let moody =
-        asks("mood_is") || asks("mood_is_not") || written.contains("\"mood\"") || written.contains("state.mood ");
-    let mut knobs = vec![knob("/state/mood", &runs::field_label("mood"), ValueKind::Suggest(MOODS), moody)];
-    for (field, ..) in crossings(hook) {
-        let name = runs::field_label(&field);
-        knobs.push(knob(&rule::child("/before", &field), &trf!("{name} before", "之前的{name}"), level(&field), true));
-        knobs.push(knob(&state_path(&field), &name, level(&field), true));
-    }
-    for field in Stat::ALL.iter().map(|stat| stat.key()) {
-        if knobs.iter().all(|knob| knob.path != state_path(field)) {
-            knobs.push(knob(&state_path(field), &runs::field_label(field), level(field), written.contains(field)));
-        }
-    }
-    for (key, variables) in conditions.iter().filter(|(key, _)| key.starts_with("var_")) {
-        for (name, _) in variables.as_object().into_iter().flatten() {
-            let (path, control) =
-                (rule::child("/state/vars", name), if key == "var_is" { ValueKind::Scalar } else { level("") });
-            if knobs.iter().all(|knob| knob.path != path) {
-                knobs.push(knob(&path, name, control, true));
-            }
-        }
-    }
-    let limited = hook["permissions"].as_object().is_some_and(|lists| lists.values().any(|list| *list != json!([])));
-    let pattern = text(&hook["event"]);
-    knobs.extend([
-        knob(
-            "/payload/message",
-            tr("Message", "消息"),
-            ValueKind::Line,
-            ["command", "message_contains", "message_matches"].into_iter().any(asks)
-                || quotes("message")
-                || super::cost::asks_model(hook),
-        ),
-        knob("/payload/reply", tr("Reply", "回复"), ValueKind::Line, written.contains("reply_") || quotes("reply")),
-        knob("/time", tr("Time", "时间"), ValueKind::TimeRange, asks("time_range")),
-        knob("/weekday", tr("Day", "星期"), ValueKind::Choice(WEEKDAYS), asks("weekday_in")),
-        knob(
-            "/turn_count",
-            tr("Turn number", "第几轮"),
-            ValueKind::Integer { min: 0.0, max: 1e6 },
-            asks("every_n_turns"),
-        ),
-        knob("/payload/channel", tr("Channel", "频道"), ValueKind::Suggest(CHANNELS), asks("channel") || limited),
-        knob("/payload/tool_name", tr("Tool", "工具"), ValueKind::Line, asks("tool_name_in")),
-        knob("/source", tr("Source", "事件来源"), ValueKind::Line, asks("event_source")),
-        knob("/state/vars", tr("Variables", "变量"), ValueKind::Json, written.contains("vars.")),
-        knob("/event_type", tr("Event", "事件"), ValueKind::Event, pattern.ends_with('*')),
-        knob("/character_id", tr("Character", "角色"), ValueKind::Reference(Thing::Character), true),
-        knob("/user_id", tr("User", "用户"), ValueKind::Reference(Thing::User), true),
-        knob(
-            "/conversation_id",
-            tr("Conversation", "会话"),
-            ValueKind::Reference(Thing::Conversation),
-            hook["scope"] == "conversation",
-        ),
-    ]);
-    knobs.retain(|knob| knob.relevant || !["/time", "/weekday", "/event_type"].contains(&knob.path.as_str()));
-    knobs
+    /// The ids of the character, the user and the conversation, once they are known.
+    who: Memo<Option<[String; 3]>>,
+    stored: Load<Value>,
 }
 
 /// Lays `over` on `base`, object by object.
@@ -154,24 +37,66 @@ fn overlay(base: &mut Value, over: &Value) {
 
 impl Scenario {
     pub fn new(hook: Draft, names: Names) -> Self {
-        Self { set: Draft::new(json!({})), hook, names }
+        let set = Draft::new(json!({}));
+        // An id that was set in the preview, even to nothing, wins over the hook's own.
+        let chosen = move |path: &str| match set.get(path) {
+            Value::Null => Some(hook.text(path)).filter(|id| !id.is_empty()),
+            id => Some(text(&id)),
+        };
+        let pair = Memo::new(move |_| {
+            let character = chosen("/character_id").or_else(|| names.first_character()).unwrap_or("character".into());
+            (character, chosen("/user_id").unwrap_or("guest".into()))
+        });
+        let chats = load::<Value>(move || {
+            let (character, user) = pair.get();
+            api::url("/api/conversations?limit=1", &[("character_id", &character), ("user_id", &user)])
+        });
+        let who = Memo::new(move |_| {
+            let (character, user) = pair.get();
+            let latest = chats.current()?.map(|list| list["conversations"][0].clone()).unwrap_or_default();
+            // Mood and energy belong to a conversation, so someone who has none gets their own.
+            let own =
+                || if latest["user_id"] == user { text(&latest["conversation_id"]) } else { format!("try-{user}") };
+            let conversation = chosen("/conversation_id").unwrap_or_else(own);
+            Some([character, user, conversation])
+        });
+        // While the next answer is on its way the last one stays, so that the controls do not blink.
+        let who = Memo::new(move |last: Option<&Option<[String; 3]>>| who.get().or(last.cloned().flatten()));
+        let stored = load(move || {
+            let Some([character, user, conversation]) = who.get() else { return String::new() };
+            api::url(
+                "/api/state",
+                &[("character_id", &character), ("user_id", &user), ("conversation_id", &conversation)],
+            )
+        });
+        Self { set, hook, who, stored: stored.polled() }
+    }
+
+    /// Whether it is known yet whom the preview is about. Reactive.
+    pub fn is_ready(self) -> bool {
+        self.who.read().is_some()
+    }
+
+    /// What is stored for the user, under `state`. Reactive.
+    pub fn stored(self) -> Arc<Value> {
+        self.stored.get().unwrap_or_default()
     }
 
     /// The body of a dry run. Reactive.
     pub fn request(self) -> Value {
         let (hook, set) = (self.hook.json.read(), self.set.json.read());
-        let or = |key: &str, otherwise: String| Some(text(&hook[key])).filter(|id| !id.is_empty()).unwrap_or(otherwise);
+        let [character_id, user_id, conversation_id] = self.who.get().unwrap_or_default();
         let pattern = text(&hook["event"]);
         let covered = EVENTS.iter().map(|event| event.name).find(|name| catalog::pattern_matches(&pattern, name));
         let event = covered.map_or(pattern.replace('*', "example"), String::from);
         let mut request = json!({
             "event_type": event,
-            "character_id": or("character_id", self.names.first_character().unwrap_or("character".into())),
-            "user_id": or("user_id", "guest".into()),
+            "character_id": character_id,
+            "user_id": user_id,
+            "conversation_id": conversation_id,
             "source": "api_test",
             "payload": { "channel": "web", "message": tr("Hello!", "你好！") },
-            "state": State::default(),
-            "turn_count": 1,
+            "state": {},
             "seed": 1,
         });
         if pattern == catalog::MODEL_FAILED {
@@ -187,9 +112,6 @@ impl Scenario {
         if let Some(word) = command[0].as_str().or(command.as_str()) {
             request["payload"]["message"] = word.into();
         }
-        // A conversation of each user's own, or trying another user would share the first one's mood.
-        request["conversation_id"] =
-            or("conversation_id", format!("try-{}", text(set.get("user_id").unwrap_or(&request["user_id"])))).into();
         let crossings = crossings(&hook);
         for (field, old, new) in &crossings {
             rule::put(&mut request, &rule::child("/before", field), lenient::json_number(*old));
@@ -263,24 +185,71 @@ impl Scenario {
 
     fn knob(self, knob: Knob, request: Memo<Value>, verdicts: Signal<Vec<ConditionTrace>>) -> AnyView {
         let Knob { path, label, control, .. } = knob;
-        let (from, to) = (path.clone(), path);
-        let get = move || {
-            // Until they are set, the time and the day are the real ones, which only the server knows.
-            let real = |key: &str| verdicts.read().iter().find(|row| row.key == key).map(|row| row.actual.clone());
-            let own = self.set.json.read().pointer(&from).filter(|_| from == "/state/vars").cloned();
-            let value = own.or_else(|| request.read().pointer(&from).cloned());
-            value
-                .or_else(|| {
-                    real(if from == "/time" { "time_range" } else { "weekday_in" })
-                        .filter(|_| ["/time", "/weekday"].contains(&from.as_str()))
-                })
-                .unwrap_or_default()
+        let path = StoredValue::new(path);
+        // Only the server knows the real time and the number of the turn.
+        let real = move || {
+            let path = path.get_value();
+            let key = match path.as_str() {
+                "/time" => "time_range",
+                "/weekday" => "weekday_in",
+                "/turn_count" => "every_n_turns",
+                _ => return self.stored().pointer(&path).cloned(),
+            };
+            verdicts.read().iter().find(|row| row.key == key).map(|row| row.actual.clone())
         };
-        let value = Bind::new(get, move |value| self.set.set(&to, value));
+        let given = move || {
+            let path = path.get_value();
+            let own = self.set.json.read().pointer(&path).filter(|_| path == "/state/vars").cloned();
+            own.or_else(|| request.read().pointer(&path).cloned())
+        };
+        let value = Bind::new(
+            move || given().or_else(real).unwrap_or_default(),
+            move |value| self.set.set(&path.get_value(), value),
+        );
         let input = match control {
             ValueKind::TimeRange => rule::time_box(label.clone(), rule::textual(value)),
             _ => rule::control(&label, "", control, value, true),
         };
-        view! { <span class="label" aria-hidden="true">{label}</span>{input} }.into_any()
+        let is_pretended = move || match path.get_value().as_str() {
+            "/time" | "/weekday" | "/turn_count" => given().is_some(),
+            place if place.starts_with("/state/") => {
+                given().is_some_and(|given| !same(&given, &real().unwrap_or_default()))
+            }
+            _ => false,
+        };
+        let name = label.clone();
+        let mark = move || self.pretence(path.get_value(), &name);
+        view! { <span class="label" aria-hidden="true">{label}</span>{input}{when(is_pretended, mark)} }.into_any()
     }
+
+    /// Says that the value at this path is not the real one, and offers the way back.
+    fn pretence(self, path: String, label: &str) -> AnyView {
+        let field = path.strip_prefix("/state/").filter(|field| *field != "vars").map(String::from);
+        let place = path.clone();
+        let words = move || match &field {
+            Some(field) => {
+                let stored = crate::runs::shown(field, self.stored().pointer(&place).unwrap_or(&Value::Null));
+                trf!("Pretended. Stored: {stored}", "假设值。实际保存的是 {stored}")
+            }
+            None => tr("Pretended", "假设值").into(),
+        };
+        let (parent, key) =
+            path.rsplit_once('/').map(|(parent, key)| (parent.to_owned(), rule::unescape(key))).unwrap_or_default();
+        let undo = move || {
+            self.set.edit(|set| {
+                _ = set.pointer_mut(&parent).and_then(Value::as_object_mut).map(|set| set.shift_remove(&key))
+            });
+        };
+        let label = trf!("Use the real value of {label}", "{label}改用实际值");
+        let undo = move || {
+            view! { <Button class="ghost square small" icon=icons::REFRESH label=label.clone() on_click=undo.clone() /> }.into_any()
+        };
+        view! { <p class="pretended"><span>{words}</span>{when(move || !self.set.get(&path).is_null(), undo)}</p> }
+            .into_any()
+    }
+}
+
+/// 10 and 10.0 are the same value.
+fn same(one: &Value, other: &Value) -> bool {
+    one == other || one.is_number() && one.as_f64() == other.as_f64()
 }

@@ -1,6 +1,7 @@
 //! The lists of characters and of world books, and making a new one of either.
 
 use super::{book_href, href, matches, name_of, nothing_found, pager, search_box};
+use crate::pages::filters::page_start;
 use crate::{
     chat::avatar,
     form::{Form, items, once_loaded, words},
@@ -26,7 +27,7 @@ pub fn page() -> AnyView {
     };
     view! {
         <Header title=tr("Characters", "角色")>
-            {crate::import::button(tr("Import", "导入"), move || _ = (characters.reload(), world_books.reload()))}
+            {crate::import::button(tr("Import", "导入"))}
             {dynamic(new_button)}
         </Header>
         {tabs("tab", &[("", tr("Characters", "角色")), ("books", tr("World books", "世界书"))])}
@@ -52,7 +53,7 @@ fn naming_dialog(open: RwSignal<bool>, book: Memo<bool>) -> AnyView {
         if !held.get() {
             form.set("/time_aware", (!book.get()).then_some(true).into());
             spawn(async move {
-                if let Some(answer) = form.save(gloo_net::http::Method::POST, path, key).await {
+                if let Some(answer) = form.create(path, key).await {
                     router::go(&page(&words(&answer[key]["id"])));
                 }
             });
@@ -64,8 +65,8 @@ fn naming_dialog(open: RwSignal<bool>, book: Memo<bool>) -> AnyView {
     let shown = Bind::new(move || open.get(), move |shown| _ = (open.set(shown), form.discard()));
     view! {
         <Dialog title=Signal::derive(move || new_label(book.get()).to_owned()) open=shown>
-            <TextInput label=tr("Name", "名称") value=form.text("/name") on_enter />
-            <TextInput label="ID" help value=form.text("/id") on_enter />
+            <TextInput label=form.label("/name", tr("Name", "名称")) value=form.text("/name") on_enter />
+            <TextInput label=form.label("/id", "ID") help value=form.text("/id") on_enter />
             {form.problems()}
             <footer><Button class="primary" label=tr("Create", "创建") disabled=held on_click=create /></footer>
         </Dialog>
@@ -84,7 +85,7 @@ fn grid(things: Memo<Vec<Value>>, tile: fn(&Value) -> AnyView, empty: fn() -> An
             (true, _) => view! { <div class="card">{empty()}</div> }.into_any(),
             (_, true) => nothing_found(),
             _ => view! {
-                <div class="tiles">{found.iter().skip(offset.get()).take(PAGE).map(|thing| tile(thing)).collect_view()}</div>
+                <div class="tiles">{found.iter().skip(page_start(offset.get(), PAGE, found.len())).take(PAGE).map(|thing| tile(thing)).collect_view()}</div>
                 {pager(offset, PAGE, found.len())}
             }
             .into_any(),

@@ -32,7 +32,7 @@ pub fn initiative(form: Form) -> AnyView {
     });
     let hours = move || {
         let value = Bind::new(move || form.get(QUIET_HOURS), move |hours| form.set(QUIET_HOURS, hours));
-        control(tr("Quiet hours", "免打扰时段"), "", ValueKind::TimeRange, value, true)
+        control(&form.label(QUIET_HOURS, tr("Quiet hours", "免打扰时段")), "", ValueKind::TimeRange, value, true)
     };
     view! {
         <Card title=tr("Speaking first", "主动开口")>

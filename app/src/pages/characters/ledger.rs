@@ -10,28 +10,21 @@ use cuecard::{
 const PAGE: &str = "200";
 
 pub fn card(pair: Pair) -> AnyView {
-    let (cursor, chosen) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
+    let (cursor, chosen) = (RwSignal::new(String::new()), RwSignal::new(Stat::Affection.key().to_owned()));
     let ledger =
         load::<Ledger>(move || api::url(&pair.url("/api/ledger"), &[("limit", PAGE), ("cursor", &cursor.get())]))
             .live();
-    let moved = Memo::new(move |_| {
-        let ledger = ledger.get().unwrap_or_default();
-        let moved = |stat: &Stat| ledger.changes.iter().any(|change| change.field == stat.key());
-        Stat::ALL.iter().copied().filter(moved).collect::<Vec<_>>()
-    });
-    let shown = Memo::new(move |_| {
-        let moved = moved.get();
-        let wanted = Stat::from_key(&chosen.get()).unwrap_or_default();
-        if moved.contains(&wanted) { Some(wanted) } else { moved.first().copied() }
-    });
+    // The chart has its own rows, since other values may fill the list's page.
+    let stat = Memo::new(move |_| Stat::from_key(&chosen.get()).unwrap_or_default());
+    let course =
+        load::<Ledger>(move || api::url(&pair.url("/api/ledger"), &[("limit", PAGE), ("field", stat.get().key())]))
+            .live();
+    let has_rows = move || ledger.get().is_some_and(|ledger| ledger.total > 0);
     let choice = move || {
-        let value = Bind::new(move || shown.get().unwrap_or_default().key().to_owned(), move |key| chosen.set(key));
-        let options: Vec<_> =
-            moved.get().into_iter().map(|stat| (stat.key().into(), stat_label(stat).into())).collect();
-        (!options.is_empty())
-            .then(|| view! { <Segmented label=tr("Value to chart", "图表数值") value options /> })
-            .into_any()
+        let options: Vec<_> = Stat::ALL.iter().map(|&stat| (stat.key().into(), capital(stat_label(stat)))).collect();
+        view! { <Select label=tr("Value to chart", "图表数值") value=chosen options bare=true /> }.into_any()
     };
+    let drawn = move || course.get().filter(|_| has_rows()).map(|course| chart(&course, stat.get())).into_any();
     let list = move |ledger: &Ledger| {
         if ledger.changes.is_empty() {
             let text = tr(
@@ -48,8 +41,8 @@ pub fn card(pair: Pair) -> AnyView {
         .into_any()
     };
     view! {
-        <Card title=tr("Ledger", "变化记录") aside=dynamic(choice)>
-            {dynamic(move || ledger.get().zip(shown.get()).map(|(ledger, stat)| chart(&ledger, stat)).into_any())}
+        <Card title=tr("Ledger", "变化记录") aside=when(has_rows, choice)>
+            {dynamic(drawn)}
             {ledger.view(list)}
         </Card>
     }
@@ -69,6 +62,10 @@ fn cause(change: &Change) -> &str {
 
 fn chart(ledger: &Ledger, stat: Stat) -> AnyView {
     let changes: Vec<&Change> = ledger.changes.iter().rev().filter(|change| change.field == stat.key()).collect();
+    if changes.is_empty() {
+        let name = stat_label(stat);
+        return note("muted", trf!("No change of {name} yet.", "{name}还没有变化过。"));
+    }
     let point = |change: &Change, value: &Value, label| Point {
         value: value.as_f64().unwrap_or_default(),
         tick: time::stamp(change.created_at),

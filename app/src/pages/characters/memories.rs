@@ -29,6 +29,12 @@ pub fn card(pair: Pair) -> AnyView {
         query => api::url(&pair.url("/api/memories?limit=20"), &[("q", &query)]),
     };
     let memories = Memories { list: load(url).live(), edited: RwSignal::default(), is_editing: RwSignal::new(false) };
+    // The last memory of the last page has been forgotten.
+    Effect::new(move || {
+        if memories.list.get().is_some_and(|list| list.memories.is_empty()) && !cursor.read_untracked().is_empty() {
+            cursor.set(String::new());
+        }
+    });
     let rows = move |list: &MemoryList| {
         let is_ranked = list.memories.iter().any(|memory| memory.score.is_some());
         let about = match list.memories.is_empty() {

@@ -19,8 +19,11 @@ pub use {book::page as book, directory::page as list, person::page as person, us
 
 use crate::{
     form::{Form, items, once_loaded, words},
+    pages::filters::page_start,
     prelude::*,
+    things,
 };
+use cuecard::api::ThingKind;
 
 fn href(id: &str) -> String {
     format!("/characters/{}", api::encode(id))
@@ -91,7 +94,7 @@ pub fn detail(id: String) -> AnyView {
 
 /// Previous and Next under a list that shows `size` of `total` rows from `offset` on. Nothing if they all fit.
 fn pager(offset: RwSignal<usize>, size: usize, total: usize) -> AnyView {
-    let from = offset.get_untracked();
+    let from = page_start(offset.get_untracked(), size, total);
     if from == 0 && total <= size {
         return ().into_any();
     }
@@ -99,8 +102,8 @@ fn pager(offset: RwSignal<usize>, size: usize, total: usize) -> AnyView {
     view! {
         <div class="row paging">
             {note("help grow", trf!("{first}–{last} of {total}", "第 {first}–{last} 条，共 {total} 条"))}
-            <Button class="small" label=tr("Previous", "上一页") disabled=from == 0 on_click=move || offset.set(from.saturating_sub(size)) />
-            <Button class="small" label=tr("Next", "下一页") disabled=last == total on_click=move || offset.set(from + size) />
+            <Button class="small" label=tr("Previous", "上一页") repeats=true disabled=from == 0 on_click=move || offset.set(from.saturating_sub(size)) />
+            <Button class="small" label=tr("Next", "下一页") repeats=true disabled=last == total on_click=move || offset.set(from + size) />
         </div>
     }
     .into_any()
@@ -138,16 +141,18 @@ fn nothing_found() -> AnyView {
     view! { <Empty icon=icons::SEARCH title=tr("Nothing matches your search", "没有符合搜索的结果") /> }.into_any()
 }
 
-/// Asks, deletes a stored thing, and leaves its page.
-fn delete_button(label: &'static str, warning: &'static str, path: String, after: &'static str) -> AnyView {
+/// Asks, deletes a stored thing, and leaves its page for `after`.
+fn delete_button(
+    kind: ThingKind,
+    form: Form,
+    label: &'static str,
+    consequence: &'static str,
+    after: &'static str,
+) -> AnyView {
     let delete = move || {
-        let path = path.clone();
+        let [id, name] = ["/id", "/name"].map(|path| words(&form.get(path)));
         spawn(async move {
-            let question = trf!("{label}?", "{label}？");
-            let warning = super::connections::with_dependants(warning, &path).await;
-            if confirm(&question, &warning, tr("Delete", "删除")).await && report(api::delete(&path).await).is_some()
-            {
-                notify(tr("Deleted", "已删除"));
+            if things::delete(kind, &id, &name, consequence).await {
                 router::go(after);
             }
         });

@@ -24,11 +24,6 @@ impl Pair {
     }
 }
 
-/// Makes every live part of the page load again.
-pub fn refresh() {
-    tab().pulse.update(|pulse| *pulse = pulse.wrapping_add(1));
-}
-
 pub fn page(id: String) -> AnyView {
     let subject = Subject::new(id);
     let pair = Pair { character: subject.id, user: router::query("user"), conversation: router::query("conversation") };
@@ -64,17 +59,23 @@ pub fn page(id: String) -> AnyView {
         }
         .into_any()
     };
-    let help = tr(
-        "Mood and energy belong to this conversation; the rest follows the user. Editing runs no hook.",
-        "心情和精力属于这个会话，其余跟随用户。手动修改不会触发钩子。",
-    );
+    let help = move || match pair.conversation.read().is_empty() {
+        true => tr(
+            "This user's new conversations start with the mood and energy that you set here. Editing runs no hook.",
+            "在这里设定的心情和精力，是这个用户每个新会话的起点。手动修改不会触发钩子。",
+        ),
+        false => tr(
+            "Mood and energy belong to this conversation; the rest follows the user. Editing runs no hook.",
+            "心情和精力属于这个会话，其余跟随用户。手动修改不会触发钩子。",
+        ),
+    };
     view! {
         {dynamic(header)}
         <div class="person">
             <div class="stack">
                 {standing::card(subject, pair, stored)}
                 <Card title=tr("State", "状态")>
-                    {note("help", help)}
+                    {dynamic(move || note("help", help()))}
                     {once_loaded(stored, move || (state::gauges(form, ""), form.buttons(tr("Save", "保存"), save.into())).into_any())}
                 </Card>
                 <Card title=tr("Variables", "变量")>{state::variables(vars, set_var)}</Card>

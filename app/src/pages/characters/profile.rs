@@ -5,8 +5,12 @@ use crate::{
     chat::DEFAULT_MODEL,
     form::{Form, items, pointer_key, words},
     prelude::*,
+    things,
 };
-use cuecard::{api::ModelList, model::Stat};
+use cuecard::{
+    api::{ModelList, ThingKind},
+    model::Stat,
+};
 use gloo_net::http::Method;
 
 pub fn tab(subject: Subject, form: Form) -> AnyView {
@@ -75,7 +79,11 @@ fn editor(subject: Subject, form: Form) -> AnyView {
         form.set(&format!("/initial_state/vars/{}", pointer_key(&name)), value);
     });
     let warning = tr("The profile is removed. State, memories and hooks stay.", "人设会被删除，状态、记忆和钩子保留。");
+    let stored = load::<Value>(move || path(subject));
+    Effect::watch(move || subject.profile.track(), move |(), _, _| stored.reload(), false);
     view! {
+        {things::warnings(stored)}
+        {things::used_by(ThingKind::Character, subject.id.get_value().into())}
         <div class="profile">
             <div class="stack">{persona(subject, form)}{books(form)}{instructions(form)}{habits::initiative(form)}</div>
             <div class="stack">
@@ -91,7 +99,7 @@ fn editor(subject: Subject, form: Form) -> AnyView {
                 {drift(form)}
             </div>
         </div>
-        <div class="row">{delete_button(tr("Delete this character", "删除这个角色"), warning, path(subject), "/characters")}</div>
+        <div class="row">{delete_button(ThingKind::Character, form, tr("Delete this character", "删除这个角色"), warning, "/characters")}</div>
         {save_bar(subject, form)}
     }
     .into_any()
@@ -190,7 +198,7 @@ fn drift(form: Form) -> AnyView {
         let paths =
             [format!("/decay/{key}/per_day"), format!("/decay/{key}/baseline"), format!("/daily_gain_cap/{key}")];
         let cell = |(path, column): (&String, &str)| {
-            view! { <td><NumberInput label=format!("{name}: {column}") placeholder="–" bare=true value=form.number(path) /></td> }
+            view! { <td><NumberInput label=form.label(path, &format!("{}: {column}", capital(name))) placeholder="–" bare=true value=form.number(path) /></td> }
         };
         view! { <tr><th scope="row" class="sentence-case">{name}</th>{paths.iter().zip(columns).map(cell).collect_view()}</tr> }
     };

@@ -1,8 +1,9 @@
 //! The users who have talked with a character.
 
 use super::{Subject, href, pager, search_box};
-use crate::prelude::*;
+use crate::{pages::filters::page_start, prelude::*};
 use cuecard::api::{Conversation, ConversationList};
+use cuecard::model::Time;
 
 const PAGE: usize = 50;
 
@@ -20,6 +21,11 @@ pub fn tab(subject: Subject) -> AnyView {
             &[("character_id", &id), ("q", sought.trim())],
         )
     });
+    Effect::new(move || {
+        if let Some(list) = list.get().filter(|list| list.conversations.is_empty() && list.total > 0) {
+            offset.set(page_start(offset.get_untracked(), PAGE, list.total as usize));
+        }
+    });
     let draw = move |list: &ConversationList| {
         if list.conversations.is_empty() {
             return nobody(subject, sought.get().trim());
@@ -34,13 +40,16 @@ pub fn tab(subject: Subject) -> AnyView {
 }
 
 fn row(talked: &Conversation) -> AnyView {
-    let Conversation { character_id, user_id, conversation_id, channel, .. } = talked;
+    let Conversation { character_id, user_id, user_name, conversation_id, channel, .. } = talked;
+    let has_talked = talked.active_at != Time::UNIX_EPOCH;
+    let last_active =
+        if has_talked { time::ago(talked.active_at) } else { tr("Has not talked yet", "还没聊过").into_any() };
     view! {
         <a href=state_href(character_id, user_id, conversation_id)>
-            <strong class="clip">{user_id.clone()}</strong>
+            <strong class="clip">{if user_name.is_empty() { user_id } else { user_name }.clone()}</strong>
             <span class="grow clip muted">{conversation_id.clone()}</span>
             {(!channel.is_empty()).then(|| badge("", channel))}
-            <span class="help">{time::ago(talked.active_at)}</span>
+            <span class="help">{last_active}</span>
             {icon(icons::RIGHT)}
         </a>
     }

@@ -3,7 +3,7 @@
 use super::{Connections, connector_path, editor, guide, platform_name};
 use crate::{
     chat::user_label,
-    form::{Form, alert, items, words},
+    form::{Form, alert},
     i18n::count,
     load::keyed,
     prelude::*,
@@ -155,19 +155,5 @@ async fn delete(connections: Connections, id: String) {
     {
         notify(tr("Deleted", "已删除"));
         connections.list.reload();
-    }
-}
-
-/// The warning for whoever deletes the thing at this path of the API, with the connectors that speak as it.
-pub async fn with_dependants(warning: &str, path: &str) -> String {
-    let list = api::get(super::PATH).await.unwrap_or_default();
-    let speaks_as_it = |connector: &&Value| {
-        let path_of = |plural: &str, field: &str| format!("/api/{plural}/{}", api::encode(&words(&connector[field])));
-        path == path_of("characters", "character_id") || path == path_of("groups", "group_id")
-    };
-    let ids: Vec<String> = items(&list["connectors"]).iter().filter(speaks_as_it).map(|it| words(&it["id"])).collect();
-    match ids.join(tr(", ", "、")).as_str() {
-        "" => warning.into(),
-        ids => trf!("These connections speak as it: {ids}. {warning}", "这些接入正以它的身份发言：{ids}。{warning}"),
     }
 }

@@ -54,7 +54,7 @@ pub fn new_connector(
     let form = Form::new(move || start.clone());
     let create = move || {
         spawn(async move {
-            if let Some(answer) = form.save(Method::POST, PATH, "connector").await {
+            if let Some(answer) = form.create(PATH, "connector").await {
                 connections.saved(&answer).await;
                 adding.set(None);
             }
@@ -186,7 +186,7 @@ fn behaviour(form: Form, kind: ConnectorKind) -> AnyView {
             {form.amount("/daily_reply_limit", tr("Replies a day for each user", "每人每日回复上限"), no_limit)}
             {form.amount("/replies_per_minute", tr("Replies a minute in a chat", "每个聊天每分钟回复上限"), cap)}
         </div>
-        {form.slider("/chime_in_chance", tr("Chance of joining in unasked in a group", "群里没被叫到也插话的概率"), 1.0, 0.0)}
+        {form.chance("/chime_in_chance", tr("Chance of joining in unasked in a group", "群里没被叫到也插话的概率"), 0.0)}
         {form.switch("/bubbles", tr("Send a reply as a few short messages", "把回复拆成几条短消息发送"), "")}
     };
     let server = (kind != ConnectorKind::Onebot).then(|| {

@@ -45,7 +45,7 @@ pub fn list(token: RwSignal<String>) -> AnyView {
         spawn(async move {
             let body = untrack(|| form.whole());
             form.busy.set(true);
-            if let Some(answer) = form.settle(api::post("/api/keys", &body).await) {
+            if let Some(answer) = form.settle(api::create("/api/keys", &body).await) {
                 form.discard();
                 made.set(answer);
                 keys.reload();

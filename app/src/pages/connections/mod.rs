@@ -7,8 +7,6 @@ mod keys;
 mod outbox;
 mod snippets;
 
-pub use connector::with_dependants;
-
 use crate::{
     form::{items, once_loaded, words},
     load::keyed,

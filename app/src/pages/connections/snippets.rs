@@ -1,7 +1,7 @@
 //! What to paste into each kind of client, with this server's address, the new key and a character filled in.
 
-use crate::prelude::*;
-use cuecard::api::CharacterList;
+use crate::{chat::DEFAULT_MODEL, prelude::*};
+use cuecard::api::{CharacterList, ModelList};
 
 /// SillyTavern pastes its macros in unescaped and drops the whole object if the YAML is then bad, so the names are block
 /// scalars. It has no macro for a chat's id, so the first request makes one and keeps it in a variable of the chat.
@@ -22,10 +22,16 @@ pub fn chooser(token: RwSignal<String>) -> AnyView {
     });
     let first = move || cast.with(|cast| cast.first().map(|item| item.value.clone()));
     let character = move || Some(chosen.get()).filter(|id| !id.is_empty()).or_else(first).unwrap_or_default();
+    let models = load::<ModelList>(|| "/api/models".into());
+    let model_name = move || {
+        let first = models.get().and_then(|list| list.models.first().cloned());
+        let name = first.map(|model| if model.id == DEFAULT_MODEL { model.model } else { model.id });
+        name.filter(|name| !name.is_empty()).unwrap_or(DEFAULT_MODEL.into())
+    };
     let steps = move || {
         let origin = tab().ready.get().then(|| window().location().origin().ok()).flatten().unwrap_or_default();
-        let or = |text: String, blank: &str| if text.is_empty() { blank.into() } else { text };
-        let steps = steps(&client.get(), &origin, &or(token.get(), "YOUR_BOT_KEY"), &or(character(), "CHARACTER_ID"));
+        let key = Some(token.get()).filter(|token| !token.is_empty()).unwrap_or("YOUR_BOT_KEY".into());
+        let steps = steps(&client.get(), &origin, &key, &character(), &model_name());
         let step = |(text, code): (&'static str, String)| view! { <div class="field">{note("label", text)}{snippet(code)}</div> };
         steps.into_iter().map(step).collect_view().into_any()
     };
@@ -45,9 +51,11 @@ pub fn chooser(token: RwSignal<String>) -> AnyView {
     .into_any()
 }
 
-/// Each thing to paste, after a line on where it goes.
-fn steps(client: &str, origin: &str, key: &str, character: &str) -> Vec<(&'static str, String)> {
+/// Each thing to paste, after a line on where it goes. `character` is empty on a server that has none.
+fn steps(client: &str, origin: &str, key: &str, character: &str, model: &str) -> Vec<(&'static str, String)> {
     let (base, hello) = (format!("{origin}/v1"), tr("Hello!", "你好！"));
+    // Hooks and state work for a character that has no profile, but it cannot be named as the model.
+    let (model, character) = if character.is_empty() { (model, "assistant") } else { (character, character) };
     let curl = |path: &str, body: Value| {
         let body = body.to_string().replace('\'', r"'\''");
         format!(
@@ -67,7 +75,7 @@ fn steps(client: &str, origin: &str, key: &str, character: &str) -> Vec<(&'stati
                 tr("Chat through the gateway", "通过网关对话"),
                 curl(
                     "/v1/chat/completions",
-                    json!({ "model": character, "user": "alex", "messages": [{ "role": "user", "content": hello }] }),
+                    json!({ "model": model, "user": "alex", "messages": [{ "role": "user", "content": hello }] }),
                 ),
             ),
         ],
@@ -89,7 +97,7 @@ fn steps(client: &str, origin: &str, key: &str, character: &str) -> Vec<(&'stati
             (
                 tr(
                     "Additional Parameters → Include Body Parameters. An older version needs fixed names in place of the macros.",
-                    "附加参数 → 包含主体参数。旧版本不展开宏，请改填固定的名字。",
+                    "附加参数 → 包括主体参数。旧版本不展开宏，请改填固定的名字。",
                 ),
                 SILLYTAVERN_BODY.into(),
             ),
@@ -115,7 +123,7 @@ fn steps(client: &str, origin: &str, key: &str, character: &str) -> Vec<(&'stati
             ]
         }
         _ => {
-            let character = json!(character);
+            let model = json!(model);
             let code = format!(
                 r#"from openai import OpenAI
 
@@ -124,7 +132,7 @@ client = OpenAI(
     api_key="{key}",
 )
 answer = client.chat.completions.create(
-    model={character},
+    model={model},
     messages=[{{"role": "user", "content": "{hello}"}}],
     extra_body={{"cuecard": {{"user_id": "alex", "conversation_id": "chat-1"}}}},
 )

@@ -9,6 +9,8 @@ use crate::{
 use cuecard::{api::HookDetails, catalog::SCOPES};
 
 const PAGE: u64 = 50;
+/// A row spells out this many. The hook's own page has them all.
+const MOST_WARNINGS: usize = 2;
 
 pub fn view() -> AnyView {
     let [q, enabled, scope, event] = ["q", "enabled", "scope", "on"].map(Filter::new);
@@ -31,7 +33,7 @@ pub fn view() -> AnyView {
         list["hooks"].as_array().into_iter().flatten().map(keyed).collect()
     };
     let empty = move || {
-        if offset() > 0 || [q, enabled, scope, event].iter().any(|filter| !filter.get().is_empty()) {
+        if [q, enabled, scope, event].iter().any(|filter| !filter.get().is_empty()) {
             return filters::no_match("/hooks");
         }
         let text = tr(
@@ -46,6 +48,13 @@ pub fn view() -> AnyView {
         .into_any()
     };
     let total = Memo::new(move |_| hooks.get().and_then(|list| list["total"].as_u64()).unwrap_or_default());
+    // The last row of the last page has been deleted.
+    Effect::new(move || {
+        let start = filters::page_start(offset() as usize, PAGE as usize, total.get() as usize) as u64;
+        if hooks.get().is_some_and(|list| list["hooks"] == json!([])) && start < offset() {
+            router::set_query(&[("page", &(start / PAGE + 1).to_string())]);
+        }
+    });
     let link = move |shown: bool, page: u64| shown.then(|| router::with_query(&[("page", &page.to_string())]));
     let position = move || match (total.get(), count(total.get(), "hook", "hooks", "个钩子")) {
         (0, _) => String::new(),
@@ -101,7 +110,7 @@ fn row(hook: Value, hooks: Load<Value>, names: Names) -> AnyView {
         (copy["id"], copy["enabled"], copy["name"]) =
             (Value::Null, false.into(), trf!("{name} (copy)", "{name}（副本）").into());
         spawn(async move {
-            if let Some(answer) = report(api::post("/api/hooks", &copy).await) {
+            if let Some(answer) = report(api::create("/api/hooks", &copy).await) {
                 hooks.reload();
                 let page = HOOK.page(&answer["hook"]);
                 notify_with(
@@ -114,10 +123,8 @@ fn row(hook: Value, hooks: Load<Value>, names: Names) -> AnyView {
     };
     let facts = move || {
         let details = listed.get().1;
-        let warnings: Vec<&str> = details.warnings.iter().map(|warning| warning.text(lang())).collect();
-        let warnings = (!warnings.is_empty()).then(|| {
-            view! { <span class="badge warn" title=warnings.join("\n")>{count(warnings.len() as u64, "warning", "warnings", "条警告")}</span> }
-        });
+        let warnings = count(details.warnings.len() as u64, "warning", "warnings", "条警告");
+        let warnings = (!details.warnings.is_empty()).then(|| badge("warn", warnings));
         let runs = match details.last_run {
             Some(last) => view! { <a href=runs_href.clone()><span>{count(details.runs, "run", "runs", "次运行")}</span>{time::ago(last)}</a> }.into_any(),
             None => note("", tr("Never run", "从未运行")),
@@ -131,6 +138,7 @@ fn row(hook: Value, hooks: Load<Value>, names: Names) -> AnyView {
             <a class="grow" href=href>
                 <strong class="clip">{name.clone()}</strong>
                 <p class="sentence">{dynamic(move || sentence::show(&words.get()))}</p>
+                {dynamic(move || listed.with(|(_, details)| problem_list("warn", details.warnings.get(..MOST_WARNINGS).unwrap_or(&details.warnings))))}
             </a>
             <div class="facts">{dynamic(facts)}</div>
             <div class="tools">

@@ -14,7 +14,7 @@ pub fn page() -> AnyView {
     };
     view! {
         <Header title=tr("Hooks", "钩子")>
-            {import::button(tr("Import", "导入"), refresh)}
+            {import::button(tr("Import", "导入"))}
             {export()}
             <a class="button primary" href="/hooks/new">{icon(icons::PLUS)}{tr("New hook", "新建钩子")}</a>
         </Header>

@@ -18,7 +18,7 @@ pub fn new_model(models: Models, adding: RwSignal<bool>) -> AnyView {
         form.busy.set(true);
         let body = form.whole();
         spawn(async move {
-            if let Some(answer) = form.settle(api::post("/api/models", &body).await) {
+            if let Some(answer) = form.settle(api::create("/api/models", &body).await) {
                 models.saved(&answer).await;
                 form.discard();
                 adding.set(false);
@@ -57,6 +57,7 @@ pub fn stored_model(models: Models, form: Form, id: String, open: RwSignal<bool>
         let path = path.get_value();
         spawn(async move {
             report(api::put(&path, &json!({ "key": null })).await);
+            models.trial.set(None);
             models.list.reload();
         });
     };

@@ -75,6 +75,7 @@ impl Models {
         let id = words(&answer["model"]["id"]);
         self.warnings.set((id.clone(), api::read(&answer["warnings"])));
         self.list.fetch().await;
+        reload_all();
         self.test(id);
     }
 
@@ -147,7 +148,7 @@ fn duties(models: Models) -> AnyView {
         spawn(async move {
             if form.save(Method::PUT, SETTINGS, "settings").await.is_some() {
                 notify(tr("Saved", "已保存"));
-                models.settings.reload();
+                reload_all();
             }
         });
     };
@@ -158,7 +159,10 @@ fn duties(models: Models) -> AnyView {
             "回答 Cuecard 自己的问题，比如群聊里该谁发言。小而便宜的模型就够了。",
         );
         let embedders = models.choices(tr("None", "不使用"), "");
-        let embedder = tr("Serves the clients that ask the gateway for embeddings.", "客户端向网关请求向量时使用。");
+        let embedder = tr(
+            "Recalls memories by their meaning, and serves the clients that ask the gateway for embeddings.",
+            "用于按语义回想记忆；客户端向网关请求向量时也用它。",
+        );
         [
             form.select("/helper_model_id", tr("Helper model", "辅助模型"), helper, helpers),
             form.select("/embedding_model_id", tr("Embedding model", "向量模型"), embedder, embedders),

@@ -1,13 +1,14 @@
 //! One model in the list: what it is, its test, and deleting it.
 
-use super::{Models, Trial, editor, model_path};
+use super::{Models, Trial, editor};
 use crate::{
     chat::DEFAULT_MODEL,
-    form::{Form, alert, items, words},
+    form::{Form, alert},
     i18n::thousands,
     prelude::*,
+    things,
 };
-use cuecard::api::Model;
+use cuecard::api::{Model, ThingKind};
 
 pub fn view(models: Models, id: String) -> AnyView {
     let name = id.clone();
@@ -18,6 +19,8 @@ pub fn view(models: Models, id: String) -> AnyView {
         Memo::new(move |_| models.trial.get().filter(|(tested, _)| *tested == id.get_value()).map(|(_, trial)| trial));
     let outcome = move || match trial.get() {
         None => ().into_any(),
+        // The test says nothing of the model as it has been edited since.
+        Some(_) if form.unsaved() => ().into_any(),
         Some(Trial::Waiting) => note("callout", tr("Asking the model…", "正在询问模型…")),
         Some(Trial::Worked(text)) => note("callout good", text),
         Some(Trial::Failed(text)) => alert(text),
@@ -38,6 +41,7 @@ pub fn view(models: Models, id: String) -> AnyView {
                         on_click=move || spawn(delete(models, id.get_value())) />
                 </div>
             </div>
+            {things::used_by(ThingKind::Model, name.clone().into())}
             {dynamic(warnings)}
             <div role="status">{dynamic(outcome)}</div>
             {when(move || editing.get(), move || editor::stored_model(models, form, id.get_value(), editing))}
@@ -76,36 +80,10 @@ fn summary(models: Models, model: &Model) -> AnyView {
     .into_any()
 }
 
-/// Asks first, and names what uses the model.
 async fn delete(models: Models, id: String) {
-    let Some(characters) = report(api::get("/api/characters").await) else { return };
-    let users = untrack(|| dependants(models, &id, items(&characters["characters"]))).join(tr(", ", "、"));
-    let mut text = tr("Its key is deleted with it.", "它的密钥会一起删除。").to_owned();
-    if !users.is_empty() {
-        text = trf!("It is used by: {users}. {text}", "正在使用它的有：{users}。{text}");
-    }
-    if confirm(&trf!("Delete “{id}”?", "删除“{id}”？"), &text, tr("Delete", "删除")).await
-        && report(api::delete(&model_path(&id)).await).is_some()
+    if things::delete(ThingKind::Model, &id, &id, tr("Its key is deleted with it.", "它的密钥会一起删除。")).await
     {
-        notify(tr("Deleted", "已删除"));
         models.trial.set(None);
-        models.list.reload();
-        models.settings.reload();
+        reload_all();
     }
-}
-
-fn dependants(models: Models, id: &str, characters: &[Value]) -> Vec<String> {
-    let speaks_with = |character: &&Value| character["model_id"] == id;
-    let mut users: Vec<String> =
-        characters.iter().filter(speaks_with).map(|character| words(&character["name"])).collect();
-    for other in models.ids.get().into_iter().filter(|other| models.find(other)["fallback_id"] == id) {
-        users.push(trf!("the model {other} (as its fallback)", "模型 {other}（作为备用）"));
-    }
-    let duties = [
-        (id == DEFAULT_MODEL, tr("every character with no model of its own", "所有没有单独指定模型的角色")),
-        (id == models.setting("helper_model_id"), tr("Cuecard (as its helper model)", "Cuecard（作为辅助模型）")),
-        (id == models.setting("embedding_model_id"), tr("Cuecard (for embeddings)", "Cuecard（作为向量模型）")),
-    ];
-    users.extend(duties.into_iter().filter(|(holds, _)| *holds).map(|(_, duty)| duty.into()));
-    users
 }

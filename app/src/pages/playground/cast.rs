@@ -18,10 +18,17 @@ pub fn card(scene: Scene) -> AnyView {
     });
     // A name that no character has makes a new one.
     let add = move |chosen: String| {
-        let known = others.with(|others| others.iter().any(|other| other.value == chosen));
+        let known = find(scene, &chosen);
         spawn(async move {
-            let made = if known { Some(chosen) } else { create(scene, chosen).await };
-            ids.set(untrack(|| ids.get()).into_iter().chain(made).collect());
+            let id = if known.is_some() { known } else { create(scene, chosen).await };
+            let members = untrack(|| ids.get());
+            match id {
+                Some(id) if members.contains(&id) => {
+                    let name = untrack(|| scene.name(&id));
+                    notify(trf!("{name} is already in the cast", "{name}已经在成员里了"));
+                }
+                id => ids.set(members.into_iter().chain(id).collect()),
+            }
         });
     };
     let rows = move || members.get().into_iter().map(|id| untrack(|| member(scene, id))).collect_view().into_any();
@@ -34,8 +41,17 @@ pub fn card(scene: Scene) -> AnyView {
     .into_any()
 }
 
+/// The id of the member or the character that has this id or name.
+fn find(scene: Scene, typed: &str) -> Option<String> {
+    let all = scene.characters.get().unwrap_or_default();
+    let stored = items(&all["characters"]).iter().map(|known| (words(&known["id"]), words(&known["name"])));
+    let known: Vec<(String, String)> = scene.cast.get().into_iter().chain(stored).collect();
+    let by_name = || known.iter().find(|(_, name)| name.to_lowercase() == typed.to_lowercase());
+    known.iter().find(|(id, _)| id == typed).or_else(by_name).map(|(id, _)| id.clone())
+}
+
 async fn create(scene: Scene, name: String) -> Option<String> {
-    let answer = report(api::post("/api/characters", &json!({ "name": name, "time_aware": true })).await)?;
+    let answer = report(api::create("/api/characters", &json!({ "name": name, "time_aware": true })).await)?;
     scene.characters.reload();
     Some(words(&answer["character"]["id"]))
 }
@@ -76,6 +92,7 @@ fn remove(scene: Scene, id: &str) {
     };
     keep("/relations", &|pair| pair["char_a"] != id && pair["char_b"] != id);
     keep("/active_plot_node/participants", &|member| member != id);
+    keep("/inactive_plot_node/participants", &|member| member != id);
     form.set(&format!("/members/{}", pointer_key(id)), Value::Null);
     keep("/character_ids", &|member| member != id);
     focus(".cast-pane .picker button");

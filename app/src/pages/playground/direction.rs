@@ -4,13 +4,16 @@ use super::{cast::fold, scene::Scene};
 use crate::{
     form::{items, words},
     prelude::*,
+    things,
 };
 use cuecard::{
+    api::ThingKind,
     catalog::{self, FIELDS},
     world::Strategy,
 };
 
 const PLOT: &str = "/active_plot_node";
+const PLOT_SET_ASIDE: &str = "/inactive_plot_node";
 
 pub fn strategies() -> [(Strategy, Item); 8] {
     let item = |value, label, help: &str| Item { help: help.into(), ..Item::new(value, label) };
@@ -107,13 +110,11 @@ pub fn cards(scene: Scene) -> AnyView {
 
 fn plot(scene: Scene) -> AnyView {
     let form = scene.form;
-    // Switching the plot off and on again brings back what was written.
-    let set_aside = StoredValue::new(json!({ "level": "normal", "participants": [] }));
     let switch = move |on: bool| {
-        if !on {
-            set_aside.set_value(form.get(PLOT));
-        }
-        form.set(PLOT, if on { set_aside.get_value() } else { Value::Null });
+        let (from, to) = if on { (PLOT_SET_ASIDE, PLOT) } else { (PLOT, PLOT_SET_ASIDE) };
+        let written = Some(form.get(from)).filter(|plot| !plot.is_null());
+        form.set(to, written.unwrap_or(json!({ "level": "normal", "participants": [] })));
+        form.set(from, Value::Null);
     };
     let active = Bind::new(move || !form.get(PLOT).is_null(), switch);
     let participants = form.list("/active_plot_node/participants");
@@ -213,13 +214,12 @@ fn about(scene: Scene) -> AnyView {
     let delete = move || {
         spawn(async move {
             let text = tr("Its chat goes with it. The characters stay.", "聊天记录会一起删除，角色保留。");
-            let text = crate::pages::connections::with_dependants(text, &untrack(|| scene.path())).await;
-            if confirm(tr("Delete this scene?", "删除这个场景？"), &text, tr("Delete", "删除")).await
-                && report(api::delete(&untrack(|| scene.path())).await).is_some()
-            {
+            let (id, name) = untrack(|| (scene.id.get(), words(&scene.form.get("/name"))));
+            if things::delete(ThingKind::Group, &id, &name, text).await {
                 scene.form.discard();
-                // The first scene is at this same address, so the page must be loaded anew.
-                _ = window().location().set_href("/playground");
+                // The first scene is at this same address, so the page must be drawn anew.
+                router::go("/playground");
+                tab().opened.notify();
             }
         });
     };

@@ -10,7 +10,9 @@ mod why;
 use crate::{
     form::{items, once_loaded, words},
     prelude::*,
+    things,
 };
+use cuecard::api::ThingKind;
 use play::Play;
 use scene::Scene;
 
@@ -43,9 +45,12 @@ pub fn page(id: String) -> AnyView {
     let found = move || scene.form.get("/id").is_string();
     let create = move || {
         spawn(async move {
-            let group = json!({ "name": tr("New scene", "新场景") });
+            let (stored, name) = (untrack(|| scene.groups.get()).unwrap_or_default(), tr("New scene", "新场景"));
+            let mut names = [name.to_owned()].into_iter().chain((2..).map(|number| format!("{name} {number}")));
+            let is_free = |name: &String| items(&stored["groups"]).iter().all(|group| group["name"] != *name);
+            let group = json!({ "name": names.find(is_free) });
             if scene.flush().await.is_ok()
-                && let Some(answer) = report(api::post("/api/groups", &group).await)
+                && let Some(answer) = report(api::create("/api/groups", &group).await)
             {
                 router::go(&href(&words(&answer["group"]["id"])));
             }
@@ -57,6 +62,8 @@ pub fn page(id: String) -> AnyView {
             <Button icon=icons::PLUS label=tr("New scene", "新建场景") on_click=create />
         </Header>
         {scene.trouble()}
+        {things::warnings(scene.review)}
+        {things::used_by(ThingKind::Group, scene.id.into())}
         {once_loaded(scene.groups, move || (when(found, columns), when(move || !found(), missing)).into_any())}
     }
     .into_any()

@@ -43,6 +43,8 @@ pub struct Play {
     /// The line that the user types in place of a model.
     pub typed: RwSignal<String>,
     pub turns_left: RwSignal<u32>,
+    /// Whether the message was sent during auto-play, and waits for the line that is being said.
+    is_queued: StoredValue<bool>,
     pub busy: RwSignal<bool>,
     pub failure: RwSignal<String>,
 }
@@ -81,6 +83,7 @@ impl Play {
             message: RwSignal::default(),
             typed: RwSignal::default(),
             turns_left: RwSignal::new(0),
+            is_queued: StoredValue::new(false),
             busy,
             failure: RwSignal::default(),
         }
@@ -103,7 +106,19 @@ impl Play {
 
     /// Posts the user's line. Parts that were still open are dropped.
     pub fn send(self) {
-        self.run(json!({ "message": self.message.get().trim() }));
+        self.is_queued.set_value(true);
+        if !self.busy.get() {
+            self.run(self.next_request());
+        }
+    }
+
+    /// The user's message if one waits, and otherwise a request for the next line.
+    fn next_request(self) -> Value {
+        let is_queued = self.is_queued.try_update_value(std::mem::take).unwrap_or_default();
+        match self.message.get_untracked().trim() {
+            message if is_queued && !message.is_empty() => json!({ "message": message }),
+            _ => json!({}),
+        }
     }
 
     /// Plays the parts that are open, or else lets the next member speak.
@@ -150,6 +165,7 @@ impl Play {
             if let Err(cause) = self.play_on(request).await {
                 self.failure.set(cause);
                 self.turns_left.set(0);
+                self.is_queued.set_value(false);
             }
             self.busy.set(false);
         });
@@ -160,7 +176,10 @@ impl Play {
         loop {
             let is_typed = request["line"].is_string();
             self.ask(request).await?;
-            request = json!({});
+            if self.is_queued.get_value() {
+                request = self.next_request();
+                continue;
+            }
             let is_waiting = untrack(|| self.history.load.get()).is_some_and(|page| !page.waiting.is_empty());
             if is_waiting && self.by_hand.get_untracked() {
                 focus(".line .composer textarea");
@@ -168,7 +187,7 @@ impl Play {
             }
             if is_waiting {
                 // The part before these was skipped.
-                self.ask(request.clone()).await?;
+                self.ask(json!({})).await?;
             }
             if is_typed {
                 focus(".chat-pane > .composer textarea");
@@ -178,9 +197,10 @@ impl Play {
                 // Time to read, and to pause.
                 time::sleep(600).await;
             }
-            if self.turns_left.get_untracked() == 0 {
+            if self.turns_left.get_untracked() == 0 && !self.is_queued.get_value() {
                 return Ok(());
             }
+            request = self.next_request();
         }
     }
 
@@ -229,6 +249,10 @@ impl Play {
 
     /// A box keeps its text until the server has it, and whatever was typed after it meanwhile.
     fn clear_what_was_sent(self, request: &Value) {
+        // The part that it was being typed for is over.
+        if request["skip"] == true || request["message"].is_string() {
+            self.typed.set(String::new());
+        }
         for (key, text) in [("message", self.message), ("line", self.typed)] {
             if let Some(sent) = request[key].as_str() {
                 text.update(|text| *text = text.trim_start().strip_prefix(sent).unwrap_or(text).trim_start().into());

@@ -12,6 +12,8 @@ pub struct Scene {
     pub groups: Load<Value>,
     pub characters: Load<Value>,
     pub form: Form,
+    /// The stored scene, with its warnings.
+    pub review: Load<Value>,
     /// Each member's id and name.
     pub cast: Memo<Vec<(String, String)>>,
     /// The demo's bundle while it stands in for a first scene, and else null.
@@ -48,7 +50,9 @@ impl Scene {
             items(&form.get("/character_ids")).iter().map(words).map(named).collect()
         });
         let id = Memo::new(move |_| group.with(|group| words(&group["id"])));
-        let scene = Self { id, groups, characters, form, cast, demo, demo_stored: RwSignal::new(false) };
+        let is_listed = move || !id.read().is_empty() && demo.read().is_null();
+        let review = load(move || if is_listed() { path_of(&id.get()) } else { String::new() });
+        let scene = Self { id, groups, characters, form, review, cast, demo, demo_stored: RwSignal::new(false) };
         Effect::new(move || {
             let edits = form.edits.get();
             spawn(async move {
@@ -68,12 +72,26 @@ impl Scene {
 
     /// Reactive.
     pub fn path(self) -> String {
-        format!("/api/groups/{}", api::encode(&self.id.get()))
+        path_of(&self.id.get())
     }
 
     /// A member's name, or the id of one who has left. Reactive.
     pub fn name(self, id: &str) -> String {
         self.cast.with(|cast| cast.iter().find(|member| member.0 == id).map_or(id, |member| &member.1).to_owned())
+    }
+
+    /// What the members can be called by: their names, then their aliases. Reactive.
+    pub fn names_and_aliases(self) -> Vec<String> {
+        let (list, demo, cast) = (self.characters.get().unwrap_or_default(), self.demo.read(), self.cast.get());
+        let mut names: Vec<String> = cast.iter().map(|(_, name)| name.clone()).collect();
+        for (id, _) in &cast {
+            let mut profiles = items(&list["characters"]).iter().chain(items(&demo["characters"]));
+            let own = profiles.find(|known| known["id"] == *id).map_or(&[][..], |profile| items(&profile["aliases"]));
+            for alias in own.iter().chain(items(&self.form.get(&member_path(id, "aliases")))).map(words) {
+                names.extend((!names.contains(&alias)).then_some(alias));
+            }
+        }
+        names
     }
 
     /// The `model_id` of a member's profile. Reactive.
@@ -97,6 +115,7 @@ impl Scene {
         }
         if untrack(|| self.is_stored() && form.unsaved()) {
             form.save(Method::PUT, &untrack(|| self.path()), "group").await;
+            self.review.reload();
         }
         form.failure.get_untracked().map_or(Ok(()), Err)
     }
@@ -122,8 +141,7 @@ impl Scene {
     /// Says so when a save has failed. The edits stay on screen.
     pub fn trouble(self) -> AnyView {
         dynamic(move || {
-            let warn = |failure: Failure| {
-                let cause = failure.text();
+            let warn = |cause: String| {
                 view! {
                     <div class="callout bad" role="alert">
                         {note("grow", trf!("The scene is not saved: {cause}", "场景没有保存：{cause}"))}
@@ -131,9 +149,13 @@ impl Scene {
                     </div>
                 }
             };
-            self.form.failure.get().map(warn).into_any()
+            self.form.cause().map(warn).into_any()
         })
     }
+}
+
+fn path_of(id: &str) -> String {
+    format!("/api/groups/{}", api::encode(id))
 }
 
 /// The pointer to something that is particular to one member.

@@ -23,6 +23,7 @@ pub fn pane(play: Play) -> AnyView {
         dynamic(move || alert(play.failure.get())),
     );
     let playing = move || play.turns_left.get() > 0;
+    let cannot_send = Signal::derive(move || held.get() && !(play.busy.get() && playing()));
     view! {
         <section class="card chat-pane" aria-label=tr("Chat", "聊天")>
             <header>
@@ -38,7 +39,7 @@ pub fn pane(play: Play) -> AnyView {
             {chat::no_model_notice(play.by_hand)}
             {chat::transcript(lines.into_any())}
             <Composer label=tr("Say something, or @ a name", "说点什么，或者 @ 某位角色") action=tr("Send", "发送") text=play.message
-                busy=held names on_send=Callback::new(move |()| play.send()) />
+                busy=cannot_send names=Signal::derive(move || play.scene.names_and_aliases()) on_send=Callback::new(move |()| play.send()) />
         </section>
     }
     .into_any()

@@ -1,12 +1,13 @@
-//! Creating, reading, changing and deleting anything that is [`Stored`].
+//! Creating, reading and changing anything that is [`Stored`].
 
 use super::edit::{Edit, retry};
 use super::stored::{Stored, check};
 use crate::error::{Error, Result};
 use crate::library::Library;
 use crate::service::Service;
+use cuecard::api::{SaveQuery, Validation};
 use cuecard::validate::{self, Checked};
-use cuecard::{Problem, api::SaveQuery, engine::clock};
+use cuecard::{Problem, engine::clock, make, say};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -21,7 +22,24 @@ pub(super) fn read<T: Stored>(service: &Service, library: &Library, json: &Value
 
 /// With the warnings that saving it now would give.
 pub(super) fn with_warnings<T: Stored>(service: &Service, thing: T) -> Saved<T> {
-    Saved { warnings: read::<T>(service, &service.library(), &json!(thing)).warnings, thing }
+    Saved { warnings: validate::<T>(service, &json!(thing)).warnings, thing }
+}
+
+/// Checks something as a save would.
+pub fn validate<T: Stored>(service: &Service, json: &Value) -> Validation {
+    let library = service.library();
+    let Checked { value, problems, mut warnings } = read::<T>(service, &library, json);
+    if let Some(thing) = value {
+        warnings.extend(thing.review(&library));
+        warnings.extend(namesake(&thing, &library));
+    }
+    make!(Validation { problems, warnings })
+}
+
+fn namesake<T: Stored>(thing: &T, library: &Library) -> Option<Problem> {
+    let (en, zh) = (T::NOUN[0].to_lowercase(), T::NOUN[1]);
+    let message = say!("another {en} has this name; rename one of the two", "另一个{zh}也叫这个名字，请给其中一个改名");
+    thing.has_namesake(library).then(|| Problem::new("/name", "name_taken", message))
 }
 
 async fn save<T: Stored>(
@@ -32,6 +50,10 @@ async fn save<T: Stored>(
     strict: bool,
 ) -> Result<Saved<T>> {
     let (mut thing, mut warnings) = read::<T>(service, &edit.library, json).accept(strict)?;
+    // The id stands in for the name of something new, but must not take the place of a name that it had.
+    if old.is_some() && json["name"].as_str().is_some_and(|name| name.trim().is_empty()) {
+        return Err(Problem::new("/name", "required", say!("name is required", "请填写名称")).into());
+    }
     if old.is_none() {
         let (id, _) = thing.id_and_name();
         if id.is_empty() {
@@ -40,10 +62,13 @@ async fn save<T: Stored>(
             return Err(Error::taken(id));
         }
     }
-    let thing = thing.settle(&mut edit, old.as_ref(), &mut warnings)?;
+    let thing = thing.settle(&mut edit, old.as_ref())?;
+    warnings.extend(thing.review(&edit.library));
     if strict && !warnings.is_empty() {
         return Err(Error::Invalid(warnings.into()));
     }
+    // Two things may share a name, so this is no reason to refuse even a strict save.
+    warnings.extend(namesake(&thing, &edit.library));
     let thing = thing.save(&mut edit).await?;
     edit.commit().await.map(|()| Saved { thing, warnings })
 }
@@ -80,14 +105,4 @@ pub fn edited(old: &impl Serialize, body: Value, query: &SaveQuery) -> Result<Va
 
 pub async fn fetch<T: Stored>(service: &Service, id: &str) -> Result<Saved<T>> {
     Ok(with_warnings(service, T::find(&*service.refresh().await?, id)?))
-}
-
-pub async fn delete<T: Stored>(service: &Service, id: &str) -> Result<()> {
-    retry(|| async {
-        let mut edit = Edit::begin(service).await?;
-        T::find(&edit.library, id)?;
-        T::delete(&mut edit, id);
-        edit.commit().await
-    })
-    .await
 }

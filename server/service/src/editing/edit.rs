@@ -2,17 +2,17 @@
 
 use super::kept_prompts;
 use crate::error::{Error, Result};
-use crate::library::{Draft, Library};
+use crate::library::{Deleted, Draft, Library, document_kind};
 use crate::schedule;
 use crate::service::{Place, Service};
-use cuecard::api::MarkQuery;
+use cuecard::api::{MarkQuery, ThingKind};
 use cuecard::engine::clock;
 use cuecard::model::{Hook, Time};
 use cuecard::transaction::KeyGuard;
 use cuecard::{Problem, make, say, validate::MAX_HOOKS};
 use cuecard_store::tables::revisions::Orphan;
-use cuecard_store::tables::{claims, revisions};
-use cuecard_store::{Commit, Statement};
+use cuecard_store::tables::{claims, conversations, documents, revisions};
+use cuecard_store::{Commit, Statement, Store};
 use serde_json::json;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -28,6 +28,8 @@ pub struct Edit<'a> {
     draft: Draft,
     statements: Commit,
     edited_hooks: BTreeSet<String>,
+    /// Deleted for good.
+    discarded_hooks: BTreeSet<String>,
     /// Read when the first new hook is saved.
     orphans: Option<HashMap<String, Orphan>>,
     _place: Place<'a>,
@@ -73,10 +75,15 @@ impl<'a> Edit<'a> {
             before,
             statements: Commit::new(),
             edited_hooks: BTreeSet::new(),
+            discarded_hooks: BTreeSet::new(),
             orphans: None,
             _place: place,
             _alone: alone,
         })
+    }
+
+    pub fn store(&self) -> &'a Store {
+        &self.service.store
     }
 
     /// Adds a statement to the commit.
@@ -97,6 +104,7 @@ impl<'a> Edit<'a> {
                 return Err(Problem::new("", "too_many_hooks", message).into());
             }
             None => {
+                self.discard_from_trash(ThingKind::Hook, &hook.id);
                 let times = [&mut hook.created_at, &mut hook.updated_at];
                 times.into_iter().filter(|time| **time == Time::UNIX_EPOCH).for_each(|time| *time = self.now);
                 match self.orphan(&hook.id).await? {
@@ -111,14 +119,47 @@ impl<'a> Edit<'a> {
             self.statements.extend(revisions::add(&hook, self.now));
         }
         self.set_hook(&hook.id, Some(&hook));
+        self.edited_hooks.insert(hook.id.clone());
         Ok(hook)
     }
 
-    /// Drops the hook's marks, timers and injections too. Its logs and revisions stay.
-    pub fn delete_hook(&mut self, id: &str) {
+    /// Drops the hook's timers too. Its marks and injections have no effect without it, and stay while it is in the trash.
+    pub fn remove_hook(&mut self, id: &str) {
         self.also(revisions::end(id, self.now));
-        self.also(claims::reset(&make!(MarkQuery { hook_id: id.into() })));
         self.set_hook(id, None);
+    }
+
+    /// Removes a hook for good, without the trash.
+    pub fn delete_hook(&mut self, id: &str) {
+        self.remove_hook(id);
+        self.drop_marks_and_prompts(id);
+    }
+
+    fn drop_marks_and_prompts(&mut self, hook_id: &str) {
+        self.also(claims::reset(&make!(MarkQuery { hook_id: hook_id.into() })));
+        self.discarded_hooks.insert(hook_id.into());
+    }
+
+    /// Call it before saving a deleted thing again. It then has its old place, and all that was kept for it.
+    pub fn take_from_trash(&mut self, kind: ThingKind, id: &str) {
+        if let Some(deleted) = self.library.deleted.get(&Deleted::key_of(kind, id)).cloned() {
+            self.remove::<Deleted>(&deleted.key);
+            self.also(documents::set_place(document_kind(kind), id, deleted.place));
+        }
+    }
+
+    /// Makes a deletion final, and drops what was kept under the thing's id in case it came back.
+    pub fn discard_from_trash(&mut self, kind: ThingKind, id: &str) {
+        let key = Deleted::key_of(kind, id);
+        if self.library.deleted.get(&key).is_none() {
+            return;
+        }
+        self.remove::<Deleted>(&key);
+        if kind == ThingKind::Hook {
+            self.drop_marks_and_prompts(id);
+        } else if kind == ThingKind::Group {
+            self.statements.extend(conversations::clear_group(id));
+        }
     }
 
     fn set_hook(&mut self, id: &str, hook: Option<&Hook>) {
@@ -132,7 +173,6 @@ impl<'a> Edit<'a> {
             *zone,
             self.now,
         ));
-        self.edited_hooks.insert(id.into());
     }
 
     async fn orphan(&mut self, hook_id: &str) -> Result<Option<&Orphan>> {
@@ -144,8 +184,9 @@ impl<'a> Edit<'a> {
 
     /// Fails with a conflict if another node has edited the library since [`Self::begin`].
     pub async fn commit(self) -> Result<()> {
-        let Self { service, before, draft, statements, edited_hooks, now, .. } = self;
-        let revised = kept_prompts::revisions(&before, &draft.library, &edited_hooks);
+        let Self { service, before, draft, statements, edited_hooks, discarded_hooks, now, .. } = self;
+        let mut revised = kept_prompts::revisions(&before, &draft.library, &edited_hooks);
+        revised.extend(discarded_hooks.into_iter().map(kept_prompts::dropping_all));
         let moved =
             if draft.library.zone == before.zone { Commit::new() } else { schedule::rezone(&draft.library, now) };
         service.store.write((draft.into_commit(), statements, moved)).await?;

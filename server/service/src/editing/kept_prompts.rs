@@ -29,6 +29,11 @@ pub fn revisions(before: &Library, after: &Library, edited_hooks: &BTreeSet<Stri
         .collect()
 }
 
+/// An entry for [`revise`] that drops every injection of a hook.
+pub fn dropping_all(hook_id: String) -> (String, Revision) {
+    (hook_id.clone(), Revision { hook_id, before: Vec::new(), after: Vec::new() })
+}
+
 pub async fn revise(service: &Service, revisions: &HashMap<String, Revision>) -> Result<()> {
     if revisions.is_empty() {
         return Ok(());

@@ -1,14 +1,14 @@
 //! The five things that users write. The routes and the import read, check and save each of them the same way.
 
 use super::edit::Edit;
-use super::secrets::seal;
+use super::{calls, renames, secrets};
 use crate::error::{Error, Result};
 use crate::library::Library;
+use cuecard::api::ThingKind;
 use cuecard::model::{Action, Character, Group, Hook, Workflow, WorldBook};
 use cuecard::prompt::{lore, upkeep};
 use cuecard::validate::{self, Checked, Context};
 use cuecard::{Problem, Registry, lenient, say};
-use cuecard_store::tables::{conversations, pictures};
 use serde::Serialize;
 use serde_json::Value;
 use std::sync::Arc;
@@ -24,11 +24,20 @@ pub trait Stored: Clone + PartialEq + Serialize + Send + Sync + 'static {
     fn id_and_name(&mut self) -> (&mut String, &mut String);
     fn held(library: &Library, id: &str) -> Option<Self>;
     fn save(self, edit: &mut Edit<'_>) -> impl Future<Output = Result<Self>> + Send;
-    fn delete(edit: &mut Edit, id: &str);
 
-    /// Takes from the stored one what no edit changes, puts secrets away, and warns of what only the library can tell.
-    fn settle(self, _: &mut Edit, _old: Option<&Self>, _warnings: &mut Vec<Problem>) -> Result<Self> {
+    /// Takes from the stored one what no edit changes, and puts secrets away.
+    fn settle(self, _: &mut Edit, _old: Option<&Self>) -> Result<Self> {
         Ok(self)
+    }
+
+    /// Warns of what only the library can tell.
+    fn review(&self, _: &Library) -> Vec<Problem> {
+        Vec::new()
+    }
+
+    /// Whether another of its kind has its name, so that lists show two that look alike.
+    fn has_namesake(&self, _: &Library) -> bool {
+        false
     }
 
     fn find(library: &Library, id: &str) -> Result<Self> {
@@ -55,15 +64,6 @@ macro_rules! named {
 
         fn id_and_name(&mut self) -> (&mut String, &mut String) {
             (&mut self.id, &mut self.name)
-        }
-    };
-}
-
-macro_rules! saved_as_it_is {
-    () => {
-        async fn save(self, edit: &mut Edit<'_>) -> Result<Self> {
-            edit.put(&self);
-            Ok(self)
         }
     };
 }
@@ -110,6 +110,10 @@ fn quiet_hours(hours: &[String]) -> Result<(), Problem> {
     Ok(())
 }
 
+fn has_webhook(hook: &Hook) -> bool {
+    hook.all_actions().any(|action| matches!(action, Action::Webhook { .. }))
+}
+
 impl Stored for Hook {
     named!("hook", "hk", ["Hook", "钩子"]);
 
@@ -136,43 +140,46 @@ impl Stored for Hook {
         library.hook(id).ok().cloned()
     }
 
-    fn settle(self, edit: &mut Edit, old: Option<&Self>, warnings: &mut Vec<Problem>) -> Result<Self> {
-        let has_webhook = self.all_actions().any(|action| matches!(action, Action::Webhook { .. }));
-        let mut hook = if has_webhook { seal(edit, self, &["actions", "when_spent"], warnings)? } else { self };
-        let name = &hook.character_id;
-        let is_shared = |named: &&Arc<Character>| named.id != *name && edit.library.id_for_name(name).is_none();
-        if let Some(Character { id, .. }) = edit.library.character(name).filter(is_shared).map(AsRef::as_ref) {
-            let message = say!(
-                "several characters are named \"{name}\", so the hook needs an id, such as {id}",
-                "有多个角色叫“{name}”，请改用 ID，比如 {id}"
-            );
-            warnings.push(Problem::new("/character_id", "name_for_id", message));
-        }
+    fn settle(self, edit: &mut Edit, old: Option<&Self>) -> Result<Self> {
+        let mut hook = if has_webhook(&self) { secrets::seal(edit, self)? } else { self };
         if let Some(old) = old {
             (hook.revision, hook.created_at, hook.updated_at) = (old.revision, old.created_at, old.updated_at);
         }
         Ok(hook)
     }
 
-    async fn save(self, edit: &mut Edit<'_>) -> Result<Self> {
-        edit.save_hook(self).await
+    fn review(&self, library: &Library) -> Vec<Problem> {
+        let mut warnings = if has_webhook(self) { secrets::missing(self, library) } else { Vec::new() };
+        let name = &self.character_id;
+        let is_shared = |named: &&Arc<Character>| named.id != *name && library.id_for_name(name).is_none();
+        if let Some(Character { id, .. }) = library.character(name).filter(is_shared).map(AsRef::as_ref) {
+            let message = say!(
+                "several characters are named \"{name}\", so the hook needs an id, such as {id}",
+                "有多个角色叫“{name}”，请改用 ID，比如 {id}"
+            );
+            warnings.push(Problem::new("/character_id", "name_for_id", message));
+        }
+        warnings
     }
 
-    fn delete(edit: &mut Edit, id: &str) {
-        edit.delete_hook(id);
+    async fn save(self, edit: &mut Edit<'_>) -> Result<Self> {
+        edit.save_hook(self).await
     }
 }
 
 impl Stored for Workflow {
     named!("workflow", "wf", ["Workflow", "工作流"]);
-    saved_as_it_is!();
 
     fn held(library: &Library, id: &str) -> Option<Self> {
         library.workflows.get(id).map(|held| Self::clone(held))
     }
 
-    fn delete(edit: &mut Edit, id: &str) {
-        edit.remove::<Self>(id);
+    async fn save(self, edit: &mut Edit<'_>) -> Result<Self> {
+        if let Some(old) = Self::held(&edit.library, &self.id).filter(|old| old.name != self.name) {
+            renames::workflow(edit, &old).await?;
+        }
+        edit.put(&self);
+        Ok(self)
     }
 
     fn read(json: &Value, context: &Context) -> Checked<Self> {
@@ -181,28 +188,32 @@ impl Stored for Workflow {
         checked
     }
 
-    fn settle(self, edit: &mut Edit, _: Option<&Self>, warnings: &mut Vec<Problem>) -> Result<Self> {
-        seal(edit, self, &["steps"], warnings)
+    fn settle(self, edit: &mut Edit, _: Option<&Self>) -> Result<Self> {
+        secrets::seal(edit, self)
+    }
+
+    fn review(&self, library: &Library) -> Vec<Problem> {
+        [secrets::missing(self, library), calls::loops(self, library)].concat()
+    }
+
+    fn has_namesake(&self, library: &Library) -> bool {
+        library.workflows.iter().any(|other| other.name == self.name && other.id != self.id)
     }
 }
 
 impl Stored for Character {
     named!("character", "chr", ["Character", "角色"]);
-    saved_as_it_is!();
 
     fn held(library: &Library, id: &str) -> Option<Self> {
         library.characters.get(id).map(|held| Self::clone(held))
     }
 
-    fn delete(edit: &mut Edit, id: &str) {
-        for mut group in edit.library.groups.all() {
-            if group.character_ids.iter().chain([&group.narrator_id]).any(|member| member == id) {
-                group.remove_member(id);
-                edit.put(&group);
-            }
+    async fn save(self, edit: &mut Edit<'_>) -> Result<Self> {
+        if let Some(old) = Self::held(&edit.library, &self.id).filter(|old| old.name != self.name) {
+            renames::character(edit, &old).await?;
         }
-        edit.also(pictures::delete(id));
-        edit.remove::<Self>(id);
+        edit.put(&self);
+        Ok(self)
     }
 
     fn read(json: &Value, _: &Context) -> Checked<Self> {
@@ -210,7 +221,7 @@ impl Stored for Character {
             validate::numbers(character, json)?;
             for (&stat, decay) in &character.decay {
                 if let Some(key) = ["baseline", "per_day"].iter().find(|key| json["decay"][stat.key()][key].is_null()) {
-                    let message = say!("{key} is required", "请填写 {key}");
+                    let message = say!("a drift needs both its speed and its goal", "“每天回归”和“回归到”要一起填写");
                     return Err(Problem::new(&format!("/decay/{}/{key}", stat.key()), "required", message));
                 }
                 within(&format!("/decay/{}/baseline", stat.key()), decay.baseline, stat.max())?;
@@ -225,13 +236,13 @@ impl Stored for Character {
         })
     }
 
-    fn settle(self, edit: &mut Edit, _: Option<&Self>, warnings: &mut Vec<Problem>) -> Result<Self> {
-        for (index, id) in self.world_book_ids.iter().enumerate().filter(|(_, id)| edit.library.books.get(id).is_none())
-        {
+    fn review(&self, library: &Library) -> Vec<Problem> {
+        let mut warnings = Vec::new();
+        for (index, id) in self.world_book_ids.iter().enumerate().filter(|(_, id)| library.books.get(id).is_none()) {
             let message = say!("the world book \"{id}\" is missing", "找不到世界书“{id}”");
             warnings.push(Problem::new(&format!("/world_book_ids/{index}"), "missing_book", message));
         }
-        if let Some(other) = edit.library.character(&self.name).filter(|other| other.id != self.id) {
+        if let Some(other) = library.character(&self.name).filter(|other| other.id != self.id) {
             let (name, theirs) = (&self.name, &other.id);
             let message = say!(
                 "a bot that asks for \"{name}\" gets the character {theirs}, and hooks that use the name fire for neither; rename or delete one of the two",
@@ -239,25 +250,29 @@ impl Stored for Character {
             );
             warnings.push(Problem::new("/name", "name_taken", message));
         }
-        if !["", "default"].contains(&self.model_id.as_str()) && edit.library.models.get(&self.model_id).is_none() {
+        if !["", "default"].contains(&self.model_id.as_str()) && library.models.get(&self.model_id).is_none() {
             let id = &self.model_id;
             let message = say!("the model \"{id}\" is missing", "找不到模型“{id}”");
             warnings.push(Problem::new("/model_id", "missing_model", message));
         }
-        Ok(self)
+        warnings
     }
 }
 
 impl Stored for WorldBook {
     named!("world_book", "wb", ["World book", "世界书"]);
-    saved_as_it_is!();
 
     fn held(library: &Library, id: &str) -> Option<Self> {
         library.books.get(id).map(|held| held.to_world_book())
     }
 
-    fn delete(edit: &mut Edit, id: &str) {
-        edit.remove::<Self>(id);
+    async fn save(self, edit: &mut Edit<'_>) -> Result<Self> {
+        edit.put(&self);
+        Ok(self)
+    }
+
+    fn has_namesake(&self, library: &Library) -> bool {
+        library.books.iter().any(|other| other.name() == self.name && other.id() != self.id)
     }
 
     fn read(json: &Value, context: &Context) -> Checked<Self> {
@@ -277,7 +292,7 @@ impl Stored for WorldBook {
     }
 
     /// A client that knows nothing of authors must not make an entry outlive its author's erasure.
-    fn settle(mut self, _: &mut Edit, old: Option<&Self>, _: &mut Vec<Problem>) -> Result<Self> {
+    fn settle(mut self, _: &mut Edit, old: Option<&Self>) -> Result<Self> {
         let authored = old.iter().flat_map(|old| &old.entries).filter(|entry| entry.author.is_some());
         let authors: std::collections::HashMap<_, _> = authored.map(|entry| (&entry.id, &entry.author)).collect();
         for entry in self.entries.iter_mut().filter(|entry| entry.author.is_none()) {
@@ -289,15 +304,19 @@ impl Stored for WorldBook {
 
 impl Stored for Group {
     named!("group", "grp", ["Group", "群聊"]);
-    saved_as_it_is!();
 
     fn held(library: &Library, id: &str) -> Option<Self> {
         library.groups.get(id).map(|held| Self::clone(held))
     }
 
-    fn delete(edit: &mut Edit, id: &str) {
-        conversations::clear_group(id).into_iter().for_each(|statement| edit.also(statement));
-        edit.remove::<Self>(id);
+    async fn save(self, edit: &mut Edit<'_>) -> Result<Self> {
+        edit.discard_from_trash(ThingKind::Group, &self.id);
+        edit.put(&self);
+        Ok(self)
+    }
+
+    fn has_namesake(&self, library: &Library) -> bool {
+        library.groups.iter().any(|other| other.name == self.name && other.id != self.id)
     }
 
     fn read(json: &Value, _: &Context) -> Checked<Self> {
@@ -309,7 +328,7 @@ impl Stored for Group {
         })
     }
 
-    fn settle(mut self, _: &mut Edit, old: Option<&Self>, _: &mut Vec<Problem>) -> Result<Self> {
+    fn settle(mut self, _: &mut Edit, old: Option<&Self>) -> Result<Self> {
         if let Some(old) = old {
             (self.turn_count, self.last_speaker) = (old.turn_count, old.last_speaker.clone());
         }

@@ -7,8 +7,9 @@ mod unsigned;
 use crate::editing::{Edit, kept_prompts, retry};
 use crate::error::Result;
 use crate::service::Service;
+use crate::trash;
 use cuecard::engine::Owners;
-use cuecard::model::{Author, LoreEntry};
+use cuecard::model::{Author, LoreEntry, WorldBook};
 use cuecard::{Problem, api::Who, say};
 use cuecard_store::Commit;
 use cuecard_store::tables::erasure::quotations::{self, Clues, Holder};
@@ -61,17 +62,22 @@ async fn commit(service: &Service, chats: &[Who], statements: Commit) -> Result<
 async fn remove_lore(service: &Service, person: &Author, unsigned_ids: &HashSet<(String, String)>) -> Result<u64> {
     let mut edit = Edit::begin(service).await?;
     let mut removed = 0;
-    for mut book in edit.library.books.all() {
+    // Answers whether the book had any of their entries.
+    let mut scrub = |book: &mut WorldBook| {
         let is_theirs = |entry: &mut LoreEntry| match &entry.author {
             Some(author) => author == person,
             None => unsigned_ids.contains(&(book.id.clone(), entry.id.clone())),
         };
         let theirs = book.entries.extract_if(.., is_theirs).count() as u64;
-        if theirs > 0 {
+        removed += theirs;
+        theirs > 0
+    };
+    for mut book in edit.library.books.all() {
+        if scrub(&mut book) {
             edit.put(&book);
-            removed += theirs;
         }
     }
+    trash::change_books(&mut edit, scrub).await?;
     edit.commit().await?;
     Ok(removed)
 }

@@ -4,6 +4,7 @@ use crate::editing::kept_prompts;
 use crate::error::Result;
 use crate::library::Library;
 use crate::service::Service;
+use crate::trash;
 use cuecard::model::{Action, Author, WorldBook};
 use cuecard_store::tables::erasure::{self, Said};
 use std::collections::{BTreeSet, HashSet};
@@ -26,7 +27,8 @@ struct Suspect {
 }
 
 pub async fn find(service: &Service, person: &Author) -> Result<Traces> {
-    let mut suspects = suspect_entries(&*service.refresh().await?);
+    let library = service.refresh().await?;
+    let mut suspects = suspect_entries(&library, trash::books(&service.store, &library).await?);
     kept_prompts::rewrite(service, |slot| {
         let unsigned = slot.prompts.iter().filter(|kept| kept.author.is_none());
         suspects.extend(unsigned.map(|kept| Suspect { text: kept.injection.content.clone(), entry_id: None }));
@@ -59,7 +61,7 @@ fn quotes(text: &str, said: &str) -> bool {
 }
 
 /// The entries without an author in the books that hooks write to. The owner's other books are left alone.
-fn suspect_entries(library: &Library) -> Vec<Suspect> {
+fn suspect_entries(library: &Library, deleted_books: Vec<WorldBook>) -> Vec<Suspect> {
     let named_by_hooks: HashSet<&String> = library
         .actions()
         .filter_map(|action| match action {
@@ -71,7 +73,7 @@ fn suspect_entries(library: &Library) -> Vec<Suspect> {
     let is_written_to =
         |book: &WorldBook| book.name == book.id || book.id.starts_with("lore_") || named_by_hooks.contains(&book.id);
     let mut suspects = Vec::new();
-    for book in library.books.all().into_iter().filter(is_written_to) {
+    for book in library.books.all().into_iter().chain(deleted_books).filter(is_written_to) {
         let unsigned = book.entries.into_iter().filter(|entry| entry.author.is_none() && !entry.from_card);
         suspects
             .extend(unsigned.map(|entry| Suspect { text: entry.content, entry_id: Some((book.id.clone(), entry.id)) }));

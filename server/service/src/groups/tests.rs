@@ -91,7 +91,7 @@ async fn an_open_part_is_dropped_when_its_member_is_muted_or_deleted() {
     let mute =
         |group: &Group| editing::edited(group, json!({"members": {"iris": {"muted": true}}}), &Default::default());
     editing::update(&service, "crew", false, mute).await.unwrap();
-    editing::delete::<Character>(&service, "otto").await.unwrap();
+    crate::trash::delete(&service, cuecard::api::ThingKind::Character, "otto").await.unwrap();
     by_hand(&service, json!({"line": "Just me."})).await;
     assert_eq!(lines(&service, "").await[1..], ["wren: Just me."]);
 }

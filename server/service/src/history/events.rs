@@ -9,6 +9,7 @@ use cuecard::model::{ExecutionLog, Time};
 use cuecard::{catalog, make};
 use cuecard_store::tables::events::{self, EventRow, Origin, wildcard_prefix};
 use cuecard_store::tables::{logs, messages, open_turns, revisions, timelines};
+use std::collections::BTreeSet;
 
 const ROWS_AT_ONCE: u32 = 200;
 const MAX_PAGE: u32 = 10_000;
@@ -161,5 +162,12 @@ async fn rules_at(service: &Service, then: Time) -> Result<Rules> {
 }
 
 pub async fn logs(service: &Service, query: &LogQuery, page: &Page) -> Result<LogList> {
-    Ok(service.store.read(logs::list(query, page)).await?)
+    let mut list = service.store.read(logs::list(query, page)).await?;
+    let turn_ids: BTreeSet<&String> = list.logs.iter().map(|log| &log.turn_id).filter(|id| !id.is_empty()).collect();
+    let turn_ids: Vec<String> = turn_ids.into_iter().cloned().collect();
+    let turns = service.store.read(summaries(&turn_ids)).await?;
+    for log in &mut list.logs {
+        log.taken_back = turns.get(&log.turn_id).is_some_and(|turn| turn.taken_back);
+    }
+    Ok(list)
 }

@@ -39,12 +39,13 @@ pub async fn stats(service: &Service) -> Result<Stats> {
     }))
 }
 
-/// The real runs of the last hours.
-pub async fn overview(service: &Service, hours: u32) -> Result<Overview> {
+/// The real runs of the last hours. Buckets start at whole hours and days on a clock this far ahead of UTC.
+pub async fn overview(service: &Service, hours: u32, utc_offset_minutes: i16) -> Result<Overview> {
     let minutes = i64::from(hours.clamp(1, 24 * 366)) * 60;
     let width = BUCKET_WIDTHS.into_iter().find(|width| minutes / width <= MOST_BUCKETS).unwrap_or(WEEK);
     let (count, width, now) = (((minutes + width - 1) / width) as i32, TimeDelta::minutes(width), clock::now());
-    let start = now.duration_trunc(width).unwrap_or(now) - width * (count - 1);
+    let offset = TimeDelta::minutes(utc_offset_minutes.into());
+    let start = (now + offset).duration_trunc(width).map_or(now, |local| local - offset) - width * (count - 1);
     let query = (logs::buckets(start, width, count), logs::tallies(start), events::count(Some(start)));
     let (buckets, tallies, events) = service.store.read(query).await?;
 

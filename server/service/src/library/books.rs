@@ -38,6 +38,11 @@ impl Books {
         all.into_iter().map(|(_, book)| book.to_world_book()).collect()
     }
 
+    /// In no order.
+    pub fn iter(&self) -> impl Iterator<Item = &Book> {
+        self.books.values().map(|(_, book)| book)
+    }
+
     /// The entry that the document with this id adds.
     pub(super) fn added(&self, document_id: &str) -> Option<&LoreEntry> {
         self.added.get(document_id).map(|(_, added)| &added.entry)

@@ -1,10 +1,12 @@
 //! The kinds of document, and the shelf that holds those of one kind.
 
-use cuecard::api::{Connector, Key, Model};
+use cuecard::api::{Connector, DeletedThing, Key, Model, ThingKind};
 use cuecard::model::{Character, Group, Object, Time, Workflow, WorldBook};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
+
+pub const HOOK: &str = "hook";
 
 pub trait Document: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     const KIND: &str;
@@ -33,6 +35,37 @@ pub struct Secret {
     pub secret: String,
 }
 
+/// Something that was deleted, and can be brought back. Its document also holds the thing itself, which stays in the
+/// database until `trash` needs it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Deleted {
+    pub key: String,
+    pub thing: DeletedThing,
+    /// Where it stood in the order of creation.
+    pub place: i64,
+}
+
+impl Deleted {
+    pub fn key_of(kind: ThingKind, id: &str) -> String {
+        format!("{}/{id}", document_kind(kind))
+    }
+}
+
+/// The kind of the documents that hold such things.
+pub fn document_kind(kind: ThingKind) -> &'static str {
+    match kind {
+        ThingKind::Hook => HOOK,
+        ThingKind::Workflow => Workflow::KIND,
+        ThingKind::Character => Character::KIND,
+        ThingKind::WorldBook => WorldBook::KIND,
+        ThingKind::Group => Group::KIND,
+        ThingKind::Model => Model::KIND,
+        ThingKind::Connector => Connector::KIND,
+        ThingKind::Key => Credential::KIND,
+        _ => Overrides::KIND,
+    }
+}
+
 /// The settings that were set in the admin.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Overrides(pub Object);
@@ -59,6 +92,7 @@ documents! {
     Credential is "key" by hash;
     Session is "session" by hash;
     Secret is "secret" by reference;
+    Deleted is "deleted" by key;
 }
 
 impl Document for Overrides {

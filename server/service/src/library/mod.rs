@@ -6,7 +6,7 @@ mod documents;
 mod draft;
 
 pub use books::Books;
-pub use documents::{Credential, Document, Overrides, Secret, Session, Shelf};
+pub use documents::{Credential, Deleted, Document, HOOK, Overrides, Secret, Session, Shelf, document_kind};
 pub use draft::Draft;
 
 use crate::error::{Error, Result};
@@ -20,7 +20,6 @@ use cuecard_store::tables::documents::{Document as Stored, LORE};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
-pub const HOOK: &str = "hook";
 /// The key under which a hook that this version cannot read keeps what was stored.
 pub const UNREADABLE: &str = "unreadable";
 
@@ -38,6 +37,7 @@ pub struct Library {
     pub keys: Shelf<Credential>,
     pub sessions: Shelf<Session>,
     pub secrets: Shelf<Secret>,
+    pub deleted: Shelf<Deleted>,
     pub overrides: Shelf<Overrides>,
     /// The start-up settings with the stored ones over them.
     pub settings: Arc<Settings>,
@@ -88,9 +88,9 @@ impl Library {
         }
     }
 
-    /// The workflows that a hook can run, itself or through others, each once.
-    pub(crate) fn workflows_reached(&self, hook: &Hook) -> Vec<&Workflow> {
-        let (mut reached, mut waiting): (Vec<&Workflow>, Vec<&Action>) = (Vec::new(), hook.all_actions().collect());
+    /// The workflows that these actions can run, themselves or through others, each once.
+    pub(crate) fn workflows_reached<'a>(&'a self, actions: impl Iterator<Item = &'a Action>) -> Vec<&'a Workflow> {
+        let (mut reached, mut waiting): (Vec<&Workflow>, Vec<&Action>) = (Vec::new(), actions.collect());
         while let Some(action) = waiting.pop() {
             if let Action::Workflow { workflow, .. } = action
                 && let Some(called) =
@@ -136,6 +136,7 @@ impl Library {
             Credential::KIND => self.keys.set(id, place, body)?,
             Session::KIND => self.sessions.set(id, place, body)?,
             Secret::KIND => self.secrets.set(id, place, body)?,
+            Deleted::KIND => self.deleted.set(id, place, body)?,
             Overrides::KIND => {
                 self.overrides.set(id, place, body)?;
                 self.apply_overrides();

@@ -1,4 +1,4 @@
-//! Adding, changing and deleting models. A key is never shown, and never follows a URL to another host.
+//! Adding, changing and removing models. A key is never shown, and never follows a URL to another host.
 
 use super::choice::{DEFAULT, default_model, find};
 use crate::editing::{Edit, retry};
@@ -66,19 +66,34 @@ pub async fn update(service: &Service, id: &str, body: &Value, query: &SaveQuery
     .await
 }
 
-/// The settings behind `default` return to their start-up values.
-pub async fn delete(service: &Service, id: &str) -> Result<()> {
-    retry(|| async {
-        let mut edit = Edit::begin(service).await?;
-        stored(&edit.library, id)?;
-        edit.remove::<Model>(id);
-        if id == DEFAULT {
-            let cleared = json!({"llm_url": null, "llm_model": null, "llm_key": null, "llm_timeout_s": null});
-            settings::change_in(&mut edit, json::object(cleared));
+/// Removes a model, and answers it with its key. The settings behind `default` return to their start-up values.
+pub(crate) fn take_out(edit: &mut Edit, id: &str) -> Result<Model> {
+    let mut model = stored(&edit.library, id)?;
+    edit.remove::<Model>(id);
+    if id == DEFAULT {
+        let cleared = json!({"llm_url": null, "llm_model": null, "llm_key": null, "llm_timeout_s": null});
+        settings::change_in(edit, json::object(cleared));
+        // A key from the environment must not reach the database.
+        if model.key == edit.library.settings.llm_key {
+            model.key.clear();
         }
-        edit.commit().await
-    })
-    .await
+    }
+    Ok(model)
+}
+
+/// Reverses [`take_out`].
+pub(crate) fn put_back(edit: &mut Edit, model: Model) -> Result<()> {
+    let was_set_here = edit.library.overrides.iter().any(|stored| stored.0.contains_key("llm_url"));
+    if edit.library.models.get(&model.id).is_some() || model.id == DEFAULT && was_set_here {
+        return Err(Error::taken(&model.id));
+    }
+    if model.id == DEFAULT {
+        let body = json!({"key": model.key});
+        put_default(edit, model, &body);
+    } else {
+        edit.put(&model);
+    }
+    Ok(())
 }
 
 /// `default` is there even while it has no URL.
@@ -135,9 +150,9 @@ fn read(json: Value) -> Result<Model, Problem> {
         *text = text.trim().into();
     }
     model.has_key = false;
-    for (field, text) in [("id", &model.id), ("url", &model.url)] {
+    for (path, text) in [("/id", &model.id), ("/url", &model.url)] {
         if text.is_empty() {
-            return Err(Problem::new(&format!("/{field}"), "required", say!("{field} is required", "请填写 {field}")));
+            return Err(Problem::new(path, "required", say!("this is required", "这一项必须填写")));
         }
     }
     validate::stored_id(&model.id)?;

@@ -1,13 +1,13 @@
 //! Retention on a real store, with limits that lie in the future in place of time that has passed.
 
 use super::{sweep, unnamed_secrets, unneeded};
-use crate::editing::{self, hooks};
+use crate::editing::hooks;
 use crate::testing::{TestService, read};
 use crate::{Caller, events, transcripts, turns, webhooks};
 use chrono::TimeDelta;
 use cuecard::api::Page;
 use cuecard::engine::clock;
-use cuecard::model::{Event, Hook};
+use cuecard::model::Event;
 use cuecard_store::tables::jobs::{self, Kind, NewJob, Status, Webhook};
 use cuecard_store::tables::{retention, timelines};
 use serde_json::{Value, json};
@@ -68,6 +68,6 @@ async fn a_secret_is_needed_while_a_hook_a_waiting_webhook_or_a_deleted_hook_nam
         references.iter().map(|reference| library.secrets.get(reference).unwrap().secret.clone()).collect::<Vec<_>>()
     };
     assert_eq!(to_go().await, ["never used"]);
-    editing::delete::<Hook>(&service, &hook.id).await.unwrap();
+    crate::trash::delete(&service, cuecard::api::ThingKind::Hook, &hook.id).await.unwrap();
     assert_eq!(to_go().await, ["never used"]);
 }

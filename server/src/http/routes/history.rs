@@ -59,10 +59,12 @@ async fn stats(State(service): State<Service>) -> Reply<Stats> {
 struct Span {
     /// How far back to look; 24 if absent.
     hours: Option<u32>,
+    /// How far the reader's clock is ahead of UTC, so that a day's bucket starts at their midnight.
+    utc_offset_minutes: Option<i16>,
 }
 
 /// Tally the runs of the last hours
 #[utoipa::path(get, path = "/api/overview", params(Span), responses((status = 200, body = Overview)))]
 async fn overview(State(service): State<Service>, Query(span): Query<Span>) -> Reply<Overview> {
-    Ok(Json(history::overview(&service, span.hours.unwrap_or(24)).await?))
+    Ok(Json(history::overview(&service, span.hours.unwrap_or(24), span.utc_offset_minutes.unwrap_or(0)).await?))
 }

@@ -4,10 +4,10 @@ use crate::http::error::{Created, Reply};
 use crate::http::extract::{Body, Json, Path, Query, Raw};
 use crate::http::routing::{Routes, route_list};
 use axum::{extract::State, http::StatusCode};
-use cuecard::api::{HookAnswer, HookList, HookQuery, RevisionList, SaveQuery, Success, Toggle, Validation};
+use cuecard::api::{HookAnswer, HookList, HookQuery, RevisionList, SaveQuery, Success, ThingKind, Toggle, Validation};
 use cuecard::{make, model::Hook};
-use cuecard_service::Service;
 use cuecard_service::editing::{self, Saved, hooks};
+use cuecard_service::{Service, trash};
 
 pub fn routes() -> Routes {
     route_list![list, create, fetch, update, delete, toggle, check, revisions, restore]
@@ -46,10 +46,10 @@ async fn update(
     Ok(answer(hooks::update(&service, &id, body.object()?, &query).await?))
 }
 
-/// Delete a hook and its marks; its logs and revisions stay
+/// Delete a hook; its logs and revisions stay
 #[utoipa::path(delete, path = "/api/hooks/{id}", responses((status = 200, body = Success)))]
 async fn delete(State(service): State<Service>, Path(id): Path) -> Reply<Success> {
-    editing::delete::<Hook>(&service, &id).await?;
+    trash::delete(&service, ThingKind::Hook, &id).await?;
     Ok(Json(Success::default()))
 }
 
@@ -62,7 +62,7 @@ async fn toggle(State(service): State<Service>, Path(id): Path, Body(toggle): Bo
 /// Check a hook without saving it
 #[utoipa::path(post, path = "/api/hooks/validate", request_body = Hook, responses((status = 200, body = Validation)))]
 async fn check(State(service): State<Service>, body: Raw) -> Reply<Validation> {
-    Ok(Json(hooks::validate(&service, &body.object()?)))
+    Ok(Json(editing::validate::<Hook>(&service, &body.object()?)))
 }
 
 /// List a hook's saves, also after it was deleted
@@ -72,7 +72,7 @@ async fn revisions(State(service): State<Service>, Path(id): Path) -> Reply<Revi
     Ok(Json(make!(RevisionList { total: revisions.len() as u64, revisions })))
 }
 
-/// Save an earlier revision as the newest
+/// Save an earlier revision as the newest, leaving the hook on or off as it is
 #[utoipa::path(post, path = "/api/hooks/{id}/revisions/{revision}/restore", responses((status = 200, body = HookAnswer)))]
 async fn restore(State(service): State<Service>, Path((id, revision)): Path<(String, u32)>) -> Reply<HookAnswer> {
     Ok(answer(hooks::restore(&service, &id, revision).await?))

@@ -9,6 +9,7 @@ mod groups;
 mod history;
 mod hooks;
 mod keys;
+mod library;
 mod models;
 mod onebot;
 mod outbox;
@@ -31,6 +32,7 @@ pub fn all() -> Routes {
         games::routes(),
         users::routes(),
         stored::routes(),
+        library::routes(),
         cards::routes(),
         turns::routes(),
         conversations::routes(),

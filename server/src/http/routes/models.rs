@@ -5,9 +5,9 @@ use crate::http::extract::{About, Json, Path, Query, Raw};
 use crate::http::routing::{Routes, route_list};
 use axum::extract::State;
 use axum::http::StatusCode;
-use cuecard::api::{Model, ModelAnswer, ModelList, ModelTest, SaveQuery, Success, UsageList, UsageQuery};
-use cuecard_service::Service;
+use cuecard::api::{Model, ModelAnswer, ModelList, ModelTest, SaveQuery, Success, ThingKind, UsageList, UsageQuery};
 use cuecard_service::models::{self, editing};
+use cuecard_service::{Service, trash};
 
 pub fn routes() -> Routes {
     route_list![list, create, fetch, update, delete, test, test_default, usage]
@@ -45,7 +45,7 @@ async fn update(
 /// Delete one
 #[utoipa::path(delete, path = "/api/models/{id}", responses((status = 200, body = Success)))]
 async fn delete(State(service): State<Service>, Path(id): Path) -> Reply<Success> {
-    editing::delete(&service, &id).await?;
+    trash::delete(&service, ThingKind::Model, &id).await?;
     Ok(Json(Success::default()))
 }
 

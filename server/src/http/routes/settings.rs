@@ -4,11 +4,11 @@ use crate::http::error::Reply;
 use crate::http::extract::{Json, Raw};
 use crate::http::routing::{Routes, route_list};
 use axum::extract::State;
-use cuecard::api::{Settings, SettingsAnswer};
+use cuecard::api::{Settings, SettingsAnswer, TimezoneList};
 use cuecard_service::{Service, settings};
 
 pub fn routes() -> Routes {
-    route_list![show, change]
+    route_list![show, change, timezones]
 }
 
 /// Read the settings in force
@@ -21,4 +21,10 @@ async fn show(State(service): State<Service>) -> Json<SettingsAnswer> {
 #[utoipa::path(put, path = "/api/settings", request_body = Settings, responses((status = 200, body = SettingsAnswer)))]
 async fn change(State(service): State<Service>, body: Raw) -> Reply<SettingsAnswer> {
     Ok(Json(settings::change(&service, body.object()?).await?))
+}
+
+/// List the names of time zones
+#[utoipa::path(get, path = "/api/timezones", responses((status = 200, body = TimezoneList)))]
+async fn timezones() -> Json<TimezoneList> {
+    Json(settings::timezones())
 }

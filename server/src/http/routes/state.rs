@@ -48,7 +48,7 @@ async fn ledger(
     Query(query): Query<LedgerQuery>,
     Query(page): Query<Page>,
 ) -> Reply<Ledger> {
-    Ok(Json(characters::ledger(&service, &who, &query.hook_id, &page).await?))
+    Ok(Json(characters::ledger(&service, &who, &query, &page).await?))
 }
 
 /// List what a character remembers about a user, newest first or ranked for a message

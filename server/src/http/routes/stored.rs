@@ -15,9 +15,9 @@ macro_rules! collections {
             use crate::http::extract::{Json, Path, Query, Raw};
             use crate::http::routing::{Routes, route_list};
             use axum::{extract::State, http::StatusCode};
-            use cuecard::api::{$many, $one, SaveQuery, Success};
+            use cuecard::api::{$many, $one, SaveQuery, Success, ThingKind};
             use cuecard::model::$thing;
-            use cuecard_service::Service;
+            use cuecard_service::{Service, trash};
             use cuecard_service::editing::{self, Saved};
 
             pub fn routes() -> Routes {
@@ -65,7 +65,7 @@ macro_rules! collections {
             /// Delete one
             #[utoipa::path(delete, path = $each, responses((status = 200, body = Success)))]
             async fn delete(State(service): State<Service>, Path(id): Path) -> Reply<Success> {
-                editing::delete::<$thing>(&service, &id).await?;
+                trash::delete(&service, ThingKind::$thing, &id).await?;
                 Ok(Json(Success::default()))
             }
         })*

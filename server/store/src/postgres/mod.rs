@@ -109,10 +109,14 @@ struct Answer {
     changed: u64,
 }
 
-/// If a statement of a write fails, the server skips the rest and takes the `COMMIT` as a rollback.
 async fn pipeline<Q: Query>(client: &Client, query: &Q, is_write: bool) -> Result<Q::Output> {
     let mut statements = Vec::new();
     query.statements(&mut statements);
+    query.output(&mut Answers(send_all(client, statements, is_write).await?.into_iter()))
+}
+
+/// Answers each statement. If a statement of a write fails, the server skips the rest and takes the `COMMIT` as a rollback.
+async fn send_all(client: &Client, statements: Vec<&Statement>, is_write: bool) -> Result<Vec<Answer>> {
     let (begin, commit) = is_write.then_some((Request::Script(BEGIN), Request::Script("COMMIT"))).unzip();
     let mut sent: Vec<Pin<Box<MaybeDone<_>>>> = Vec::new();
     for request in begin.into_iter().chain(statements.into_iter().map(Request::Statement)).chain(commit) {
@@ -128,7 +132,8 @@ async fn pipeline<Q: Query>(client: &Client, query: &Q, is_write: bool) -> Resul
         timeout(STATEMENT_TIMEOUT, answer.as_mut()).await.map_err(silent)?;
         answers.extend(answer.as_mut().take_output().transpose()?);
     }
-    query.output(&mut Answers(answers.into_iter().skip(is_write.into())))
+    answers.drain(..usize::from(is_write).min(answers.len()));
+    Ok(answers)
 }
 
 async fn send(client: &Client, request: Request<'_>) -> Result<Answer, tokio_postgres::Error> {

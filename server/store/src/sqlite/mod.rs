@@ -106,7 +106,14 @@ impl Snapshot {
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(Error::unavailable)?
+    let (reply, answer) = tokio::sync::oneshot::channel();
+    spawn_boxed(Box::new(move || _ = reply.send(work())));
+    answer.await.map_err(Error::unavailable)?
+}
+
+/// Tokio's task is compiled anew for each type of closure, and every query has its own.
+fn spawn_boxed(work: Box<dyn FnOnce() + Send>) {
+    tokio::task::spawn_blocking(work);
 }
 
 fn connect(path: &Path) -> Result<Connection> {

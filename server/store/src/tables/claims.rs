@@ -101,14 +101,16 @@ pub fn reset(query: &MarkQuery) -> Statement {
     matching.and("hook_id = ?", given(hook_id))
 }
 
-/// Each hook's id with a conversation in which it has spent its once-mark.
+/// Each hook's id with a conversation in which it has spent its once-mark. Deleted hooks are left out.
 pub fn conversation_marks() -> impl Query<Output = Vec<(String, String)>> {
     #[derive(Deserialize, FromRow)]
     struct Mark {
         hook_id: String,
         conversation_id: String,
     }
-    let text = "SELECT hook_id, conversation_id FROM claims WHERE slot LIKE ? AND reserved_by = '' ORDER BY at, slot";
+    let text = "SELECT hook_id, conversation_id FROM claims WHERE slot LIKE ? AND reserved_by = ''
+        AND NOT EXISTS (SELECT 1 FROM documents WHERE kind = 'deleted' AND id = 'hook/' || hook_id AND body <> '')
+        ORDER BY at, slot";
     let marks = sql!(text, format!("{}%", Claim::CONVERSATION)).rows();
     marks.map(|marks: Vec<Mark>| marks.into_iter().map(|mark| (mark.hook_id, mark.conversation_id)).collect())
 }

@@ -129,6 +129,18 @@ pub fn clear_group(group_id: &str) -> Commit {
     clear_where(sql!("group_id = ?", group_id))
 }
 
+/// Takes a cast's chats out of the list, and keeps their lines.
+pub fn hide_group(group_id: &str) -> Statement {
+    sql!("UPDATE conversations SET active_at = 0 WHERE group_id = ?", group_id)
+}
+
+/// Reverses [`hide_group`].
+pub fn show_group(group_id: &str) -> Statement {
+    let text = "UPDATE conversations SET active_at = COALESCE(
+        (SELECT MAX(at) FROM messages WHERE conversation_key = conversations.key AND listed = 1), 0) WHERE group_id = ?";
+    sql!(text, group_id)
+}
+
 fn clear_where(condition: Statement) -> Commit {
     let keys =
         sql!("WHERE conversation_key IN (SELECT key FROM conversations WHERE").then(condition.clone()).then(sql!(")"));

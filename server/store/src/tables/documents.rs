@@ -1,7 +1,7 @@
 //! What every node holds in memory: hooks, characters, books, keys and the like. Each save has a version, and a deleted
 //! document stays with an empty body, so that other nodes can catch up.
 
-use crate::{Commit, Query};
+use crate::{Commit, Query, Statement};
 use postgres_from_row::FromRow;
 use serde::Deserialize;
 
@@ -38,6 +38,17 @@ pub fn saved_after(version: i64, limit: u32) -> impl Query<Output = Vec<Document
         limit
     )
     .rows()
+}
+
+/// Nothing for one that was never saved, or has been deleted.
+pub fn get(kind: &str, id: &str) -> impl Query<Output = Option<Document>> + use<> {
+    let text = "SELECT kind, id, place, version, body FROM documents WHERE kind = ? AND id = ? AND body <> ''";
+    sql!(text, kind, id).first()
+}
+
+/// Gives a document that is saved again after its deletion the place that it had.
+pub fn set_place(kind: &str, id: &str, place: i64) -> Statement {
+    sql!("UPDATE documents SET place = ? WHERE kind = ? AND id = ?", place, kind, id)
 }
 
 /// Conflicts if someone else has saved a document since `loaded_version`, unless all that either side saves is lore.

@@ -41,8 +41,8 @@ pub struct Run {
     pub channel: String,
 }
 
-/// Only a successful run is news. Imported ones are older than `since`.
-pub fn runs(unread: &Unread, since: Time) -> impl Query<Output = Vec<Entry<Run>>> + use<> {
+/// Only a successful run is news.
+pub fn runs(unread: &Unread) -> impl Query<Output = Vec<Entry<Run>>> + use<> {
     #[derive(Deserialize, FromRow)]
     struct Row {
         seq: i64,
@@ -50,8 +50,7 @@ pub fn runs(unread: &Unread, since: Time) -> impl Query<Output = Vec<Entry<Run>>
         channel: String,
     }
     let select = sql!(
-        "SELECT seq, CASE WHEN status = 'success' AND at > ? THEN body ELSE '' END AS body, channel FROM logs",
-        since
+        "SELECT seq, CASE WHEN status = 'success' AND imported = 0 THEN body ELSE '' END AS body, channel FROM logs"
     );
     let entry = |Row { seq, body, channel }| Entry {
         seq,

@@ -3,7 +3,7 @@
 use crate::column::{Json, json};
 use crate::query::given;
 use crate::{Query, Statement};
-use cuecard::api::{Ledger, Page, Who};
+use cuecard::api::{Ledger, LedgerQuery, Page, Who};
 use cuecard::model::{Change, ChangeSource, Time};
 use cuecard::{engine::Owners, make};
 use postgres_from_row::FromRow;
@@ -37,23 +37,26 @@ fn page_of(matching: Statement, page: &Page, change: fn(Row) -> Change) -> impl 
         .map(|(total, rows)| make!(Ledger { changes: rows.items, total: total as u64, next_cursor: rows.next_cursor }))
 }
 
-pub fn list(who: &Who, page: &Page) -> impl Query<Output = Ledger> + use<> {
-    let Owners { scene, bond } = Owners::of(&who.user_id, &who.conversation_id);
-    let theirs = sql!("FROM ledger WHERE character_id = ? AND owner IN (?, ?)", &who.character_id, scene, bond);
-    page_of(theirs, page, |row| row.body.0)
-}
-
-/// One hook's rows, each with whose it is. An empty character matches all, and so does having no user or conversation.
-pub fn list_by_hook(hook_id: &str, who: &Who, page: &Page) -> impl Query<Output = Ledger> + use<> {
-    let mut matching = of_hook(hook_id).and("character_id = ?", given(&who.character_id));
-    if !(who.user_id.is_empty() && who.conversation_id.is_empty()) {
+/// One user's rows or, if the query names a hook, that hook's rows, each with whose it is. Then an empty character
+/// matches all, and so does having no user or conversation.
+pub fn list(who: &Who, query: &LedgerQuery, page: &Page) -> impl Query<Output = Ledger> + use<> {
+    let by_hook = !query.hook_id.is_empty();
+    let mut matching = match by_hook {
+        true => of_hook(&query.hook_id).and("character_id = ?", given(&who.character_id)),
+        false => sql!("FROM ledger WHERE character_id = ?", &who.character_id),
+    };
+    if !(by_hook && who.user_id.is_empty() && who.conversation_id.is_empty()) {
         let Owners { scene, bond } = Owners::of(&who.user_id, &who.conversation_id);
         matching = matching.then(sql!("AND owner IN (?, ?)", scene, bond));
     }
-    page_of(matching, page, |Row { character_id, user_id, body: Json(mut change), .. }| {
+    // A row's JSON starts with its field.
+    let start = given(&query.field).map(|field| format!("{{\"field\":{},", json(field)));
+    let with_owner = |Row { character_id, user_id, body: Json(mut change), .. }| {
         (change.character_id, change.user_id) = (character_id, user_id);
         change
-    })
+    };
+    let change: fn(Row) -> Change = if by_hook { with_owner } else { |row| row.body.0 };
+    page_of(matching.and("SUBSTR(body, 1, LENGTH(?)) = ?", start), page, change)
 }
 
 /// The rows of one slot that were made in one user's chats.

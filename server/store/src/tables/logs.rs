@@ -36,9 +36,18 @@ impl Tally {
 
 /// `at` is what retention and the charts go by.
 pub fn add(log: &ExecutionLog, channel: &str, at: Time) -> Statement {
+    insert(log, channel, at, false)
+}
+
+/// A run that happened elsewhere, and is no news to listeners.
+pub fn add_imported(log: &ExecutionLog) -> Statement {
+    insert(log, "", log.created_at, true)
+}
+
+fn insert(log: &ExecutionLog, channel: &str, at: Time, imported: bool) -> Statement {
     sql!(
         "INSERT INTO logs (id, hook_id, event_id, event_type, status, character_id, user_id, conversation_id, channel, test,
-            at, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            imported, at, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         &log.id,
         &log.hook_id,
         &log.event_id,
@@ -49,6 +58,7 @@ pub fn add(log: &ExecutionLog, channel: &str, at: Time) -> Statement {
         &log.conversation_id,
         clip(channel, MAX_ID_BYTES),
         log.test,
+        imported,
         at,
         json(log)
     )

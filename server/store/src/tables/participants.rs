@@ -173,15 +173,16 @@ pub fn list(query: &ConversationQuery) -> impl Query<Output = ConversationList> 
     let pattern = query.q.as_deref().map(|text| containing(text.trim()));
     let matching = sql!("WHERE 1 = 1")
         .and("character_id = ?", query.character_id.as_ref())
-        .and("LOWER(user_id || ' ' || conversation_id) LIKE LOWER(?) ESCAPE '!'", pattern);
+        .and("user_id = ?", query.user_id.as_ref())
+        .and("LOWER(user_name || ' ' || user_id || ' ' || conversation_id) LIKE LOWER(?) ESCAPE '!'", pattern);
     let total = sql!("SELECT COUNT(*) AS number FROM participants").then(matching.clone()).number();
     let order = sql!("ORDER BY at DESC LIMIT ? OFFSET ?", query.limit.min(10_000), query.offset);
     let page = sql!(SELECT).then(matching).then(order).rows::<Participant>();
     let characters =
         sql!("SELECT character_id AS text FROM participants UNION SELECT character_id FROM states ORDER BY 1");
     (total, page, characters.texts()).map(|(total, page, character_ids)| {
-        let listed = |Participant { character_id, user_id, conversation_id, channel, at, .. }| {
-            make!(Conversation { character_id, user_id, conversation_id, channel, active_at: at.0 })
+        let listed = |Participant { character_id, user_id, user_name, conversation_id, channel, at, .. }| {
+            make!(Conversation { character_id, user_id, user_name, conversation_id, channel, active_at: at.0 })
         };
         make!(ConversationList {
             conversations: page.into_iter().map(listed).collect(),

@@ -2,10 +2,10 @@
 
 use crate::{Query, Statement};
 use postgres_from_row::FromRow;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-#[derive(Clone, Debug, Deserialize, FromRow)]
+#[derive(Clone, Debug, Serialize, Deserialize, FromRow)]
 pub struct Picture {
     pub digest: String,
     pub media_type: String,

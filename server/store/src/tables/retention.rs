@@ -160,6 +160,6 @@ pub fn needs_secret(reference: &str) -> impl Query<Output = bool> + use<> {
         OR EXISTS (SELECT 1 FROM open_turns WHERE body LIKE ?1 ESCAPE '!')
         OR EXISTS (SELECT 1 FROM revisions WHERE body LIKE ?1 ESCAPE '!'
             AND revision = (SELECT MAX(revision) FROM revisions AS others WHERE others.hook_id = revisions.hook_id))
-        OR EXISTS (SELECT 1 FROM documents WHERE kind IN ('hook', 'workflow') AND body LIKE ?1 ESCAPE '!'))";
+        OR EXISTS (SELECT 1 FROM documents WHERE kind IN ('hook', 'workflow', 'deleted') AND body LIKE ?1 ESCAPE '!'))";
     sql!(text, containing(reference)).number().map(|count| count > 0)
 }

@@ -121,6 +121,6 @@ impl Item for Log {
     }
 
     fn store(self) -> Result<Commit, String> {
-        Ok(vec![logs::add(&self.0, "", self.0.created_at)])
+        Ok(vec![logs::add_imported(&self.0)])
     }
 }

@@ -82,7 +82,7 @@ fn matching(form: Form) -> AnyView {
             {form.switch("/case_sensitive", tr("Match case", "区分大小写"), "")}
             {form.switch("/whole_words", tr("Whole words only", "只匹配完整单词"), "")}
             {form.amount("/priority", tr("Priority", "优先级"), tr("Higher is kept first when space runs out.", "字数不够时，优先保留数值高的。"))}
-            {form.slider("/probability", tr("Chance", "概率"), 1.0, 1.0)}
+            {form.chance("/probability", tr("Chance", "概率"), 1.0)}
             {form.line("/entry_type", tr("Kind", "类型"), "")}
             {form.tags("/tags", tr("Tags", "标签"), "")}
             {form.switch("/ignore_budget", tr("Never cut for length", "不受字数上限限制"), "")}

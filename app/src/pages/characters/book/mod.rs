@@ -5,11 +5,12 @@ mod trial;
 
 use super::{delete_button, matches, name_of, nothing_found, pager, search_box};
 use crate::{
-    chat::new_id,
     form::{Form, items, once_loaded, words},
+    pages::filters::page_start,
     prelude::*,
+    things,
 };
-use cuecard::{Problem, make, model::LoreEntry};
+use cuecard::{Problem, api::ThingKind, make, model::LoreEntry};
 use gloo_net::http::Method;
 
 const PAGE: usize = 30;
@@ -29,12 +30,13 @@ pub fn page(id: String) -> AnyView {
     let (stored, open) = (load::<Value>(move || path.get_value()), RwSignal::new(Value::Null));
     let book = Book { path, stored, open, entry: Form::new(move || open.get()) };
     let form = Form::of(stored, "world_book");
+    let used_by = things::used_by(ThingKind::WorldBook, id.clone().into());
     let header = move || {
         let title = name_of(&stored.get().unwrap_or_default()["world_book"], &id);
         view! { <Header title back=(tr("World books", "世界书"), SHELF) /> }.into_any()
     };
     let body = move || view! { <div class="book">{book.entries()}{book.about(form)}</div> }.into_any();
-    (dynamic(header), once_loaded(stored, body)).into_any()
+    (dynamic(header), things::warnings(stored), used_by, once_loaded(stored, body)).into_any()
 }
 
 /// What is wrong with the stored entry at this place.
@@ -54,7 +56,7 @@ impl Book {
                 }
             });
         };
-        let warning = tr("All its entries go with it. This cannot be undone.", "所有条目会一起删除，无法恢复。");
+        let warning = tr("All its entries go with it.", "所有条目会一起删除。");
         view! {
             <div class="stack">
                 {trial::card(self.path.get_value(), self.stored)}
@@ -66,7 +68,7 @@ impl Book {
                     {form.switch("/recursive", tr("Entries can call up other entries", "条目可以触发其他条目（递归）"), "")}
                     {form.buttons(tr("Save", "保存"), save.into())}
                 </Card>
-                <div class="row">{delete_button(tr("Delete this book", "删除这本世界书"), warning, self.path.get_value(), SHELF)}</div>
+                <div class="row">{delete_button(ThingKind::WorldBook, form, tr("Delete this book", "删除这本世界书"), warning, SHELF)}</div>
             </div>
         }
         .into_any()
@@ -118,7 +120,8 @@ impl Book {
             let all = items(&answer["world_book"]["entries"]);
             let found: Vec<&Value> =
                 all.iter().filter(|entry| matches(entry, &["name", "keywords", "content"], &typed)).collect();
-            let mut shown: Vec<&Value> = found.iter().copied().skip(offset.get()).take(PAGE).collect();
+            let mut shown: Vec<&Value> =
+                found.iter().copied().skip(page_start(offset.get(), PAGE, found.len())).take(PAGE).collect();
             // The open entry stays in view whatever the search and the page.
             if !open.is_null() && shown.iter().all(|entry| entry["id"] != open["id"]) {
                 shown.insert(0, &open);
@@ -140,7 +143,7 @@ impl Book {
                 _ => (shown.into_iter().map(row).collect_view(), pager(offset, PAGE, found.len())).into_any(),
             }
         };
-        let add = move || self.edit(json!(make!(LoreEntry { id: new_id(), entry_type: "lore".into() })));
+        let add = move || self.edit(json!(make!(LoreEntry { id: api::new_id(), entry_type: "lore".into() })));
         view! {
             <section class="card entries" aria-label=tr("Entries", "条目")>
                 <header>

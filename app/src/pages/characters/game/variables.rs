@@ -39,7 +39,14 @@ pub fn card(form: Form) -> AnyView {
 
 fn variable(form: Form, name: &str) -> AnyView {
     let path = format!("/variables/{}", pointer_key(name));
-    let amount = |key: &str, label: &str| form.amount(&format!("{path}/{key}"), label, "");
+    form.label(&path, name);
+    let amount = |key: &str, label: &str| {
+        let path = format!("{path}/{key}");
+        let field = form.amount(&path, label, "");
+        // An error must also say which variable it is about.
+        form.label(&path, &format!("{name}: {label}"));
+        field
+    };
     let fields = [
         form.line(&format!("{path}/label"), tr("Shown as", "显示名"), ""),
         amount("initial", tr("Starts at", "初始值")),

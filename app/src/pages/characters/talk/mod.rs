@@ -119,7 +119,7 @@ impl Talk {
     fn send(self) {
         let message = self.message.get().trim().into();
         self.message.set(String::new());
-        self.answer(Pending { message_id: chat::new_id(), message, is_regenerate: false });
+        self.answer(Pending { message_id: api::new_id(), message, is_regenerate: false });
     }
 
     /// The latest turn that the user sees, which alone can be regenerated. Reactive.

@@ -28,9 +28,9 @@ impl Talk {
         let switcher = move || {
             view! {
                 <div class="alternates" role="group" aria-label=tr("Greetings", "开场白")>
-                    <Button class="ghost square small" icon=icons::LEFT label=tr("Previous greeting", "上一个开场白") on_click=move || step(total() - 1) />
+                    <Button class="ghost square small" icon=icons::LEFT label=tr("Previous greeting", "上一个开场白") repeats=true on_click=move || step(total() - 1) />
                     {dynamic(move || note("", format!("{}/{}", self.greeting_number() + 1, total())))}
-                    <Button class="ghost square small" icon=icons::RIGHT label=tr("Next greeting", "下一个开场白") on_click=move || step(1) />
+                    <Button class="ghost square small" icon=icons::RIGHT label=tr("Next greeting", "下一个开场白") repeats=true on_click=move || step(1) />
                 </div>
             }
             .into_any()

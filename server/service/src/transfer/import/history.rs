@@ -27,7 +27,7 @@ pub async fn save_logs(
         if log.hook_name.is_empty() {
             log.hook_name = library.hook(&log.hook_id).map(|hook| hook.name.clone()).unwrap_or_default();
         }
-        edit.also(logs::add(log, "", log.created_at));
+        edit.also(logs::add_imported(log));
     }
     let days = library.settings.retention_days;
     let old = logs.iter().filter(|log| (edit.now - log.created_at).num_days() >= days.into()).count();

@@ -116,11 +116,11 @@ async fn save_all<T: Stored>(
     let count = items.len() as u64;
     for Item { path, mut thing, place } in items.iter().cloned() {
         let (id, name) = thing.id_and_name();
-        let (old, mut warnings) = (T::held(&edit.library, id), Vec::new());
+        let old = T::held(&edit.library, id);
         // The same card again says nothing new, so what has been edited or added here since must not be lost to it.
         let own_name = derived.contains(id.as_str()).then(|| name.clone());
-        let thing = thing.settle(edit, old.as_ref(), &mut warnings)?;
-        report.warnings.extend(warnings.into_iter().map(|warning| warning.under(&path)));
+        let thing = thing.settle(edit, old.as_ref())?;
+        report.warnings.extend(thing.review(&edit.library).into_iter().map(|warning| warning.under(&path)));
         let outcome = match (old, own_name) {
             (Some(old), _) if old == thing || canonical(&old) == canonical(&thing) => ImportOutcome::Unchanged,
             (Some(_), Some(name)) => {

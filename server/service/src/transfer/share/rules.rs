@@ -25,7 +25,7 @@ pub fn of(library: &Library, character: &Character) -> (Vec<Value>, Vec<Value>) 
     own.sort_by_key(|rule| (rule.hook.created_at, rule.order));
     let (mut hooks, mut workflows) = (Vec::new(), Vec::<&Workflow>::new());
     for hook in own.into_iter().map(|rule| &rule.hook) {
-        let reached = library.workflows_reached(hook);
+        let reached = library.workflows_reached(hook.all_actions());
         if reached.iter().any(|workflow| Action::flatten(&workflow.steps).any(branches_on_someone)) {
             continue;
         }

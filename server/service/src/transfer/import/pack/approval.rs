@@ -15,7 +15,10 @@ pub fn needed(hook: &Hook, library: &Library, registry: &Registry) -> Option<Mes
         if Clause::find(&next.conditions, &|condition| matches!(condition, Condition::Judge(_))).is_some() {
             return Some(model());
         }
-        let steps = library.workflows_reached(next).into_iter().flat_map(|workflow| Action::flatten(&workflow.steps));
+        let steps = library
+            .workflows_reached(next.all_actions())
+            .into_iter()
+            .flat_map(|workflow| Action::flatten(&workflow.steps));
         for action in next.all_actions().chain(steps) {
             if let Some(reach) = reach_of(action, registry) {
                 return Some(reach);

@@ -260,7 +260,8 @@ impl Saving<'_, '_> {
             let Some(mut hook) = self.read::<Hook>("hooks", index, written) else { continue };
             let (old, library) = (self.before.hook(&hook.id).ok(), self.edit.library.clone());
             let is_same = old.is_some_and(|old| {
-                meaning(old) == meaning(&hook) && self.before.workflows_reached(old) == library.workflows_reached(&hook)
+                meaning(old) == meaning(&hook)
+                    && self.before.workflows_reached(old.all_actions()) == library.workflows_reached(hook.all_actions())
             });
             let reach = approval::needed(&hook, &library, self.registry).filter(|_| !is_same);
             if let Some(reach) = &reach {
@@ -279,10 +280,10 @@ impl Saving<'_, '_> {
     fn drop_what_is_gone(&mut self, character: &mut Character) {
         let is_gone = |kind, id: &String| !self.saved.contains(&(kind, id.clone()));
         for hook in hooks_of(self.before, &character.id).into_iter().filter(|hook| is_gone(Hook::KIND, &hook.id)) {
-            Hook::delete(self.edit, &hook.id);
+            self.edit.delete_hook(&hook.id);
         }
         for workflow in workflows_of(self.before, &character.id).iter().filter(|it| is_gone(Workflow::KIND, &it.id)) {
-            Workflow::delete(self.edit, &workflow.id);
+            self.edit.remove::<Workflow>(&workflow.id);
         }
         for id in character
             .world_book_ids
@@ -295,7 +296,7 @@ impl Saving<'_, '_> {
             {
                 Some(rest) => self.edit.put(&rest),
                 None => {
-                    WorldBook::delete(self.edit, id);
+                    self.edit.remove::<WorldBook>(id);
                     character.world_book_ids.retain(|attached| attached != id);
                 }
             }

@@ -1,9 +1,16 @@
-//! Edits laid over a stored JSON object. Only the fields that were edited are sent, so a hook's or another tab's changes
-//! to the others survive, and an edit is forgotten only once the server has it.
+//! Edits laid over a stored JSON object. They are joined with what is stored at the moment of saving, so a hook's or
+//! another tab's changes survive, and an edit is forgotten only once the server has it.
+
+mod fields;
+mod merge;
+mod pointer;
+
+pub use pointer::pointer_key;
 
 use crate::prelude::*;
 use cuecard::model::Object;
 use gloo_net::http::Method;
+use pointer::{first_key, place};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy)]
@@ -32,7 +39,7 @@ impl Form {
             busy: RwSignal::new(false),
             labels: StoredValue::default(),
         };
-        Effect::new(move || saved.set(stored()));
+        Effect::new(move || form.rebase(stored()));
         router::guard(Signal::derive(move || form.unsaved()));
         form
     }
@@ -40,6 +47,17 @@ impl Form {
     /// Edits one key of an answer.
     pub fn of(answer: Load<Value>, key: &'static str) -> Self {
         Self::new(move || answer.get().map(|answer| answer[key].clone()).unwrap_or_default())
+    }
+
+    /// Takes a newer stored version, and keeps the edits on top of it.
+    fn rebase(self, newer: Value) {
+        let older = self.saved.get_untracked();
+        self.edits.maybe_update(|edits| {
+            let before = edits.clone();
+            edits.iter_mut().for_each(|(field, mine)| *mine = merge::merge(&older[field], mine, &newer[field]));
+            *edits != before
+        });
+        self.saved.set(newer);
     }
 
     pub fn unsaved(self) -> bool {
@@ -78,12 +96,28 @@ impl Form {
         });
     }
 
-    /// Sends the edits, or with POST the whole object, and answers `key` of what comes back.
+    /// Sends the edits, and answers what comes back. The thing is under `key` there.
     pub async fn save(self, method: Method, path: &str, key: &str) -> Option<Value> {
-        let sent = self.edits.get_untracked();
-        let body = if method == Method::POST { untrack(|| self.whole()) } else { sent.clone().into() };
         self.busy.set(true);
-        let answer = self.settle(api::outcome(&api::exchange(method, path, body.to_string().into()).await))?;
+        // Not everything that can be saved can be read singly. A fault that matters will show in the save.
+        let has_parts = self.edits.read_untracked().values().any(|field| field.is_object() || field.is_array());
+        if has_parts && let Ok(mut stored) = api::get(path).await {
+            self.rebase(stored[key].take());
+        }
+        let sent = self.edits.get_untracked();
+        let outcome = api::outcome(&api::exchange(method, path, json!(sent).to_string().into()).await);
+        self.finish(outcome, &sent, key)
+    }
+
+    /// Like [`Form::save`], for a new thing in a collection.
+    pub async fn create(self, collection: &str, key: &str) -> Option<Value> {
+        self.busy.set(true);
+        let sent = self.edits.get_untracked();
+        self.finish(api::create(collection, &untrack(|| self.whole())).await, &sent, key)
+    }
+
+    fn finish(self, outcome: Result<Value, Failure>, sent: &Object, key: &str) -> Option<Value> {
+        let answer = self.settle(outcome)?;
         self.saved.set(answer[key].clone());
         // What was typed while the request was on its way is still unsaved.
         self.edits.update(|edits| edits.retain(|field, value| sent.get(field) != Some(value)));
@@ -97,16 +131,19 @@ impl Form {
         result.ok()
     }
 
-    /// Why the last save failed.
+    /// Why the last save failed, after the label of the field at fault. Reactive.
+    pub fn cause(self) -> Option<String> {
+        let failure = self.failure.get()?;
+        let path = failure.error.problems.first().map_or("", |problem| &problem.path);
+        // A problem may lie within a field, as in one item of a list.
+        let mut places = std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0));
+        let label = self.labels.with_value(|labels| places.find_map(|place| labels.get(place)).cloned());
+        let cause = failure.text();
+        Some(label.map_or_else(|| capital(&cause), |label| trf!("{label}: {cause}", "{label}：{cause}")))
+    }
+
     pub fn problems(self) -> AnyView {
-        let text = move || {
-            let failure = self.failure.get()?;
-            let path = failure.error.problems.first().map_or("", |problem| &problem.path);
-            let label = self.labels.with_value(|labels| labels.get(path).cloned());
-            let (place, cause) = (label.unwrap_or_else(|| path.trim_start_matches('/').into()), failure.text());
-            Some(if place.is_empty() { cause } else { trf!("{place}: {cause}", "{place}：{cause}") })
-        };
-        dynamic(move || alert(text().unwrap_or_default()))
+        dynamic(move || alert(self.cause().unwrap_or_default()))
     }
 
     /// Save and Discard, and why the last save failed.
@@ -152,36 +189,6 @@ impl Form {
         self.labels.update_value(|labels| _ = labels.insert(path.into(), label.into()));
         label.into()
     }
-
-    pub fn line(self, path: &str, label: &str, help: &str) -> AnyView {
-        view! { <TextInput label=self.label(path, label) help value=self.text(path) /> }.into_any()
-    }
-
-    pub fn area(self, path: &str, label: &str, help: &str) -> AnyView {
-        view! { <TextArea label=self.label(path, label) help value=self.text(path) /> }.into_any()
-    }
-
-    pub fn amount(self, path: &str, label: &str, help: &str) -> AnyView {
-        view! { <NumberInput label=self.label(path, label) help value=self.number(path) /> }.into_any()
-    }
-
-    pub fn switch(self, path: &str, label: &str, help: &str) -> AnyView {
-        view! { <Toggle label help value=self.flag(path) /> }.into_any()
-    }
-
-    pub fn tags(self, path: &str, label: &str, help: &str) -> AnyView {
-        view! { <Tags label=self.label(path, label) help value=self.list(path) /> }.into_any()
-    }
-
-    pub fn select(self, path: &str, label: &str, help: &str, options: Vec<(String, String)>) -> AnyView {
-        view! { <Select label=self.label(path, label) help options value=self.text(path) /> }.into_any()
-    }
-
-    pub fn slider(self, path: &str, label: &str, max: f64, unset: f64) -> AnyView {
-        let number = self.number(path);
-        let value = Bind::new(move || number.get().unwrap_or(unset), move |n: f64| number.set(Some(n.clamp(0.0, max))));
-        view! { <Slider label value max /> }.into_any()
-    }
 }
 
 /// A failure's text, announced when it appears. Nothing if it is empty.
@@ -202,51 +209,4 @@ pub fn words(value: &Value) -> String {
 /// A JSON array's items, or none.
 pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// Makes text safe as one key of a JSON pointer.
-pub fn pointer_key(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
-}
-
-fn first_key(path: &str) -> (String, &str) {
-    let path = path.strip_prefix('/').unwrap_or(path);
-    let (key, rest) = path.split_at(path.find('/').unwrap_or(path.len()));
-    (key.replace("~1", "/").replace("~0", "~"), rest)
-}
-
-/// Writes at a JSON pointer, making objects on the way. Null removes, and takes the objects that it empties with it.
-fn place(target: &mut Value, path: &str, value: Value) {
-    if path.is_empty() {
-        return *target = value;
-    }
-    let (key, rest) = first_key(path);
-    match target {
-        Value::Array(list) => {
-            _ = key.parse().ok().and_then(|at: usize| list.get_mut(at)).map(|item| place(item, rest, value))
-        }
-        Value::Object(object) => {
-            let inner = object.entry(&key).or_insert(Value::Null);
-            place(inner, rest, value);
-            if inner.is_null() || inner.as_object().is_some_and(Object::is_empty) {
-                object.retain(|kept, _| *kept != key);
-            }
-        }
-        _ => {
-            *target = Object::new().into();
-            place(target, path, value);
-        }
-    }
-}
-
-#[test]
-fn a_pointer_makes_its_path_and_null_clears_it() {
-    let mut value = json!({ "relations": [{ "trust": 1 }] });
-    let path = format!("/members/{}/muted", pointer_key("a/~b"));
-    place(&mut value, &path, true.into());
-    place(&mut value, "/relations/0/trust", 2.into());
-    place(&mut value, "/relations/7/trust", 3.into());
-    assert_eq!(value, json!({ "relations": [{ "trust": 2 }], "members": { "a/~b": { "muted": true } } }));
-    place(&mut value, &path, Value::Null);
-    assert_eq!(value, json!({ "relations": [{ "trust": 2 }] }));
 }
