@@ -34,6 +34,17 @@ pub fn text(value: &Value) -> Option<String> {
     }
 }
 
+/// Minutes after midnight of `HH:MM`, `H:MM` or `HH:MM:SS`, in either width. `24:00` ends the day.
+pub fn minute_of_day(text: &str) -> Result<u32, Problem> {
+    let narrow = narrow(text);
+    let parts: Option<Vec<u32>> = narrow.split(':').map(|part| part.trim().parse().ok()).collect();
+    match parts.as_deref() {
+        Some(&[hour @ 0..24, minute @ 0..60] | &[hour @ 0..24, minute @ 0..60, 0..60]) => Ok(hour * 60 + minute),
+        Some([24, 0]) => Ok(24 * 60),
+        _ => Err(mismatch(&text.into(), "a time such as 08:30", "时间，如 08:30")),
+    }
+}
+
 /// Turns full-width digits, letters and punctuation into ASCII.
 pub(crate) fn narrow(text: &str) -> String {
     text.chars().map(crate::text::narrow).collect()
@@ -91,7 +102,7 @@ impl de::Error for Refusal {
     }
 
     fn unknown_variant(found: &str, choices: &'static [&'static str]) -> Self {
-        Self(crate::validate::not_a_choice(found, choices))
+        Self(crate::spelling::not_a_choice(found, choices))
     }
 }
 

@@ -10,18 +10,27 @@
 mod macros;
 
 pub mod api;
+mod arithmetic;
 #[cfg(feature = "engine")]
 mod bus;
 #[doc(hidden)]
 pub mod catalog;
 #[cfg(feature = "engine")]
 #[doc(hidden)]
+pub mod clock;
+#[cfg(feature = "engine")]
+#[doc(hidden)]
 pub mod engine;
+#[cfg(feature = "engine")]
+#[doc(hidden)]
+pub mod facts;
 #[cfg(feature = "engine")]
 #[doc(hidden)]
 pub mod imported;
 #[doc(hidden)]
 pub mod lenient;
+#[cfg(feature = "engine")]
+mod llm;
 #[cfg(feature = "engine")]
 mod manager;
 pub mod model;
@@ -29,6 +38,14 @@ mod problem;
 #[cfg(feature = "engine")]
 #[doc(hidden)]
 pub mod prompt;
+#[cfg(feature = "engine")]
+mod record;
+mod spelling;
+#[cfg(feature = "engine")]
+#[doc(hidden)]
+pub mod template;
+#[cfg(test)]
+mod testing;
 #[doc(hidden)]
 pub mod text;
 #[cfg(feature = "engine")]

@@ -3,6 +3,9 @@
 use macro_rules_attribute::apply;
 use std::fmt;
 
+/// The message for a hook that lacks its name or its event.
+pub(crate) const NAME_AND_EVENT: &str = "name and event are required";
+
 /// A language of the admin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -86,7 +89,7 @@ impl From<Vec<Problem>> for Error {
     fn from(problems: Vec<Problem>) -> Self {
         let error = match problems.first() {
             // NekoBot's clients compare this sentence, so it goes out without its path.
-            Some(first) if first.message == crate::validate::NAME_AND_EVENT => first.message.clone(),
+            Some(first) if first.message == NAME_AND_EVENT => first.message.clone(),
             Some(first) => first.to_string(),
             None => "invalid input".into(),
         };

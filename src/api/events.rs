@@ -1,5 +1,6 @@
 //! Posting events, dry runs, history and state.
 
+use super::PastEvent;
 use crate::model::*;
 use macro_rules_attribute::apply;
 use serde_json::Value;
@@ -29,7 +30,7 @@ impl EventRequest {
     /// The event, with a new id and under its canonical name, and its context.
     #[doc(hidden)]
     pub fn into_event(self) -> Result<(Event, StatePatch), crate::Problem> {
-        use crate::{Problem, catalog, engine::clock, validate};
+        use crate::{Problem, catalog, clock, validate};
         let Self {
             kind,
             source,
@@ -154,18 +155,6 @@ pub struct EventQuery {
     pub turn_id: Option<String>,
     /// Only events that ran a hook, or only those that ran none.
     pub fired: Option<bool>,
-}
-
-/// An event in history.
-#[apply(wire!)]
-pub struct PastEvent {
-    #[serde(flatten)]
-    pub event: Event,
-    /// The state as this event's conditions saw it.
-    pub state: State,
-    pub turn_count: u64,
-    pub hooks_triggered: u64,
-    pub test: bool,
 }
 
 #[apply(wire!)]

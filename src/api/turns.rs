@@ -1,7 +1,9 @@
 //! `/api/turns`: the pipeline for a bot that calls its own model.
 
-use super::{PastEvent, Usage};
+use super::Usage;
 use crate::model::*;
+#[cfg(feature = "engine")]
+use crate::record::Record;
 use macro_rules_attribute::apply;
 use serde_json::Value;
 
@@ -119,6 +121,26 @@ pub struct Timeline {
     /// Whether a regenerate, an edit or a delete has taken the turn back.
     pub taken_back: bool,
     pub usage: Option<Usage>,
+}
+
+/// An event in history.
+#[apply(wire!)]
+pub struct PastEvent {
+    #[serde(flatten)]
+    pub event: Event,
+    /// The state as this event's conditions saw it.
+    pub state: State,
+    pub turn_count: u64,
+    pub hooks_triggered: u64,
+    pub test: bool,
+}
+
+#[cfg(feature = "engine")]
+impl From<Record> for PastEvent {
+    fn from(record: Record) -> Self {
+        let Record { event, state, turn_count, runs, test, .. } = record;
+        Self { event, state, turn_count, hooks_triggered: runs, test }
+    }
 }
 
 /// A turn in a list.

@@ -1,11 +1,12 @@
 //! Runs a draft over recorded events, each with the state of its time. What the draft would have changed is added up
 //! and never applied, but its own marks, cooldowns and daily limits count from one event to the next.
 
-use super::custom::{Answers, Call};
-use super::{Claim, Host, Link, Mode, Record, Rule, Rules, Run, Setup, Slots, Spent, Work, Write};
-use crate::Registry;
+use super::calls::{Answers, Call};
+use super::custom::Registry;
+use super::{Claim, Host, Link, Mode, Rule, Rules, Run, Setup, Slots, Spent, Work, Write};
 use crate::api::{Backtest, BacktestSample};
 use crate::model::{Author, Change, Character, Gate, Hook, Status, Workflow};
+use crate::record::Record;
 use crate::text::clip;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
@@ -24,13 +25,13 @@ pub struct Backtester {
     tally: Backtest,
 }
 
-/// The server's workflows, with the draft's claims in place of the stored ones.
-struct Pretending<'a> {
+/// A host that has the server's workflows, but counts the draft's claims in place of the stored ones.
+struct BacktestHost<'a> {
     server: &'a dyn Host,
     claims: &'a HashMap<String, Vec<Claim>>,
 }
 
-impl Host for Pretending<'_> {
+impl Host for BacktestHost<'_> {
     fn workflow(&self, key: &str) -> Option<Arc<Workflow>> {
         self.server.workflow(key)
     }
@@ -52,7 +53,7 @@ struct Replayed {
 }
 
 impl Backtester {
-    /// A draft is tried whether or not it is switched on.
+    /// The draft is tried even if it is switched off.
     pub fn new(hook: Hook) -> Self {
         let hook = Hook { enabled: true, ..hook };
         let (mut rules, rule) = (Rules::default(), Arc::new(Rule::new(hook.clone(), 0)));
@@ -87,7 +88,7 @@ impl Backtester {
         server: &dyn Host,
         actions: &Registry,
     ) -> Replayed {
-        let (host, mut answers) = (Pretending { server, claims: &self.claims }, Answers::default());
+        let (host, mut answers) = (BacktestHost { server, claims: &self.claims }, Answers::default());
         loop {
             let setup = Setup {
                 rules: &self.rules,
@@ -108,7 +109,7 @@ impl Backtester {
                 .extend(self.spent_turns.contains(&record.event.turn_id).then(|| self.rule.hook.id.clone()));
             match run.consider(&self.rule, &mut record.clone(), &Link::default(), false).map_err(|call| *call) {
                 Ok(gate) => return Replayed { gate, work: run.work, changes: run.changes },
-                // The ranking of that time is not known.
+                // Past rankings are not stored, so a leaderboard comes out empty.
                 Err(Call::Leaderboard(query)) => answers.note_leaderboard(query, Vec::new()),
                 Err(_) => return Replayed { gate: Gate::NotAsked, work: run.work, changes: Vec::new() },
             }

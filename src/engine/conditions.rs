@@ -1,15 +1,18 @@
 //! Evaluates conditions. Tracing is an option of this one evaluator, and costs nothing when it is off.
 
-use super::names::Names;
-use super::{Record, Rule, template};
+use super::Rule;
+use crate::arithmetic::amount;
 use crate::model::{Asked, Attribute, Clause, Condition, ConditionTrace, Logic, State, Written};
+use crate::record::Record;
+use crate::template::{self, Names};
 use crate::text::{Folded, clip, roll};
 use crate::{catalog, lenient};
 use chrono::{Datelike, Timelike};
 use serde_json::{Value, json};
 
 impl Rule {
-    /// Whether the scope and the conditions let this hook through, or still could once its judges have been asked.
+    /// Whether the event is in the hook's scope and meets its conditions. A `judge` that has not been asked yet counts
+    /// in the hook's favour.
     pub fn matches(&self, record: &Record) -> bool {
         self.in_scope(record)
             && self.unknown_condition.is_none()
@@ -22,8 +25,8 @@ impl Rule {
     }
 
     /// Whether the conditions hold, as far as the answers in the record can tell.
-    pub(super) fn outlook(&self, record: &Record) -> Outlook<'_> {
-        Evaluator::new(self, record).outlook(&self.hook.conditions, self.wants_any())
+    pub(super) fn settle(&self, record: &Record) -> Evaluation<'_> {
+        Evaluator::new(self, record).settle(&self.hook.conditions, self.wants_any())
     }
 
     /// How each condition fared.
@@ -36,11 +39,12 @@ impl Rule {
     }
 }
 
+/// How far conditions can be decided with the answers of the helper model so far.
 #[derive(Clone, Copy)]
-pub(super) enum Outlook<'a> {
+pub(super) enum Evaluation<'a> {
     Settled(bool),
     /// The first question whose answer can still make a difference.
-    Asks(&'a str),
+    NeedsAnswer(&'a str),
 }
 
 pub(super) struct Evaluator<'a> {
@@ -48,7 +52,7 @@ pub(super) struct Evaluator<'a> {
     record: &'a Record,
     state: &'a State,
     judged: &'a [Asked],
-    /// Set for the conditions of an `if`, which see what their run has named.
+    /// Set for the conditions of an `if`, which can use the values that earlier actions have named.
     run: Option<&'a Names<'a>>,
     /// Whether this is inside an odd number of `not`s.
     negated: bool,
@@ -71,7 +75,8 @@ impl<'a> Evaluator<'a> {
         self.trace.map(|(_, rows)| rows).unwrap_or_default()
     }
 
-    /// Whether any, or else all, of the clauses hold. A trace goes on past the clause that settles it.
+    /// Whether one of the clauses holds (if `any` is set) or all do. With tracing on, the clauses after the deciding
+    /// one are evaluated too.
     fn join(&mut self, clauses: &[Clause], any: bool) -> bool {
         let mut settled = false;
         for clause in clauses {
@@ -83,29 +88,31 @@ impl<'a> Evaluator<'a> {
         settled == any
     }
 
-    /// [`Self::join`], in which a judge that has not been asked leaves the outcome open.
-    pub fn outlook<'c>(&mut self, clauses: &'c [Clause], any: bool) -> Outlook<'c> {
+    /// Like [`Self::join`], but returns the question of a `judge` on which the outcome still depends.
+    pub fn settle<'c>(&mut self, clauses: &'c [Clause], any: bool) -> Evaluation<'c> {
         let mut open = None;
         for clause in clauses {
-            let outlook = match &clause.condition {
-                Condition::Judge(question) if judged(self.judged, question).is_none() => Outlook::Asks(question),
-                Condition::All(members) => self.outlook(members, false),
-                Condition::Any(members) => self.outlook(members, true),
+            let evaluation = match &clause.condition {
+                Condition::Judge(question) if judged(self.judged, question).is_none() => {
+                    Evaluation::NeedsAnswer(question)
+                }
+                Condition::All(members) => self.settle(members, false),
+                Condition::Any(members) => self.settle(members, true),
                 Condition::Not(members) => {
                     self.negated ^= true;
-                    let inner = self.outlook(members, false);
+                    let inner = self.settle(members, false);
                     self.negated ^= true;
-                    if let Outlook::Settled(holds) = inner { Outlook::Settled(!holds) } else { inner }
+                    if let Evaluation::Settled(holds) = inner { Evaluation::Settled(!holds) } else { inner }
                 }
-                _ => Outlook::Settled(self.test(clause).0),
+                _ => Evaluation::Settled(self.test(clause).0),
             };
-            match outlook {
-                Outlook::Settled(holds) if holds == any => return outlook,
-                Outlook::Settled(_) => {}
-                Outlook::Asks(_) => open = open.or(Some(outlook)),
+            match evaluation {
+                Evaluation::Settled(holds) if holds == any => return evaluation,
+                Evaluation::Settled(_) => {}
+                Evaluation::NeedsAnswer(_) => open = open.or(Some(evaluation)),
             }
         }
-        open.unwrap_or(Outlook::Settled(!any))
+        open.unwrap_or(Evaluation::Settled(!any))
     }
 
     fn clause(&mut self, clause: &Clause) -> bool {
@@ -114,7 +121,7 @@ impl<'a> Evaluator<'a> {
         let Some((written, rows)) = &mut self.trace else { return passed };
         let key = clause.path.rsplit('/').next().unwrap_or_default().replace("~1", "/").replace("~0", "~");
         let expected = match clause.condition {
-            // An item of a group's list is not a condition of its own.
+            // Each object in the list of an `any` or an `all` is parsed as an `All`, which gets no row of its own.
             Condition::All(_) if key != "all" => return passed,
             Condition::All(_) | Condition::Any(_) | Condition::Not(_) => Value::Null,
             Condition::AtLeast(_, level) | Condition::AtMost(_, level) => lenient::json_number(level),
@@ -236,7 +243,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Tells a condition from every other of its hook, so that each rolls its own dice.
+    /// A path that no other condition of the hook has, so that each gets its own random numbers.
     fn place(&self, clause: &Clause) -> String {
         format!("{}{}", self.run.map_or("", |names| names.path), clause.path)
     }
@@ -245,12 +252,12 @@ impl<'a> Evaluator<'a> {
         let place = self.place(clause);
         let names = match self.run {
             Some(names) => names.at(&place),
-            None => Names::new(self.record, self.state).in_hook(self.rule, &place),
+            None => Names::new(self.record, self.state).in_hook(&self.rule.hook, self.rule.zone, &place),
         };
         template::evaluate(expression, &names)
     }
 
-    /// Whether each variable stands in some relation to what is given for it. One that is not set is null.
+    /// Whether `holds` is true of each named variable and the value given for it. A variable that is not set is null.
     fn variables<T>(&self, given: &[(String, T)], holds: fn(&Value, &T) -> bool) -> (bool, Option<Value>) {
         let held = |name: &String| self.state.vars.get(name).unwrap_or(&Value::Null);
         let actual = || given.iter().map(|(name, _)| (name.clone(), held(name).clone())).collect();
@@ -274,16 +281,13 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn amount(variable: &Value) -> Option<f64> {
-    if variable.is_null() { Some(0.0) } else { lenient::number(variable) }
-}
-
-/// A form holds only text, so `"5"` is 5 and `"true"` is true.
+/// Compares a variable with the value in a `var_is`. The admin's forms send text, so `"5"` equals 5 and `"true"` equals
+/// true.
 fn is_alike(held: &Value, wanted: &Value) -> bool {
     let text = |value: &Value| lenient::text(value).unwrap_or_else(|| value.to_string());
     match (held, lenient::number(held), lenient::number(wanted)) {
         (Value::Null, ..) => ["null", "", "0", "false"].contains(&text(wanted).as_str()),
-        // Long ids differ in digits that a float does not hold.
+        // Two texts are compared as text, since long ids can differ in digits that a float would lose.
         (Value::String(held), ..) if wanted.is_string() => wanted == held,
         (_, Some(held), Some(wanted)) => held == wanted,
         _ => text(held) == text(wanted),

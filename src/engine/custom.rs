@@ -1,32 +1,17 @@
-//! Actions that the host program adds, and the answers to all that the engine hands back to its host.
+//! Actions that the host program adds.
 
-use super::questions::Question;
-use crate::api::{LeaderboardQuery, LeaderboardRow};
+pub use super::calls::{ActionCall, ActionContext, Answers, Call};
+
+use super::calls::CallOutcome;
 use crate::catalog::{self, NEWER_ACTIONS};
-use crate::model::{Event, Object, State};
-use crate::prompt::helper;
-use crate::text::clip;
-use serde::{Deserialize, Serialize};
+use crate::model::Object;
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
-use std::{future::Future, pin::Pin, sync::Arc};
-
-/// How many characters of the helper model's answer are kept.
-const MAX_ANSWER: usize = 4000;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Instant;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 type Handler = dyn Fn(Object, ActionContext) -> Pin<Box<dyn Future<Output = Result<(), Failure>> + Send>> + Send + Sync;
-
-/// What a custom action is told about the run that it is part of.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ActionContext {
-    pub hook_id: String,
-    /// The `id` is final for an event that was posted. Any other gets its own at the commit.
-    pub event: Event,
-    /// The state as the actions before this one left it.
-    pub state: State,
-}
 
 /// Custom actions, by the `type` that hooks name them with.
 ///
@@ -72,99 +57,20 @@ impl Registry {
     pub async fn answer(&self, call: ActionCall, answers: &mut Answers) {
         let began = Instant::now();
         let outcome = match self.0.get(&call.name).cloned() {
-            None => Outcome::Failed("this program has not registered that action".into()),
+            None => CallOutcome::Failed("this program has not registered that action".into()),
             Some(handler) => {
                 let mut task = tokio::spawn(async move { handler(call.params, call.context).await });
                 match tokio::time::timeout(call.time_left, &mut task).await {
-                    Ok(Ok(Ok(()))) => Outcome::Worked,
-                    Ok(Ok(Err(failure))) => Outcome::Failed(failure.to_string()),
-                    Ok(Err(_)) => Outcome::Failed("the action panicked".into()),
+                    Ok(Ok(Ok(()))) => CallOutcome::Worked,
+                    Ok(Ok(Err(failure))) => CallOutcome::Failed(failure.to_string()),
+                    Ok(Err(_)) => CallOutcome::Failed("the action panicked".into()),
                     Err(_) => {
                         task.abort();
-                        Outcome::TimedOut
+                        CallOutcome::TimedOut
                     }
                 }
             }
         };
-        answers.0.entry(call.key).or_default().push((outcome, began.elapsed()));
-    }
-}
-
-/// What the host must do before the engine can go on.
-#[derive(Debug)]
-pub enum Call {
-    Action(Box<ActionCall>),
-    Question(Question),
-    Leaderboard(LeaderboardQuery),
-}
-
-/// A custom action to run.
-#[derive(Debug)]
-pub struct ActionCall {
-    pub(super) key: String,
-    pub(super) name: String,
-    pub(super) params: Object,
-    pub(super) context: ActionContext,
-    pub time_left: Duration,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Outcome {
-    Worked,
-    Failed(String),
-    TimedOut,
-    /// The helper model's words.
-    Answered(String),
-}
-
-/// How each call so far went, attempt by attempt.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Answers(
-    BTreeMap<String, Vec<(Outcome, Duration)>>,
-    /// Leaderboards are not stored with a turn, since they name other users and soon grow old.
-    #[serde(skip)]
-    Vec<(LeaderboardQuery, Vec<LeaderboardRow>)>,
-);
-
-impl Answers {
-    pub(super) fn get(&self, key: &str, attempt: usize) -> Option<&(Outcome, Duration)> {
-        self.0.get(key)?.get(attempt)
-    }
-
-    /// The model's words or why there are none, once the question has been put.
-    pub(super) fn to_question(&self, key: &str) -> Option<Result<&str, &str>> {
-        match &self.get(key, 0)?.0 {
-            Outcome::Answered(words) => Some(Ok(words)),
-            Outcome::Failed(cause) => Some(Err(cause)),
-            Outcome::Worked | Outcome::TimedOut => None,
-        }
-    }
-
-    pub fn note(&mut self, question: Question, answer: Result<String, String>) {
-        let outcome = match answer {
-            Ok(raw) => Outcome::Answered(clip(helper::answer(&raw), MAX_ANSWER)),
-            Err(cause) => Outcome::Failed(cause),
-        };
-        self.0.insert(question.key, vec![(outcome, Duration::ZERO)]);
-    }
-
-    pub(super) fn to_leaderboard(&self, query: &LeaderboardQuery) -> Option<&[LeaderboardRow]> {
-        self.1.iter().find(|(asked, _)| asked == query).map(|(_, rows)| rows.as_slice())
-    }
-
-    pub fn note_leaderboard(&mut self, query: LeaderboardQuery, rows: Vec<LeaderboardRow>) {
-        self.1.push((query, rows));
-    }
-
-    /// Takes in the calls that worked in `earlier`, so that a regenerated turn does not make them again.
-    pub fn inherit(&mut self, earlier: &Answers) {
-        let has_worked =
-            |(outcome, _): &&(Outcome, Duration)| matches!(outcome, Outcome::Worked | Outcome::Answered(_));
-        for (key, attempts) in &earlier.0 {
-            if let Some((outcome, _)) = attempts.iter().find(has_worked) {
-                self.0.entry(key.clone()).or_insert_with(|| vec![(outcome.clone(), Duration::ZERO)]);
-            }
-        }
+        answers.note_attempt(call.key, outcome, began.elapsed());
     }
 }

@@ -1,17 +1,19 @@
 //! The decisions outside a turn, each as a pure function from what was loaded to what is to be committed.
 
-use super::custom::Call;
-use super::{Budget, Delayed, Edit, Mode, Operation, Outcome, Owners, Pretend, Run, Setup};
+use super::calls::Call;
+use super::{Budget, Delayed, Edit, Mode, Operation, Outcome, Owners, Run, Setup};
 use crate::Problem;
 use crate::api::{ChatMessage, EventAnswer};
 use crate::model::{Author, Change, ChangeSource, Event, StatePatch};
+use crate::record::Pretend;
 use serde_json::Value;
 use std::collections::HashMap;
 
-/// How many reverts a slot remembers.
+/// How many reverts of hooks one slot of state remembers.
 const REVERTS_KEPT: usize = 50;
 
-/// A posted event. `used` is the budget that earlier events with its `turn_id` have used, if there were any.
+/// Runs a posted event. `used` is how much of the safety limits earlier events with the same `turn_id` have used, if
+/// there were any.
 pub fn event(
     setup: Setup,
     event: &Event,
@@ -36,7 +38,7 @@ pub struct DryRun<'a> {
     pub used: Option<&'a Budget>,
 }
 
-/// [`event`] with a trace. It calls no custom action, and its outcome is only for the history.
+/// Like [`event`], with a trace. No custom action is called, and the outcome must be stored as history only.
 pub fn dry_run(
     setup: Setup,
     event: &Event,
@@ -54,7 +56,7 @@ pub fn dry_run(
     Ok((EventAnswer { state_before, ..run.answer() }, run.conclude(&author(event), &[])))
 }
 
-/// An idle or cron event, which only the hook that set the timer hears. `lines` are the end of its chat.
+/// Runs an idle or cron event, which only the hook that set the timer hears. `lines` are the latest lines of the chat.
 pub fn timer(setup: Setup, event: &Event, hook_id: &str, lines: &[ChatMessage]) -> Result<Outcome, Box<Call>> {
     let mut run = between_turns(setup);
     run.work.show_lines(lines);
@@ -63,7 +65,7 @@ pub fn timer(setup: Setup, event: &Event, hook_id: &str, lines: &[ChatMessage]) 
     Ok(run.conclude(&author(event), &[]))
 }
 
-/// The steps that a `delay` put off.
+/// Runs the steps that a `delay` put off.
 pub fn delayed(setup: Setup, delayed: &Delayed) -> Result<Outcome, Box<Call>> {
     let mut run = between_turns(setup);
     run.resume_delayed(delayed)?;
@@ -85,12 +87,12 @@ pub fn edit(setup: Setup, patch: &StatePatch) -> Result<Outcome, Problem> {
 pub fn unmute(setup: Setup) -> Outcome {
     let mut run = Run::new(setup, Mode::Event);
     let cause = Change { source: ChangeSource::Admin, created_at: setup.now, ..Change::default() };
-    // Only a value can be refused, and this sets none.
+    // An edit fails only on a bad value, and null is always accepted.
     _ = run.edit(Edit::new(Change::MUTE, Operation::Set(Value::Null), &cause));
     run.conclude(&Author::default(), &[])
 }
 
-/// Undoes what one hook's rows in one slot's ledger, oldest first, have left standing. It runs no hook.
+/// Undoes one hook's changes to one slot, without running any hook. `rows` are its rows of the ledger, oldest first.
 pub fn revert(setup: Setup, rows: &[Change]) -> Outcome {
     let mut run = Run::new(setup, Mode::Event);
     run.changes = run.revert(&standing(rows));
@@ -104,7 +106,8 @@ pub fn revert(setup: Setup, rows: &[Change]) -> Outcome {
     run.conclude(&Author::default(), &[])
 }
 
-/// A hook's rows in one slot's ledger, oldest first, without those whose turns have been taken back.
+/// The changes that are still in effect among one hook's rows of the ledger, oldest first. Those of turns that were
+/// taken back are left out.
 pub fn standing(rows: &[Change]) -> Vec<Change> {
     let (mut standing, mut undone) = (Vec::new(), HashMap::<_, u32>::new());
     for row in rows.iter().rev() {
@@ -120,7 +123,7 @@ pub fn standing(rows: &[Change]) -> Vec<Change> {
     standing
 }
 
-/// No prompt is being built, so what hooks add to one waits for the next turn.
+/// A run outside any turn. No prompt is being built, so what hooks inject is kept for the next turn.
 fn between_turns(setup: Setup) -> Run {
     let mut run = Run::new(setup, Mode::Event);
     run.work.prompt_sent = true;
@@ -132,8 +135,8 @@ fn author(event: &Event) -> Author {
 }
 
 impl Run<'_> {
-    /// Counts a posted event toward `every_n_turns`. Events with a turn id count the conversation's turns, and share
-    /// a budget. One without is a turn of its own, counted among the events of its name.
+    /// Counts a posted event toward `every_n_turns`. Events with the same turn id count as one turn of the
+    /// conversation, and share its safety limits. An event without one is counted among the events of its name.
     fn count_posted(&mut self, event: &Event, used: Option<&Budget>) {
         let scene = &mut self.loaded.scene;
         self.work.budget = used.cloned().unwrap_or_default();

@@ -1,9 +1,12 @@
 //! The prompt stack: the same key replaces, empty content removes, and lower priority comes first.
 
-use super::firing::{SPENT_PATH, branch_path};
+use super::paths::{SPENT_PATH, branch_path};
 use super::{Host, KeptPrompt, LoadedState, MAX_CHAIN_DEPTH, Rules, Slot, Work};
 use crate::model::{Action, Author, Hook, Injection, PromptScope};
 use serde::{Deserialize, Serialize};
+
+/// Workflows that call workflows multiply, so the search for injections follows no more of them past this many finds.
+const MAX_FOUND: usize = 1000;
 
 /// Applies injections in turn, and orders what is left.
 pub fn stack<'a>(injections: impl IntoIterator<Item = &'a Injection>) -> Vec<Injection> {
@@ -31,7 +34,8 @@ pub struct Displaced {
 }
 
 impl LoadedState {
-    /// The stored injections whose hook is still enabled. Those left for the next turn count only `in_turn`.
+    /// The stored injections whose hook is still enabled. Those that wait for the next turn are included only if
+    /// `in_turn` is set.
     pub fn kept<'a>(&'a self, rules: &'a Rules, in_turn: bool) -> impl Iterator<Item = &'a Injection> {
         self.global
             .prompts
@@ -42,12 +46,13 @@ impl LoadedState {
             .filter(|kept| rules.get(&kept.hook_id).is_some_and(|rule| rule.hook.enabled))
     }
 
-    /// Whose chats the stored injections came from.
+    /// The users or conversations in which the stored injections were made.
     pub fn prompt_authors(&self) -> impl Iterator<Item = &Author> {
         self.global.prompts.iter().chain(&self.scene.prompts).filter_map(|kept| kept.author.as_ref())
     }
 
-    /// Stores the injections that outlive this work, and drops those with the `used` keys, which waited for it.
+    /// Stores the injections that outlive this run, and drops the waiting ones that its prompt has `used`. Returns each
+    /// replacement, so that it can be taken back.
     pub(super) fn keep(&mut self, work: &Work, author: &Author, used: &[String]) -> Vec<Displaced> {
         let mut displaced = Vec::new();
         for key in used {
@@ -77,7 +82,7 @@ impl LoadedState {
         }
     }
 
-    /// Does again what [`Self::take_back_prompts`] reversed, and answers what that displaces this time.
+    /// Stores again what [`Self::take_back_prompts`] removed. Returns what that replaces this time.
     pub fn put_back_prompts(&mut self, displaced: &[Displaced]) -> Vec<Displaced> {
         displaced.iter().filter_map(|was| self.replace(was.scope, &was.key, was.new.clone())).collect()
     }
@@ -124,7 +129,7 @@ pub fn written_by(hook: &Hook, host: &dyn Host) -> Vec<Injection> {
                     let side = |holds| collect(hook, branch.side(holds), host, &branch_path(&path, holds), workflows);
                     found.extend([true, false].into_iter().flat_map(side));
                 }
-                Action::Workflow { workflow } if workflows.len() < MAX_CHAIN_DEPTH && found.len() < 1000 => {
+                Action::Workflow { workflow } if workflows.len() < MAX_CHAIN_DEPTH && found.len() < MAX_FOUND => {
                     if let Some(called) = host.workflow(workflow).filter(|called| !workflows.contains(&called.id)) {
                         let workflows = [workflows, std::slice::from_ref(&called.id)].concat();
                         found.extend(collect(hook, &called.steps, host, &format!("{path}."), &workflows));
@@ -142,7 +147,7 @@ pub fn written_by(hook: &Hook, host: &dyn Host) -> Vec<Injection> {
 /// What an edit of a hook, or of a workflow that it calls, means for the injections that the hook has stored.
 pub struct Revision {
     pub hook_id: String,
-    /// [`written_by`] the hook, before the edit and after it.
+    /// What [`written_by`] finds for the hook before the edit, and after it.
     pub before: Vec<Injection>,
     pub after: Vec<Injection>,
 }

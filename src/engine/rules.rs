@@ -6,11 +6,12 @@
 //! combination of attributes in use, so its cost follows the hooks that could match it. The maps are persistent: a copy
 //! is free, and an edit to it shares everything else with the set that readers still hold.
 
-use super::{Host, Record, clock};
+use super::rule::hash_command;
+use super::{Host, Rule};
 use crate::api::Who;
 use crate::catalog;
-use crate::model::{Action, Attribute, Clause, Commands, Condition, Event, Hook, Logic, Scope, TriggerMode};
-use chrono_tz::Tz;
+use crate::model::{Attribute, Clause, Commands, Condition, Event, Logic, Scope};
+use crate::record::Record;
 use foldhash::fast::FixedState;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
@@ -28,117 +29,17 @@ const ATTRIBUTES: [Attribute; 6] = [
     Attribute::Source,
 ];
 
-/// The bit of a mask which says that a command is pinned.
+/// A mask has a bit for each attribute that a hook pins, that is, requires to be one exact value. This further bit says
+/// that it pins a command.
 const COMMAND: u8 = 1 << ATTRIBUTES.len();
 
-/// A hook and what is worked out once about it.
-#[derive(Debug)]
-pub struct Rule {
-    pub hook: Hook,
-    /// Breaks ties between hooks that were created at the same moment.
-    pub order: i64,
-    pub zone: Option<Tz>,
-    /// The hook's event with an alias resolved.
-    pub pattern: String,
-    pub(super) unknown_condition: Option<Box<str>>,
-    pub(super) has_judge: bool,
-    counts_turns: bool,
-    /// The hashes of the commands of which a message must be one. Empty if it need be none.
-    commands: Box<[u64]>,
-}
-
+/// Where a hook is filed.
 impl Rule {
-    pub fn new(hook: Hook, order: i64) -> Self {
-        let required =
-            hook.conditions.iter().filter(|_| hook.condition_logic == Logic::And || hook.conditions.len() == 1);
-        Self {
-            commands: command_hashes(required.map(|clause| &clause.condition).find(|it| it.commands().is_some()))
-                .into(),
-            zone: hook.timezone.as_deref().and_then(|name| clock::zone(name).ok()),
-            pattern: catalog::canonical_event(&hook.event).into(),
-            unknown_condition: Clause::find(&hook.conditions, &|c| matches!(c, Condition::Unknown))
-                .map(|clause| clause.path.clone()),
-            has_judge: Clause::find(&hook.conditions, &|c| matches!(c, Condition::Judge(_))).is_some(),
-            counts_turns: Clause::find(&hook.conditions, &|c| matches!(c, Condition::EveryNTurns(_))).is_some(),
-            hook,
-            order,
-        }
-    }
-
-    pub fn listens_to(&self, event: &str) -> bool {
-        self.pattern == event || (self.pattern.ends_with('*') && catalog::pattern_matches(&self.pattern, event))
-    }
-
-    pub(crate) fn has_unknown_condition(&self) -> bool {
-        self.unknown_condition.is_some()
-    }
-
-    pub(crate) fn has_judge(&self) -> bool {
-        self.has_judge
-    }
-
-    /// Whether the hook's scope takes in this chat, by the character's id or by its name.
-    pub fn covers(&self, host: &dyn Host, character_id: &str, user_id: &str, conversation_id: &str) -> bool {
-        let covers = |character| self.hook.covers(character, user_id, conversation_id);
-        covers(character_id) || host.unique_name(character_id).is_some_and(covers)
-    }
-
-    /// Whether it has a once-mark, a cooldown or a daily limit.
-    pub(super) fn makes_claims(&self) -> bool {
-        matches!(self.hook.trigger_mode, TriggerMode::OncePerConversation | TriggerMode::OncePerUser)
-            || self.hook.cooldown_s.is_some()
-            || self.hook.daily_limit.is_some()
-    }
-
-    /// Whether it could put a question to the helper model, itself or through a workflow.
-    pub fn may_ask(&self) -> bool {
-        self.has_judge
-            || self.hook.all_actions().any(|action| action.asks_model() || matches!(action, Action::Workflow { .. }))
-    }
-
-    /// Whether it could spend a variable only if there is enough of it.
-    fn checks_variables(&self) -> bool {
-        let looks_at_one = |condition: &Condition| {
-            matches!(condition, Condition::VarAtLeast(_) | Condition::VarAtMost(_) | Condition::VarIs(_))
-        };
-        Clause::find(&self.hook.conditions, &looks_at_one).is_some()
-            || !self.commands.is_empty()
-            || self.hook.all_actions().any(|action| matches!(action, Action::If(_)))
-    }
-
     /// The keys of the lists that it is filed in.
-    fn anchors(&self) -> impl Iterator<Item = (u8, u64)> {
-        let (mask, key) = self.anchor();
+    fn index_keys(&self) -> impl Iterator<Item = (u8, u64)> {
+        let (mask, key) = self.pinned();
         let by_command = self.commands.iter().map(move |command| (mask | COMMAND, key ^ command));
         by_command.chain(self.commands.is_empty().then_some((mask, key)))
-    }
-
-    /// Whether it could hear this user on this channel, whatever the state is.
-    fn could_hear(&self, host: &dyn Host, who: &Who, channel: &str) -> bool {
-        let hook = &self.hook;
-        let rules_out = |clause: &Clause| match &clause.condition {
-            Condition::Is(Attribute::Character, id) => {
-                *id != who.character_id && host.unique_name(&who.character_id) != Some(id)
-            }
-            Condition::Is(Attribute::User, id) => *id != who.user_id,
-            Condition::Is(Attribute::Channel, name) => name != channel,
-            _ => false,
-        };
-        self.covers(host, &who.character_id, &who.user_id, &who.conversation_id)
-            && hook.permissions.allow(channel)
-            && self.unknown_condition.is_none()
-            && (hook.condition_logic == Logic::Or || !hook.conditions.iter().any(rules_out))
-    }
-
-    /// The hashes of the commands that it answers in a turn, wherever in its conditions they stand.
-    fn turn_commands(&self) -> Vec<u64> {
-        let hashes = command_hashes(Clause::wanted(&self.hook.conditions));
-        let in_turn = || catalog::EVENTS.iter().any(|event| event.stage.is_of_turn() && self.listens_to(event.name));
-        if self.hook.enabled && !hashes.is_empty() && in_turn() { hashes } else { Vec::new() }
-    }
-
-    fn rank(&self) -> impl Ord + use<> {
-        (self.hook.priority, self.hook.created_at, self.order)
     }
 
     /// The id that the hook's scope requires, if any.
@@ -158,7 +59,7 @@ impl Rule {
     }
 
     /// Which attributes the hook pins, as bits, and the hash of their values.
-    fn anchor(&self) -> (u8, u64) {
+    fn pinned(&self) -> (u8, u64) {
         let hook = &self.hook;
         let required = hook.conditions.iter().filter_map(|clause| match &clause.condition {
             Condition::Is(attribute, value) if hook.condition_logic == Logic::And => Some((*attribute, value)),
@@ -171,19 +72,6 @@ impl Rule {
     }
 }
 
-fn hash_command(first_word: &str) -> u64 {
-    FixedState::with_seed(ATTRIBUTES.len() as u64).hash_one(first_word)
-}
-
-/// The hashes of the commands' first words, each once.
-fn command_hashes<'a>(conditions: impl IntoIterator<Item = &'a Condition>) -> Vec<u64> {
-    let commands = conditions.into_iter().filter_map(Condition::commands);
-    let mut hashes: Vec<u64> = commands.flat_map(Commands::first_words).map(hash_command).collect();
-    hashes.sort_unstable();
-    hashes.dedup();
-    hashes
-}
-
 fn hash(attribute: Attribute, value: &str) -> u64 {
     FixedState::with_seed(attribute as u64).hash_one(value)
 }
@@ -192,20 +80,21 @@ fn hash(attribute: Attribute, value: &str) -> u64 {
 #[derive(Clone, Default)]
 struct Bucket {
     lists: Map<(u8, u64), List>,
-    /// The same hooks by their scope alone, for looking ahead to a state that is not known yet.
+    /// The same hooks, filed by their scope alone. This serves look-ups ahead of an event, whose mood is not known yet.
     by_scope: Map<Option<u64>, List>,
     /// Bit `m` is set once a hook has pinned the attributes of mask `m`.
     masks: u64,
     /// The same, for hooks that also pin a command.
     command_masks: u64,
     size: u64,
+    /// The number of hooks that have an `every_n_turns`.
     counting: u64,
 }
 
 #[derive(Clone, Default)]
 pub struct Rules {
     by_id: Map<String, Arc<Rule>>,
-    /// By name, or by the prefix before the star of a wildcard.
+    /// The first map is keyed by event name, and the second by the prefix before the star of a wildcard.
     buckets: [Map<String, Bucket>; 2],
     /// The number of hooks that make claims.
     claiming: usize,
@@ -229,7 +118,8 @@ fn unfile<K: Clone + Eq + Hash>(lists: &mut Map<K, List>, key: K, rule: &Arc<Rul
     }
 }
 
-fn shelf(pattern: &str) -> (usize, &str) {
+/// Which map of `Rules::buckets` holds a pattern (0 for a name, 1 for a wildcard), and its key there.
+fn bucket_of(pattern: &str) -> (usize, &str) {
     pattern
         .strip_suffix('*')
         .filter(|prefix| prefix.is_empty() || prefix.ends_with('.'))
@@ -286,12 +176,12 @@ impl Rules {
         self.checking += usize::from(rule.checks_variables());
         rule.turn_commands().into_iter().for_each(|command| file(&mut self.commands, command, &rule));
         if rule.hook.enabled {
-            let (kind, name) = shelf(&rule.pattern);
+            let (kind, name) = bucket_of(&rule.pattern);
             let bucket = self.buckets[kind].entry(name.into()).or_default();
-            rule.anchors().for_each(|anchor| file(&mut bucket.lists, anchor, &rule));
+            rule.index_keys().for_each(|key| file(&mut bucket.lists, key, &rule));
             file(&mut bucket.by_scope, rule.scope_hash(), &rule);
             let masks = if rule.commands.is_empty() { &mut bucket.masks } else { &mut bucket.command_masks };
-            *masks |= 1 << rule.anchor().0;
+            *masks |= 1 << rule.pinned().0;
             bucket.size += 1;
             bucket.counting += u64::from(rule.counts_turns);
         }
@@ -304,9 +194,9 @@ impl Rules {
         self.asking -= usize::from(rule.may_ask());
         self.checking -= usize::from(rule.checks_variables());
         rule.turn_commands().into_iter().for_each(|command| unfile(&mut self.commands, command, &rule));
-        let (kind, name) = shelf(&rule.pattern);
+        let (kind, name) = bucket_of(&rule.pattern);
         if let Some(bucket) = self.buckets[kind].get_mut(name).filter(|_| rule.hook.enabled) {
-            rule.anchors().for_each(|anchor| unfile(&mut bucket.lists, anchor, &rule));
+            rule.index_keys().for_each(|key| unfile(&mut bucket.lists, key, &rule));
             unfile(&mut bucket.by_scope, rule.scope_hash(), &rule);
             bucket.size -= 1;
             bucket.counting -= u64::from(rule.counts_turns);
@@ -358,11 +248,11 @@ impl Rules {
     /// The enabled hooks whose pattern matches, in no order.
     pub fn listening<'a>(&'a self, event: &'a str) -> impl Iterator<Item = &'a Rule> {
         let lists = self.buckets_for(event).flat_map(|bucket| &bucket.lists);
-        lists.flat_map(|(anchor, list)| {
+        lists.flat_map(|(key, list)| {
             // A hook with several commands is in several lists.
             list.iter()
                 .map(Arc::as_ref)
-                .filter(|rule| rule.commands.len() < 2 || rule.anchors().next() == Some(*anchor))
+                .filter(|rule| rule.commands.len() < 2 || rule.index_keys().next() == Some(*key))
         })
     }
 
@@ -389,12 +279,11 @@ impl Rules {
 
     /// The number of enabled hooks, by pattern.
     pub fn patterns(&self) -> std::collections::BTreeMap<String, u64> {
-        let shelves = self.buckets.iter().zip(["", "*"]);
-        shelves
-            .flat_map(|(buckets, star)| {
-                buckets.iter().map(move |(name, bucket)| (format!("{name}{star}"), bucket.size))
-            })
-            .collect()
+        let maps = self.buckets.iter().zip(["", "*"]);
+        maps.flat_map(|(buckets, star)| {
+            buckets.iter().map(move |(name, bucket)| (format!("{name}{star}"), bucket.size))
+        })
+        .collect()
     }
 
     fn buckets_for<'a>(&'a self, event: &str) -> impl Iterator<Item = &'a Bucket> {

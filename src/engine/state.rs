@@ -1,8 +1,9 @@
 //! The stored form of a character's state, and its decay, which is worked out on reading.
 
-use super::{Mute, clock};
+use crate::arithmetic::tidy;
+use crate::clock;
 use crate::lenient::{self, json_number};
-use crate::model::{Author, Character, Decay, Injection, Stat, State, StatePatch, Time, tidy};
+use crate::model::{Author, Character, Decay, Injection, Stat, State, StatePatch, Time};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -23,7 +24,8 @@ impl Owners {
         field == "mood" || Stat::from_key(field).is_some_and(|stat| !stat.is_relationship())
     }
 
-    /// Where one id is empty the other stands in. The tags keep user 10001 and conversation 10001 apart.
+    /// Where one id is empty, the other is used for both slots. The prefixes `u:` and `c:` keep user 10001 and
+    /// conversation 10001 apart.
     pub fn of(user_id: &str, conversation_id: &str) -> Self {
         let (user, conversation) = (("u", user_id), ("c", conversation_id));
         let (scene, bond) = match (user_id, conversation_id) {
@@ -40,7 +42,8 @@ impl Owners {
         [scene, Self::key(character_id, &bond)]
     }
 
-    /// The key that orders work on one slot. A conversation's marks are shared by its characters, and so is its key.
+    /// The lock key of one slot. A scene's key leaves out the character, because all characters in a conversation share
+    /// its once-marks.
     pub fn key(character_id: &str, owner: &str) -> String {
         if owner.starts_with("scene/") { owner.into() } else { format!("{character_id}\u{1F}{owner}") }
     }
@@ -71,7 +74,7 @@ pub struct Slot {
     /// Taking their turns back must not undo them again.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reverted: Vec<(String, Time, Time)>,
-    /// The committed turns that stand.
+    /// The number of turns that have committed and have not been taken back.
     pub turns: u64,
     /// The numbers of the turns that have committed while one with a lower number was still open.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -90,12 +93,27 @@ pub struct Slot {
 /// The scene, the bond and the global slot, in the order of [`Owners::all`].
 pub type Slots = [Option<Slot>; 3];
 
+/// Blocks a user's turns for a while. An edit sets it, so it shows in the ledger and is taken back with its turn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mute {
+    pub until: Time,
+    /// What the user gets in place of a reply.
+    pub reply: String,
+}
+
+impl Mute {
+    /// Returns `None` for 0 seconds, which lifts a mute.
+    pub(super) fn lasting(seconds: f64, reply: String, now: Time) -> Option<Self> {
+        (seconds > 0.0).then(|| Self { until: now + clock::seconds(seconds), reply })
+    }
+}
+
 /// An injection that outlives its turn.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KeptPrompt {
     #[serde(flatten)]
     pub injection: Injection,
-    /// Unknown for those stored in format 1.
+    /// Whose chat it came from. The first release did not store this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub author: Option<Author>,
 }
@@ -142,7 +160,8 @@ impl LoadedState {
         self.bond.mute.as_ref().filter(|mute| mute.until > now)
     }
 
-    /// The slots to store, in the order of [`Owners::all`]. One that equals what this gave on opening need not be.
+    /// The slots as they are now, in the order of [`Owners::all`]. A slot that has not changed since [`Self::open`]
+    /// need not be stored.
     pub fn slots(&self) -> [Slot; 3] {
         let (mut scene, mut bond) = (self.scene.clone(), self.bond.clone());
         scene.values.mood = Some(self.state.mood.clone());
@@ -179,7 +198,8 @@ fn open_variables(
     }
 }
 
-/// Decay moves in whole steps and keeps the unspent time, so values stay round and frequent saves lose nothing.
+/// Returns the value after decay, and the moment up to which the decay is in it. Decay moves in whole steps and the
+/// time left over is kept, so values stay round and frequent saves lose nothing.
 fn decayed(value: f64, step: f64, decay: &Decay, since: Time, now: Time) -> (f64, Time) {
     let per_second = decay.per_day / 86_400.0;
     let drift = ((now - since).as_seconds_f64() * per_second / step).round().max(0.0) * step;

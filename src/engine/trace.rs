@@ -1,7 +1,8 @@
 //! Says why each hook did or did not fire.
 
-use super::{MAX_CHAIN_DEPTH, MAX_HOOKS_PER_TURN, MAX_RUNS_PER_TURN, Record, Rule, Rules};
+use super::{MAX_CHAIN_DEPTH, MAX_HOOKS_PER_TURN, MAX_RUNS_PER_TURN, Rule, Rules};
 use crate::model::{ConditionTrace, Gate, Hook, Scope, Trace};
+use crate::record::Record;
 use crate::{Message, catalog};
 
 /// The trace of every hook that listens to the record's event. `rules` must be the set that the event met.

@@ -1,16 +1,17 @@
 //! What a run has decided so far. An open turn is stored in this form, so that any node can go on with it.
 
-use super::{Claim, Edit, Link, Operation};
+use super::{Claim, Delayed, Edit, Operation, rewrite};
 use crate::api::{ChatMessage, Planned};
-use crate::model::{
-    Action, Author, Blocked, Event, ExecutionLog, Injection, LogLevel, LoreEntry, Memory, Object, Written,
-};
-use crate::{text::clip, validate};
+use crate::model::{Author, Blocked, ExecutionLog, Injection, LogLevel, LoreEntry, Memory};
+use crate::text::clip;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 /// The key in the metadata of a turn that has no user message, and of every event that follows from it.
 pub const SPEAKS_FIRST: &str = "speaks_first";
+
+/// How many earlier lines the helper model is shown, and how many characters of each.
+const SHOWN_LINES: usize = 6;
+const MAX_SHOWN_CHARS: usize = 1000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,9 +21,9 @@ pub struct Work {
     pub edits: Vec<Edit>,
     pub claims: Vec<Claim>,
     pub writes: Vec<Write>,
-    /// In the order made, removals included.
+    /// The injections in the order in which they were made. One with empty content removes its key.
     pub injections: Vec<Injection>,
-    /// Those made once `prompt_sent` was set, which wait for the next turn.
+    /// The injections made after the prompt was sent, which wait for the next turn.
     pub late_injections: Vec<Injection>,
     pub prompt_sent: bool,
     pub messages: Vec<String>,
@@ -110,45 +111,6 @@ pub struct Speech {
     pub instruction: String,
 }
 
-/// The steps after a `delay`, with all that they need to run later.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Delayed {
-    pub hook_id: String,
-    pub event: Event,
-    pub(super) link: Link,
-    /// The whole list as written, and the index to go on from.
-    pub(super) steps: Value,
-    pub(super) from: usize,
-    pub(super) path: String,
-    pub(super) workflows: Vec<String>,
-    /// The answers that the run had been given.
-    #[serde(default, skip_serializing_if = "Object::is_empty")]
-    pub(super) values: Object,
-    /// Where the `delay` stood in an `if`, the lists around it, innermost first.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) outer: Vec<DelayedList>,
-}
-
-/// A whole list of actions as written, and the index to go on from.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct DelayedList {
-    pub steps: Value,
-    pub from: usize,
-    pub path: String,
-}
-
-impl Delayed {
-    /// Each list that is left to run, innermost first, with the index to go on from and its path.
-    pub(super) fn lists(&self) -> Vec<(Written<Vec<Action>>, usize, &str)> {
-        let outer = self.outer.iter().map(|list| (&list.steps, list.from, list.path.as_str()));
-        let read = |(steps, from, path)| {
-            let workflow = serde_json::json!({"name": "delayed", "steps": steps});
-            Some((validate::workflow(&workflow, &validate::Context::STORED).value?.steps, from, path))
-        };
-        [(&self.steps, self.from, self.path.as_str())].into_iter().chain(outer).map_while(read).collect()
-    }
-}
-
 impl Write {
     pub fn planned(&self) -> Planned {
         let (action, text) = match self {
@@ -167,7 +129,8 @@ impl Write {
 }
 
 impl Work {
-    /// What it takes from variables, by name. While its turn is open, no other work may spend that.
+    /// What this work subtracts from variables, by name. While its turn is open, no other work may spend the same
+    /// amount.
     pub fn spending(&self) -> impl Iterator<Item = (&str, f64)> {
         self.edits.iter().filter_map(|edit| match edit.operation {
             Operation::Add(delta) if delta < 0.0 => Some((edit.row.field.strip_prefix("vars.")?, -delta)),
@@ -177,17 +140,18 @@ impl Work {
 
     /// Keeps the end of a chat for the helper model.
     pub fn show_lines(&mut self, history: &[ChatMessage]) {
-        let shortened =
-            |line: &ChatMessage| make!(ChatMessage { role: line.role.clone(), content: clip(&line.content, 1000) });
-        self.lines = history.iter().skip(history.len().saturating_sub(6)).map(shortened).collect();
+        let shortened = |line: &ChatMessage| {
+            make!(ChatMessage { role: line.role.clone(), content: clip(&line.content, MAX_SHOWN_CHARS) })
+        };
+        self.lines = history.iter().skip(history.len().saturating_sub(SHOWN_LINES)).map(shortened).collect();
     }
 
     /// Takes the model's reply, and applies the rewrites that waited for it.
     pub fn set_reply(&mut self, reply: String) {
-        let rewrite = |reply: String, (pattern, with): (String, String)| match regex::Regex::new(&pattern) {
-            Ok(regex) => super::actions::replace(&regex, &reply, &with).unwrap_or(reply),
+        let apply = |reply: String, (pattern, with): (String, String)| match regex::Regex::new(&pattern) {
+            Ok(regex) => rewrite::replace(&regex, &reply, &with).unwrap_or(reply),
             Err(_) => reply,
         };
-        self.reply = Some(std::mem::take(&mut self.rewrites).into_iter().fold(reply, rewrite));
+        self.reply = Some(std::mem::take(&mut self.rewrites).into_iter().fold(reply, apply));
     }
 }

@@ -5,7 +5,7 @@ use crate::lenient::split_list;
 use crate::model::{LoreEntry, LorePosition, SecondaryLogic};
 use std::collections::HashSet;
 
-/// Answers the names of those that are not used.
+/// Applies the decorators to the entry. Returns the names of those that are not understood.
 pub fn apply(lines: &[String], entry: &mut LoreEntry) -> Vec<String> {
     let (mut applied, mut unused, mut needs_fallback) = (HashSet::new(), Vec::new(), false);
     for line in lines {
@@ -30,7 +30,7 @@ pub fn apply(lines: &[String], entry: &mut LoreEntry) -> Vec<String> {
     unused
 }
 
-/// Nothing if the name or the value is not understood.
+/// Applies one decorator. Returns `None` if its name or its value is not understood.
 fn set(name: &str, value: &str, entry: &mut LoreEntry) -> Option<()> {
     let number = || value.parse::<f64>().ok().filter(|number| number.is_finite());
     let count = || number().map(|number| number as u32);
@@ -38,7 +38,7 @@ fn set(name: &str, value: &str, entry: &mut LoreEntry) -> Option<()> {
     match name {
         "activate" => entry.always_on = true,
         "dont_activate" => {}
-        // The number counts the character's messages alone.
+        // The decorator counts only the character's messages, while `delay` counts the user's too.
         "activate_only_after" => entry.delay = count()?.saturating_mul(2),
         "activate_only_every" => {
             _ = entry.conditions.insert("every_n_turns".into(), count().filter(|n| *n > 0)?.into())

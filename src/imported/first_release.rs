@@ -6,11 +6,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use std::collections::HashMap;
 
-/// It is shown all characters and then all books. Each method answers nothing for a document that stays as it is, which
-/// one that has been upgraded does.
+/// Upgrades stored documents. Pass it all characters first and then all books, since a card tells which program its
+/// book was written for. Each method returns `None` for a document that needs no change, such as one that is already
+/// upgraded.
 #[derive(Default)]
 pub struct FirstRelease {
-    /// By the id of the book that came with a card.
+    /// The dialect of each card, by the id of the book that came with it.
     dialects: HashMap<String, Dialect>,
 }
 

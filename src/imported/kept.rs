@@ -6,7 +6,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub struct Kept<'a> {
-    /// Those of `extensions` come first, since they hold the exact value where both have one.
+    /// The settings not read so far. Those of `extensions` come first, since that holds the exact value where a setting
+    /// is in both places.
     unread: Vec<(&'a str, &'a Value)>,
 }
 
@@ -47,7 +48,7 @@ impl<'a> Kept<'a> {
         self.unread.iter().any(|(key, _)| is_spelling(key, name))
     }
 
-    /// A value that `parse` refuses stays unread, and so is reported.
+    /// Reads a setting in any spelling. A value that `parse` refuses stays unread, and so is reported as unused.
     pub fn read<T>(&mut self, name: &str, parse: impl FnOnce(&'a Value) -> Option<T>) -> Option<T> {
         let (_, value) = self.unread.iter().find(|(key, _)| is_spelling(key, name))?;
         let parsed = parse(value)?;

@@ -2,8 +2,8 @@
 
 use crate::prompt::lore::pattern_parts;
 
-/// A key that is a pattern without slashes. One with no special sign stays a word, and so does `C++`, which
-/// JavaScript would refuse as a pattern.
+/// Converts a key that is a regex written without slashes. A key with no special sign stays a word, and so does one
+/// like `C++`, which JavaScript would refuse as a pattern.
 pub fn from_bare_pattern(key: &str, case_sensitive: bool) -> String {
     let is_word = !key.contains(|c| r"\^$.|?*+()[]{}".contains(c)) || key.contains("++");
     if is_word || pattern_parts(key).is_some() {
@@ -12,7 +12,7 @@ pub fn from_bare_pattern(key: &str, case_sensitive: bool) -> String {
     format!("/{key}/{}", if case_sensitive { "" } else { "i" })
 }
 
-/// A key of Agnai, where `*` is any letters and `?` is one.
+/// Converts a key from Agnai, in which `*` stands for any letters and `?` for one.
 pub fn from_wildcards(key: &str) -> String {
     if !key.contains(['*', '?']) || pattern_parts(key).is_some() {
         return key.into();

@@ -8,9 +8,6 @@ use crate::prompt::lore;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-/// A number of messages that no chat reaches.
-pub const FOREVER: u32 = 1_000_000;
-
 /// Where SillyTavern puts its author's note, unless a user moves it.
 const NOTE_DEPTH: u32 = 4;
 
@@ -18,7 +15,8 @@ const NOTE_DEPTH: u32 = 4;
 const SILLYTAVERN_MARKS: &[&str] =
     &["uid", "display_index", "exclude_recursion", "prevent_recursion", "depth", "group_weight"];
 
-/// What changes no prompt: labels, the state of an editor, and second spellings of what the importer has read.
+/// Settings that change no prompt, and so are not reported as unused: labels, the state of an editor, and other
+/// spellings of what the importer has read.
 const HARMLESS: &[&str] = &[
     "id",
     "uid",
@@ -56,13 +54,14 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    /// Of the book in a card, given what was kept of the card.
+    /// The dialect of the book inside a card, from what was kept of the card.
     pub fn of_card(kept: &Object) -> Self {
         if kept.get("extensions").is_some_and(|all| all.get("agnai").is_some()) { Self::Agnai } else { Self::Unknown }
     }
 }
 
-/// Answers the names of the kept settings that are on and not used.
+/// Sets the fields of a book and its entries from their kept settings. Returns the names of the settings that are
+/// switched on and not understood.
 pub fn adopt_book(book: &mut WorldBook, dialect: Dialect) -> BTreeSet<String> {
     let is_sillytavern = |entry: &LoreEntry| {
         let has_position = entry.kept.get("extensions").is_some_and(|all| all["position"].is_number());
@@ -75,7 +74,8 @@ pub fn adopt_book(book: &mut WorldBook, dialect: Dialect) -> BTreeSet<String> {
     let whole_words = kept.get("risu_full_word_matching").unwrap_or(dialect != Dialect::NekoBot);
     let mut unused = BTreeSet::from_iter(kept.unread(HARMLESS));
 
-    // Agnai cuts by `priority` and sorts by order. One value for all entries changes nothing.
+    // Agnai has a `priority` of its own, by which it cuts entries to fit. It is not supported, which matters only if
+    // entries differ in it.
     let ranks: BTreeSet<_> =
         book.entries.iter().map(|entry| entry.kept.get("priority").and_then(Value::as_i64)).collect();
     for entry in &mut book.entries {
@@ -111,7 +111,7 @@ fn adopt_switches(entry: &mut LoreEntry, kept: &mut Kept) {
     kept.set("group_override", &mut entry.group_override);
     kept.set("use_group_scoring", &mut entry.group_scoring);
     kept.set("ignore_budget", &mut entry.ignore_budget);
-    // Other programs have a field of this name too.
+    // Other programs use the name `conditions` too, so it is taken only if it reads as a hook's conditions.
     let ours = |value: &Value| value.as_object().filter(|conditions| lore::understands(conditions)).cloned();
     entry.conditions.extend(kept.read("conditions", ours).unwrap_or_default());
     let level = |value: &Value| value.as_bool().map(u32::from).or(lenient::number(value).map(|level| level as u32));
@@ -149,7 +149,8 @@ fn adopt_position(entry: &mut LoreEntry, kept: &mut Kept) {
     kept.read("role", |role| (entry.position != LorePosition::AtDepth || role == "system").then_some(()));
 }
 
-/// `style` is nothing for SillyTavern, which sets `use_regex` on plain words too.
+/// Converts the entry's keys. `style` is `None` for SillyTavern, whose `use_regex` is ignored because it is set on
+/// plain words too.
 fn adopt_keywords(entry: &mut LoreEntry, kept: &mut Kept, style: Option<Dialect>) {
     let has_patterns = kept.get("use_regex").unwrap_or(false) && style.is_some();
     let case_sensitive = entry.case_sensitive;
@@ -161,7 +162,7 @@ fn adopt_keywords(entry: &mut LoreEntry, kept: &mut Kept, style: Option<Dialect>
             *key = keywords::from_wildcards(key);
         }
     }
-    // A pattern is found inside a word.
+    // Those programs match a regex inside words too, so the keys that stayed plain words must do the same.
     entry.whole_words &= !has_patterns;
 
     let is_free = entry.secondary_keywords.is_empty() || entry.secondary_logic == SecondaryLogic::AndAll;

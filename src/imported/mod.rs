@@ -11,12 +11,15 @@ mod lore;
 
 pub use first_release::FirstRelease;
 pub use kept::{is_blank, is_spelling};
-pub use lore::{Dialect, FOREVER, adopt_book};
+pub use lore::{Dialect, adopt_book};
 
 use crate::model::Character;
 use kept::Kept;
 
-/// Facts about a card, which no chat client puts into a prompt either.
+/// A number of messages that no chat reaches.
+pub const FOREVER: u32 = 1_000_000;
+
+/// Facts about a card that no chat client puts into a prompt. They are not reported as unused.
 const BOOKKEEPING: &[&str] = &[
     "id",
     "avatar",
@@ -40,10 +43,11 @@ const BOOKKEEPING: &[&str] = &[
     "world",
 ];
 
-/// Takes a card's alternate greetings and its note. Answers the names of the kept parts that are not used.
+/// Sets a character's alternate greetings and its note from the kept parts of its card. Returns the names of the kept
+/// parts that are not used.
 pub fn adopt_character(character: &mut Character) -> Vec<String> {
     let mut kept = Kept::new(&character.kept);
-    // A text is one greeting, whatever commas it holds.
+    // A single text is one greeting. The lenient reader would split it at its commas.
     let greetings = kept.read("alternate_greetings", |value| match value {
         serde_json::Value::String(one) => Some(vec![Some(one.clone())]),
         many => crate::lenient::read::<Vec<Option<String>>>(many.clone()).ok(),
@@ -56,7 +60,7 @@ pub fn adopt_character(character: &mut Character) -> Vec<String> {
         character.depth_prompt = text.replace("\r\n", "\n");
         character.depth_prompt_depth = crate::lenient::number(depth).map_or(4, |depth| depth as u32);
     }
-    // The one asset that is used is the picture.
+    // The picture is imported elsewhere, so `assets` counts as understood if it holds nothing but icons.
     kept.read("assets", |assets| assets.as_array()?.iter().all(|asset| asset["type"] == "icon").then_some(()));
     kept.unread(BOOKKEEPING)
 }

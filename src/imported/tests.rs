@@ -1,5 +1,7 @@
 use super::*;
 use crate::model::WorldBook;
+use crate::testing::{edge_number, seeded, text_of};
+use proptest::{collection::vec, prelude::*, sample::select};
 use serde_json::{Value, json};
 
 /// The entry that these kept settings give, and the names of those that are not used.
@@ -151,4 +153,72 @@ fn the_first_releases_documents_are_upgraded_once() {
 
     assert!(old.character(&json!(character)).is_none() && old.book(&json!(book)).is_none());
     assert!(old.book(&json!({"id": "by hand", "entries": [{"keywords": ["oar*"]}]})).is_none());
+}
+
+#[rustfmt::skip]
+const DECORATORS: &[&str] = &[
+    "activate", "dont_activate", "activate_only_after", "activate_only_every", "keep_activate_after_match", "depth", "end",
+    "position", "role", "scan_depth", "is_greeting", "probability", "additional_keys", "exclude_keys", "match_full_word",
+    "unrecursive", "好", "",
+];
+
+#[rustfmt::skip]
+const SETTINGS: &[&str] = &[
+    "uid", "position", "depth", "role", "sticky", "cooldown", "delay", "delayUntilRecursion", "group", "groupWeight",
+    "caseSensitive", "use_regex", "match_mode", "priority", "risu_activationPercent", "characterFilter", "names", "tags",
+    "conditions", "trust_gte", "decorators", "extensions", "agnai", "recursive_scanning", "alternate_greetings",
+    "depth_prompt", "prompt", "assets", "type",
+];
+
+const VALUE_SYNTAX: &[&str] =
+    &["/", "*", "?", "\\", "(", "[", "++", ",", "，", "{{user}}", "all", "4", "before_desc", "true"];
+
+fn any_decorator() -> impl Strategy<Value = String> {
+    let value = prop_oneof![edge_number(), text_of(VALUE_SYNTAX, 4)];
+    ("@{2,3}", select(DECORATORS), value).prop_map(|(signs, name, value)| format!("{signs}{name} {value}"))
+}
+
+/// An object with the names of other programs' settings, and values of any type.
+fn any_settings() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<f64>().prop_map(Value::from),
+        (-1..8).prop_map(Value::from),
+        edge_number().prop_map(Value::from),
+        text_of(VALUE_SYNTAX, 2).prop_map(Value::from),
+    ];
+    let value = leaf.prop_recursive(2, 8, 3, |inner| {
+        let object = vec((select(SETTINGS), inner.clone()), 0..4).prop_map(Value::from_iter);
+        prop_oneof![vec(inner, 0..3).prop_map(Value::from), object]
+    });
+    vec((select(SETTINGS), value), 0..10).prop_map(Value::from_iter)
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn any_decorator_is_applied_or_named(lines in vec(any_decorator(), 0..5)) {
+        let (entry, unused) = adopted(&["tide"], json!({"decorators": lines}), Dialect::Unknown);
+        prop_assert!((0.0..=1.0).contains(&entry["probability"].as_f64().unwrap()));
+        prop_assert!(unused.iter().all(|name| lines.iter().any(|line| line.contains(name))));
+    }
+
+    #[test]
+    fn any_settings_are_taken_or_named_and_stay_as_they_were_kept(
+        kept in any_settings(),
+        key in text_of(VALUE_SYNTAX, 4),
+        dialect in select(vec![Dialect::Unknown, Dialect::Agnai, Dialect::NekoBot]),
+    ) {
+        let (entry, unused) = adopted(&[&key, "tide"], kept.clone(), dialect);
+        prop_assert!((0.0..=1.0).contains(&entry["probability"].as_f64().unwrap()));
+        prop_assert!(unused.iter().all(|name| name.starts_with("@@") || SETTINGS.contains(&name.as_str())));
+
+        let mut old = FirstRelease::default();
+        let character = old.character(&json!({"id": "mira", "kept": kept}));
+        let book = old.book(&json!({"id": "mira-lore", "kept": kept, "entries": [{"keywords": [key], "kept": kept}]}));
+        prop_assert!(character.is_none_or(|character| json!(character.kept) == kept));
+        prop_assert!(book.is_none_or(|book| json!(book.kept) == kept));
+    }
 }

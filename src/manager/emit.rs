@@ -1,18 +1,18 @@
 //! Runs an event on the manager's memory, by the same path as the server takes.
 
-use super::{Manager, snapshot};
+use super::{Manager, data};
 use crate::Error;
 use crate::api::{EventAnswer, EventRequest, LeaderboardQuery, LeaderboardRow};
 use crate::engine::custom::{Answers, Call};
 use crate::engine::decide::{self, DryRun};
 use crate::engine::{Budget, Outcome, Owners, Record, Rules, Setup, Slots, Write, clock};
+use crate::facts;
 use crate::model::{Event, StatePatch, Time, WorldBook};
-use crate::prompt::facts;
 use crate::transaction::{self, Halt, Transaction};
 use std::{sync::Arc, time::Duration};
 
-const LOGS: usize = 10_000;
-const TURNS: usize = 1000;
+const LOGS_KEPT: usize = 10_000;
+const BUDGETS_KEPT: usize = 1000;
 
 struct Emit<'a> {
     manager: &'a Manager,
@@ -54,7 +54,7 @@ impl Manager {
                 Ok(decided) => return Ok(decided.answer),
                 Err(Halt::Refused(error)) => return Err(error),
                 Err(Halt::Call(call)) => {
-                    // A dry run asks for nothing else.
+                    // A leaderboard is the only call that a dry run makes.
                     let Call::Leaderboard(query) = *call else { return Ok(EventAnswer::default()) };
                     let rows = self.lock().data.rank(&query);
                     answers.note_leaderboard(query, rows);
@@ -71,7 +71,7 @@ impl<'a> Emit<'a> {
         Ok(Self { manager, event, context, owners, is_dry })
     }
 
-    /// Events that share this share a budget.
+    /// The scene and the turn id, if the event has one. Events with the same pair share the safety limits of one turn.
     fn turn(&self) -> Option<(String, String)> {
         (!self.event.turn_id.is_empty()).then(|| (self.owners.scene.clone(), self.event.turn_id.clone()))
     }
@@ -150,7 +150,7 @@ impl Transaction for Emit<'_> {
         for write in work.writes {
             match write {
                 Write::Memory(memory) => {
-                    let known = data.memories.entry(snapshot::key(character_id, &self.owners.bond)).or_default();
+                    let known = data.memories.entry(data::key(character_id, &self.owners.bond)).or_default();
                     let fact = facts::key(&memory.content);
                     match known.iter_mut().find(|known| facts::key(&known.content) == fact) {
                         Some(known) => *known = facts::retold(known, &memory),
@@ -168,11 +168,11 @@ impl Transaction for Emit<'_> {
         inner.latest_runs = work.logs.len() as u64;
         inner.executions += inner.latest_runs;
         inner.logs.extend(work.logs);
-        inner.logs.drain(..inner.logs.len().saturating_sub(LOGS));
+        inner.logs.drain(..inner.logs.len().saturating_sub(LOGS_KEPT));
         if let Some(turn) = self.turn() {
             inner.budgets.retain(|(held, _)| *held != turn);
             inner.budgets.push_back((turn, work.budget));
-            inner.budgets.drain(..inner.budgets.len().saturating_sub(TURNS));
+            inner.budgets.drain(..inner.budgets.len().saturating_sub(BUDGETS_KEPT));
         }
         Ok(Some((answer, records)))
     }

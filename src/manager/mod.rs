@@ -1,5 +1,6 @@
 //! The engine for a program that embeds it: hooks, state and logs in memory, with storage left to the host.
 
+mod data;
 mod emit;
 mod snapshot;
 
@@ -45,9 +46,10 @@ pub struct Manager {
 
 #[derive(Default)]
 struct Inner {
-    data: snapshot::Data,
+    data: data::Data,
     /// Oldest first.
     logs: VecDeque<ExecutionLog>,
+    /// The safety limits that the latest turns have used, by scene and turn id.
     budgets: VecDeque<((String, String), Budget)>,
     hooks_added: i64,
     executions: u64,
@@ -168,7 +170,7 @@ impl Manager {
 
     /// What `memory_write` has written and has not expired, oldest first.
     pub fn memories(&self, who: &Who) -> Vec<Memory> {
-        let key = snapshot::key(&who.character_id, &Owners::of(&who.user_id, &who.conversation_id).bond);
+        let key = data::key(&who.character_id, &Owners::of(&who.user_id, &who.conversation_id).bond);
         let live = |memory: &&Memory| memory.expires_at().is_none_or(|end| end > clock::now());
         self.lock().data.memories.get(&key).into_iter().flatten().filter(live).cloned().collect()
     }

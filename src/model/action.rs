@@ -124,7 +124,8 @@ pub enum Action {
 }
 
 impl Action {
-    /// The type of an action that has become built in since custom actions could first be registered.
+    /// The action's `type`, if it became built in after the first release. A program may have registered a custom
+    /// action of that name, which then wins.
     #[doc(hidden)]
     pub fn newer_type(&self) -> Option<&'static str> {
         match self {

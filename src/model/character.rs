@@ -1,8 +1,9 @@
-//! Characters and what they remember.
+//! A character's profile and settings.
 
-use super::{Object, Stat, StatePatch, Tiers, Time, Variable};
+use super::{Decay, Object, Scale, Stat, StatePatch, Tiers, Variable};
+use crate::Lang;
+use crate::lenient::{self, minute_of_day};
 use crate::text::{clip, language_of};
-use crate::{Lang, validate::minute_of_day};
 use macro_rules_attribute::apply;
 use std::collections::BTreeMap;
 
@@ -73,6 +74,14 @@ impl Character {
         [&self.first_message].into_iter().chain(&self.alternate_greetings).map(String::as_str)
     }
 
+    /// The value that a declared variable has for a new user.
+    #[doc(hidden)]
+    pub fn starting_value(&self, name: &str) -> Option<f64> {
+        let variable = self.variables.get(name)?;
+        let given = variable.initial.or_else(|| lenient::number(self.initial_state.vars.get(name)?));
+        Some(variable.scale().hold(given.unwrap_or(0.0)))
+    }
+
     /// The language in which to address a model for this character. `chat` decides only if the profile says nothing.
     #[doc(hidden)]
     pub fn lang(&self, chat: &str) -> Lang {
@@ -84,6 +93,19 @@ impl Character {
             // A name in Latin letters is common in a Chinese chat, and so says nothing.
             None if language_of(&self.name) == Lang::Zh => Lang::Zh,
             None => language_of(chat),
+        }
+    }
+}
+
+impl Scale {
+    /// The bounds of a field. `None` for the mood, and for a variable that the character does not declare.
+    pub fn of(field: &str, character: Option<&Character>) -> Option<Self> {
+        match Stat::from_key(field) {
+            Some(stat) => {
+                let daily_gain_cap = character.and_then(|character| character.daily_gain_cap.get(&stat)).copied();
+                Some(Self { min: 0.0, max: stat.max(), daily_gain_cap })
+            }
+            None => character?.variables.get(field.strip_prefix("vars.")?).map(Variable::scale),
         }
     }
 }
@@ -107,63 +129,6 @@ impl Initiative {
         let after_start = |minute: u32| (minute + DAY - from) % DAY;
         let length = if to == from + DAY { DAY } else { after_start(to) };
         length.saturating_sub(after_start(minute))
-    }
-}
-
-/// A steady drift toward a resting value.
-#[apply(wire!)]
-pub struct Decay {
-    pub baseline: f64,
-    pub per_day: f64,
-}
-
-/// Something a character remembers about a user.
-#[apply(wire!)]
-pub struct Memory {
-    pub id: String,
-    pub content: String,
-    pub title: String,
-    /// Free text; `short` expires after seven days.
-    #[default = "long"]
-    pub memory_type: String,
-    pub category: String,
-    pub summary: String,
-    #[default = 0.6]
-    pub importance: f64,
-    pub hook_id: String,
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
-    pub created_at: Time,
-    /// Recalled in every turn, and out of the reach of upkeep.
-    pub pinned: bool,
-    pub visibility: Visibility,
-    /// The conversation in which it was learned, if any.
-    pub conversation_id: String,
-    /// Read-only, in a search and in a turn's timeline: how much it bears on the query, from 0 to 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub score: Option<f64>,
-}
-
-/// Where a memory may be recalled.
-#[apply(word!)]
-pub enum Visibility {
-    #[default]
-    Shared,
-    /// Not in a group.
-    Private,
-}
-
-impl Visibility {
-    /// That of something learned in a chat with this group id, which is empty in private.
-    #[doc(hidden)]
-    pub fn of_chat(group_id: &str) -> Self {
-        if group_id.is_empty() { Self::Private } else { Self::Shared }
-    }
-}
-
-impl Memory {
-    pub fn expires_at(&self) -> Option<Time> {
-        let is_short = self.memory_type == "short" && !self.pinned;
-        is_short.then(|| self.created_at.checked_add_signed(chrono::TimeDelta::days(7)))?
     }
 }
 

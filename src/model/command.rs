@@ -17,7 +17,7 @@ struct Command {
 }
 
 impl Commands {
-    /// The error is the first of them that no message could be.
+    /// Fails with the first command that no message could match, such as a lone `/`.
     pub(crate) fn new(written: Vec<String>) -> Result<Self, String> {
         let read = |text: String| match Self::first_word(&text) {
             Some(first) => Ok(Command { first, rest: text.split_whitespace().skip(1).map(Folded::new).collect() }),
@@ -44,7 +44,8 @@ impl Commands {
         self.0.iter().map(|command| command.first.as_str())
     }
 
-    /// How many words of the message are one of the commands. `first_word` is the message's.
+    /// The number of words in the longest command that the message starts with. `first_word` is [`Self::first_word`] of
+    /// the message.
     #[doc(hidden)]
     pub fn words_matched(&self, first_word: &str, message: &str) -> Option<usize> {
         let goes_on_alike = |command: &&Command| {
@@ -55,7 +56,7 @@ impl Commands {
         matching.map(|command| command.rest.len() + 1).max()
     }
 
-    /// The words that follow the command, as they were typed. Nothing if the message is none of the commands.
+    /// The words that follow the command, as they were typed. `None` if the message starts with none of the commands.
     #[doc(hidden)]
     pub fn arguments<'a>(&self, message: &'a str) -> Option<Vec<&'a str>> {
         let length = self.words_matched(&Self::first_word(message)?, message)?;
@@ -66,6 +67,8 @@ impl Commands {
 #[cfg(test)]
 mod tests {
     use super::Commands;
+    use crate::testing::{seeded, text_of};
+    use proptest::prelude::*;
 
     #[test]
     fn a_command_stands_first_and_whole_however_it_is_typed() {
@@ -87,5 +90,24 @@ mod tests {
             assert_eq!(commands.arguments(message).as_deref(), expected, "{message}");
         }
         assert_eq!(Commands::new(vec!["/".into()]).unwrap_err(), "/");
+    }
+
+    const SYNTAX: &[&str] =
+        &["/", "／", "#", "！", "@", "＠bot", " ", "\t", "gift", "ＧＩＦＴ", "签到", "check in", "´"];
+
+    proptest! {
+        #![proptest_config(seeded(1000))]
+
+        #[test]
+        fn any_command_knows_itself_and_hands_over_the_words_after_it(
+            command in text_of(SYNTAX, 4),
+            rest in text_of(SYNTAX, 6),
+        ) {
+            if let Ok(commands) = Commands::new(vec![command.clone()]) {
+                let message = format!("{command} {rest}");
+                prop_assert_eq!(commands.arguments(&message), Some(rest.split_whitespace().collect()));
+                prop_assert!(commands.arguments(&rest).is_none_or(|words| words.iter().all(|word| rest.contains(word))));
+            }
+        }
     }
 }

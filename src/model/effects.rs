@@ -1,6 +1,7 @@
 //! What running hooks did, for the bot to apply.
 
 use super::Time;
+use crate::arithmetic::tidy;
 use macro_rules_attribute::apply;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -89,7 +90,7 @@ impl Change {
     pub fn add_to(&self, totals: &mut BTreeMap<String, f64>) {
         if let Some(rise) = self.rise() {
             let total = totals.entry(self.field.clone()).or_default();
-            *total = super::tidy(*total + rise);
+            *total = tidy(*total + rise);
         }
     }
 }

@@ -1,10 +1,8 @@
 //! Hooks and workflows.
 
-use super::{Action, Clause, Object, Time};
-use crate::{Error, validate};
+use super::{Action, Clause, Object, Time, Written};
 use macro_rules_attribute::apply;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use serde_json::{Value, value::RawValue};
+use serde::Serialize;
 
 /// When this event happens and these conditions hold, do these things.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -93,12 +91,6 @@ impl Hook {
     }
 }
 
-impl<'de> Deserialize<'de> for Hook {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        structural(deserializer, validate::hook)
-    }
-}
-
 #[apply(word!)]
 pub enum Scope {
     #[default]
@@ -160,58 +152,4 @@ pub struct Workflow {
     pub description: String,
     #[cfg_attr(feature = "openapi", schema(value_type = Vec<Object>))]
     pub steps: Written<Vec<Action>>,
-}
-
-impl<'de> Deserialize<'de> for Workflow {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        structural(deserializer, validate::workflow)
-    }
-}
-
-fn structural<'de, D: Deserializer<'de>, T>(deserializer: D, read: validate::Reader<T>) -> Result<T, D::Error> {
-    let checked = read(&Value::deserialize(deserializer)?, &validate::Context::STORED);
-    checked.value.ok_or_else(|| de::Error::custom(Error::from(checked.problems)))
-}
-
-/// A parsed value together with the JSON it was written as. It serialises as that JSON, so no spelling is lost.
-#[derive(Clone, Debug)]
-pub struct Written<T> {
-    json: Box<RawValue>,
-    parsed: T,
-}
-
-impl<T> Written<T> {
-    pub(crate) fn new(json: &Value, parsed: T) -> Self {
-        Self { json: serde_json::value::to_raw_value(json).unwrap_or_default(), parsed }
-    }
-
-    pub fn to_json(&self) -> Value {
-        serde_json::from_str(self.json.get()).unwrap_or_default()
-    }
-}
-
-impl<T> Default for Written<Vec<T>> {
-    fn default() -> Self {
-        Self::new(&Value::Array(Vec::new()), Vec::new())
-    }
-}
-
-impl<T> std::ops::Deref for Written<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.parsed
-    }
-}
-
-impl<T> PartialEq for Written<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.json.get() == other.json.get()
-    }
-}
-
-impl<T> Serialize for Written<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.json.serialize(serializer)
-    }
 }

@@ -9,12 +9,14 @@ mod event;
 mod group;
 mod hook;
 mod lore;
+mod memory;
 mod numbers;
 mod state;
+mod written;
 
 pub use {
-    action::*, character::*, command::*, condition::*, effects::*, event::*, group::*, hook::*, lore::*, numbers::*,
-    state::*,
+    action::*, character::*, command::*, condition::*, effects::*, event::*, group::*, hook::*, lore::*, memory::*,
+    numbers::*, state::*, written::*,
 };
 
 /// A JSON object whose keys keep their order.

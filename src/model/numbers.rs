@@ -1,12 +1,13 @@
 //! A character's own numbers, and named levels of any number.
 
-use super::{Character, Decay, Stat, State};
-use crate::lenient;
+use super::{Stat, State};
+use crate::arithmetic::amount;
 use macro_rules_attribute::apply;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use std::{collections::BTreeMap, sync::Arc};
 
-/// Gives a number in `vars` what the built-in values have.
+/// Declares a number in `vars`, with a range, decay and a daily cap like those of the built-in values.
 #[apply(wire!)]
 pub struct Variable {
     pub label: String,
@@ -24,6 +25,13 @@ pub struct Variable {
     pub daily_gain_cap: Option<f64>,
 }
 
+/// A steady drift toward a resting value.
+#[apply(wire!)]
+pub struct Decay {
+    pub baseline: f64,
+    pub per_day: f64,
+}
+
 /// A named level, which lasts up to the next one's `from`.
 #[apply(wire!)]
 pub struct NamedTier {
@@ -33,7 +41,8 @@ pub struct NamedTier {
     pub prompt: String,
 }
 
-/// The tiers of each number that has any, by `affection` or `vars.coins`. Every event holds a copy, which is free.
+/// The tiers of each number that has any, keyed as `affection` or `vars.coins`. Copies share their data, since every
+/// event holds one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "BTreeMap<String, Vec<NamedTier>>", into = "BTreeMap<String, Vec<NamedTier>>")]
 pub struct Tiers(Option<Arc<BTreeMap<String, Vec<NamedTier>>>>);
@@ -78,17 +87,6 @@ pub struct Scale {
 }
 
 impl Scale {
-    /// Nothing for the mood, and for a variable that the character does not declare.
-    pub fn of(field: &str, character: Option<&Character>) -> Option<Self> {
-        match Stat::from_key(field) {
-            Some(stat) => {
-                let daily_gain_cap = character.and_then(|character| character.daily_gain_cap.get(&stat)).copied();
-                Some(Self { min: 0.0, max: stat.max(), daily_gain_cap })
-            }
-            None => character?.variables.get(field.strip_prefix("vars.")?).map(Variable::scale),
-        }
-    }
-
     pub fn hold(self, value: f64) -> f64 {
         value.min(self.max).max(self.min)
     }
@@ -105,22 +103,12 @@ impl Variable {
     }
 }
 
-impl Character {
-    /// What a declared variable is for a new user.
-    #[doc(hidden)]
-    pub fn starting_value(&self, name: &str) -> Option<f64> {
-        let variable = self.variables.get(name)?;
-        let given = variable.initial.or_else(|| lenient::number(self.initial_state.vars.get(name)?));
-        Some(variable.scale().hold(given.unwrap_or(0.0)))
-    }
-}
-
 impl State {
     /// The value of `affection` or `vars.coins`. A variable that is not set is 0, and one that holds text has none.
     #[doc(hidden)]
     pub fn number(&self, field: &str) -> Option<f64> {
         match field.strip_prefix("vars.") {
-            Some(name) => self.vars.get(name).map_or(Some(0.0), lenient::number),
+            Some(name) => amount(self.vars.get(name).unwrap_or(&Value::Null)),
             None => Stat::from_key(field).map(|stat| self.get(stat)),
         }
     }

@@ -1,6 +1,7 @@
 //! How a character feels, and how it stands with a user.
 
 use super::Object;
+use crate::arithmetic::tidy;
 use macro_rules_attribute::apply;
 
 /// Mood, intensity and energy belong to a character in a conversation; the rest to a character and a user.
@@ -147,9 +148,4 @@ impl From<&State> for StatePatch {
         Stat::ALL.iter().for_each(|&stat| patch.set(stat, Some(state.get(stat))));
         patch
     }
-}
-
-/// Rounds away the noise of binary fractions, so that 0.1 + 0.2 reaches a threshold of 0.3 and reads as 0.3.
-pub(crate) fn tidy(value: f64) -> f64 {
-    if value.abs() < 1e6 { (value * 1e9).round() / 1e9 + 0.0 } else { value }
 }

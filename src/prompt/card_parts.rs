@@ -16,17 +16,17 @@ const MAX_GREETINGS: u32 = 100;
 
 /// How a chat began.
 #[derive(Clone, Copy)]
-pub struct Opening {
+pub struct ChatStart {
     /// The number of its greeting.
     pub greeting: u32,
     /// Whether the model has to be told of the greeting, because the history lacks it.
-    is_untold: bool,
+    history_lacks_greeting: bool,
 }
 
-impl Opening {
+impl ChatStart {
     pub fn of(request: &TurnRequest, run: &Run, macros: &Context) -> Self {
         let (starts_with_user, first_reply) = match request.history.as_deref() {
-            // No turn made the greeting, so no transcript holds it.
+            // Kept history holds only what turns have said, so it never starts with the greeting.
             _ if request.keep_history == Some(true) => (true, None),
             Some([first, ..]) if first.role != "user" => (false, Some(first.content.trim())),
             Some(_) => (true, None),
@@ -37,8 +37,8 @@ impl Opening {
             greetings.position(|greeting| greeting.text().trim() == first)
         });
         let named = request.greeting.or(shown.map(|number| number as u32)).or(run.loaded.scene.greeting);
-        let is_untold = starts_with_user && request.group_id.is_empty();
-        Self { greeting: named.unwrap_or(0), is_untold }
+        let history_lacks_greeting = starts_with_user && request.group_id.is_empty();
+        Self { greeting: named.unwrap_or(0), history_lacks_greeting }
     }
 }
 
@@ -50,7 +50,7 @@ fn stable(key: &str, priority: i32, content: String) -> Injection {
     Injection { stable: true, ..part(key, priority, content) }
 }
 
-pub fn of_card(character: &Character, macros: &Context, opening: Opening) -> Vec<Injection> {
+pub fn of_card(character: &Character, macros: &Context, chat_start: ChatStart) -> Vec<Injection> {
     let profile = macros.profile();
     let note = part("cuecard.depth_prompt", 67, macros.fill(&character.depth_prompt).text());
     let mut parts = vec![
@@ -59,8 +59,9 @@ pub fn of_card(character: &Character, macros: &Context, opening: Opening) -> Vec
         Injection { depth: Some(character.depth_prompt_depth), ..note },
         part("cuecard.post_history", 90, macros.fill(&character.post_history_instructions).text()),
     ];
-    // The greeting is told and not sent as a message, because strict chat templates want a user's line first.
-    if let Some(greeting) = macros.greeting(opening.greeting).filter(|_| opening.is_untold)
+    // The greeting goes into the system prompt and not into the messages, because strict chat templates want a user's
+    // line first.
+    if let Some(greeting) = macros.greeting(chat_start.greeting).filter(|_| chat_start.history_lacks_greeting)
         && let text = greeting.text().trim()
         && !text.is_empty()
     {
@@ -85,7 +86,8 @@ pub fn of_lore(chosen: &[Chosen], lang: Lang) -> Vec<Injection> {
         }
     }
     let list = |texts: &[String], lang: Lang| bullets(lang.pick("About this world:", "世界设定："), texts);
-    // The turn's language follows the message, which must not reach what is stable.
+    // The heading of a stable part follows the lore's own language. The turn's can change with each message, which
+    // would break the cache.
     let stable_list = |texts: &[String]| list(texts, language_of(texts.first().map_or("", String::as_str)));
     let mut parts = vec![
         stable(&format!("{LORE}.constant_before"), 25, stable_list(&before.stable)),

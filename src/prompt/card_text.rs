@@ -22,16 +22,16 @@ pub struct Context<'a> {
     pub message: &'a str,
     pub now: Time,
     pub zone: Tz,
-    /// Decides `random` and `roll`.
+    /// The seed of `random` and `roll`, which changes with each turn.
     pub turn_seed: u64,
-    /// Decides `pick`, which stays the same throughout a chat.
+    /// The seed of `pick`, which stays the same throughout a chat.
     pub chat_seed: u64,
     /// The bytes that macros have copied from the card and the message so far.
     pub quoted: Cell<usize>,
 }
 
 impl<'a> Context<'a> {
-    /// For text outside a turn, in which chance falls the same way throughout the conversation.
+    /// A context for text outside a turn. Random macros give the same result throughout the conversation.
     pub fn of_chat(character: Option<&'a Character>, user_name: &'a str, conversation_id: &str) -> Self {
         let chat_seed = stable_hash(&[conversation_id]);
         Self { character, user_name, chat_seed, turn_seed: chat_seed, ..Self::default() }
@@ -45,7 +45,7 @@ impl<'a> Context<'a> {
         expand::text(text, self)
     }
 
-    /// The greeting with this number. It is said once, so its chances do not follow the turn.
+    /// The greeting with this number. It is said once, so its random macros give the same result in every turn.
     pub fn greeting(&self, number: u32) -> Option<Filled> {
         let written = self.character?.greetings().nth(number as usize)?;
         Some(expand::greeting(written, self))

@@ -78,7 +78,7 @@ pub fn read(raw: &str, user_message: &str) -> (String, Report) {
     if filter.tags.is_empty() {
         return (shown, report);
     }
-    spoken.push(reasoning::split(raw).1.split("<think>").next().unwrap_or_default());
+    spoken.push(reasoning::reply_only(raw));
     spoken.end();
     let own = spoken.tags.iter().filter(|tag| !user_message.contains(*tag));
     for found in own.flat_map(|tag| ATTRIBUTE.captures_iter(tag)) {

@@ -17,18 +17,19 @@ pub fn lines_to_cut(lines: &[(usize, bool)], budget: usize) -> usize {
         total -= length;
         cut += 1;
     }
-    // A stretch in which only characters speak is better than no history.
-    if cut == lines.len() { lines.len() - fitting(lines, budget - budget / 4) } else { cut }
+    // If no user's line is left to start at, the newest lines that fit are kept anyway.
+    let newest_first = lines.iter().rev().map(|(length, _)| *length);
+    if cut == lines.len() { lines.len() - fitting(newest_first, budget - budget / 4) } else { cut }
 }
 
-/// How many of the newest lines fit.
-fn fitting(lines: &[(usize, bool)], room: usize) -> usize {
+/// How many of the first lengths add up to no more than `room`.
+pub(super) fn fitting(lengths: impl Iterator<Item = usize>, room: usize) -> usize {
     let mut total = 0;
-    let fits = |(length, _): &&(usize, bool)| {
+    let fits = |length: &usize| {
         total += length;
         total <= room
     };
-    lines.iter().rev().take_while(fits).count()
+    lengths.take_while(fits).count()
 }
 
 #[cfg(test)]

@@ -5,16 +5,16 @@
 mod card_parts;
 pub mod card_text;
 pub mod cue;
-pub mod facts;
-pub mod helper;
 pub mod history;
 pub mod lore;
 pub mod parts;
 pub mod past;
 mod plan;
-pub mod reasoning;
 pub mod recall;
 pub mod upkeep;
+
+pub use crate::facts;
+pub use crate::llm::{helper, reasoning};
 
 use crate::model::Injection;
 

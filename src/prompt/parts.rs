@@ -1,4 +1,5 @@
-//! The parts of a prompt that the pipeline writes itself. Each method adds one, and answers what its checkpoint reports.
+//! The parts of a prompt that the pipeline writes itself. Each method adds one kind, and returns what the event after
+//! it reports.
 
 use super::card_text::Context;
 use super::lore::{self, Book, Scene, timers::Timers};
@@ -33,12 +34,12 @@ pub struct Parts<'a> {
     character: Option<&'a Character>,
     lang: Lang,
     macros: Context<'a>,
-    opening: card_parts::Opening,
+    chat_start: card_parts::ChatStart,
 }
 
 /// What the search for lore found.
 pub struct Lore {
-    /// Of the entries in the prompt.
+    /// The names of the entries in the prompt.
     pub names: Vec<String>,
     pub matches: Vec<LoreMatch>,
     /// The timers that start if the prompt is sent.
@@ -50,16 +51,16 @@ impl<'a> Parts<'a> {
         let (Setup { character, now, zone, seed, .. }, request) = (run.setup, sources.request);
         let chat = Context::of_chat(character, &request.user_name, &request.conversation_id).at(now, zone);
         let macros = Context { message: &request.message, turn_seed: seed, ..chat };
-        let opening = card_parts::Opening::of(request, run, &macros);
+        let chat_start = card_parts::ChatStart::of(request, run, &macros);
         let lang = past::language(character, &sources.past.lines, &request.message);
-        Self { all: Vec::new(), authors: Vec::new(), sources, character, lang, macros, opening }
+        Self { all: Vec::new(), authors: Vec::new(), sources, character, lang, macros, chat_start }
     }
 
     fn add(&mut self, key: &str, priority: i32, content: String) {
         self.all.push(make!(Injection { key: key.into(), content, priority }));
     }
 
-    /// Without the data that a `data:` address carries.
+    /// The request's attachments, without the content of any `data:` address.
     pub fn attachments(&self) -> Vec<Attachment> {
         let mut attachments = self.sources.request.attachments.clone();
         for attachment in attachments.iter_mut().filter(|attachment| attachment.url.starts_with("data:")) {
@@ -87,7 +88,7 @@ impl<'a> Parts<'a> {
         let Character { id, name, description, personality, scenario, system_prompt, .. } = character;
         let is_bare = id == name && [description, personality, scenario, system_prompt].iter().all(|it| it.is_empty());
         if self.sources.with_card && !is_bare {
-            self.all.extend(card_parts::of_card(character, &self.macros, self.opening));
+            self.all.extend(card_parts::of_card(character, &self.macros, self.chat_start));
         }
         if character.self_report {
             let cap = lenient::json_number(character.self_report_cap);
@@ -104,7 +105,8 @@ impl<'a> Parts<'a> {
         &character.name
     }
 
-    /// Also adds the rest of what the character knows of the past, and the time.
+    /// Adds the memories, and also the summary, what the character said first and the time. Returns the number of
+    /// memories.
     pub fn memories(&mut self, now: DateTime<Tz>) -> usize {
         let Sources { memories, past, .. } = self.sources;
         if self.character.is_some_and(|character| character.time_aware) {
@@ -120,7 +122,7 @@ impl<'a> Parts<'a> {
     pub fn lore(&mut self, record: &Record, timers: &Timers) -> Lore {
         let Sources { request, history, with_card, books, .. } = *self.sources;
         let lines = [history, &[request.message.as_str()][..]].concat();
-        let greeting = self.opening.greeting;
+        let greeting = self.chat_start.greeting;
         let scene = Scene { lines: &lines, with_card, macros: &self.macros, record, timers, greeting };
         let found = lore::select(books, &scene);
         self.all.extend(card_parts::of_lore(&found.chosen, self.lang));

@@ -9,7 +9,7 @@ use crate::text::{clip, language_of};
 use chrono::{DateTime, Datelike, TimeDelta};
 use chrono_tz::Tz;
 
-/// A shorter pause is part of talking.
+/// A shorter pause than this is not mentioned to the model.
 const SHORTEST_ABSENCE: TimeDelta = TimeDelta::minutes(10);
 
 /// What has been loaded of a chat, beside its memories.
@@ -17,7 +17,7 @@ const SHORTEST_ABSENCE: TimeDelta = TimeDelta::minutes(10);
 pub struct Past {
     /// The latest lines before the message, oldest first, for recall and for the helper model.
     pub lines: Vec<ChatMessage>,
-    /// Of the lines that were cut from kept history.
+    /// A summary of the lines that were cut from kept history.
     pub summary: String,
     /// What the character has said unasked since the user's last line, if the history lacks it.
     pub said_first: Vec<String>,
@@ -31,7 +31,7 @@ pub fn language(character: Option<&Character>, lines: &[ChatMessage], message: &
     character.map_or_else(|| language_of(&chat), |character| character.lang(&chat))
 }
 
-/// Stands where the user's message would, in a turn in which the character speaks first.
+/// The text that takes the place of the user's message in a turn in which the character speaks first.
 pub fn speaking_first(instruction: &str, lang: Lang) -> String {
     say!(
         "(The user has not written anything new. Write to them first, in character, with your message alone. {instruction})",
@@ -40,7 +40,7 @@ pub fn speaking_first(instruction: &str, lang: Lang) -> String {
     .pick(lang)
 }
 
-/// Each has its date, without which "an exam tomorrow" would stay tomorrow for ever.
+/// Lists the memories. Each has its date, without which "an exam tomorrow" would stay tomorrow for ever.
 pub fn memories(memories: &[Memory], now: DateTime<Tz>, lang: Lang) -> String {
     let line = |memory: &Memory| {
         let (content, date) =

@@ -20,7 +20,8 @@ const DIRECTIONS: &[(Stat, std::ops::RangeInclusive<f64>, &str, &str)] = &[
     (Stat::Jealousy, 50.0..=100.0, "You are jealous, and it shows a little.", "你有些吃醋，藏不太住。"),
 ];
 
-/// Empty while nothing is out of the ordinary. `fill` expands the macros of a tier's prompt.
+/// Writes the plan, which is empty while no value is high or low enough to call for a direction. `fill` expands the
+/// macros of a tier's prompt.
 pub fn write(state: &State, tiers: &Tiers, fill: impl Fn(&str) -> String, lang: Lang) -> String {
     let mood = catalog::canonical_mood(&state.mood);
     let degree = match state.mood_intensity {

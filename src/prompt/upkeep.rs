@@ -1,7 +1,7 @@
 //! What the helper model is asked in order to keep memories true and to sum up old lines, and how its answers are read.
 
-use super::facts;
 use super::helper::{self, HelperPrompt};
+use super::{facts, history};
 use crate::Lang;
 use crate::api::ChatMessage;
 use crate::model::Memory;
@@ -22,12 +22,7 @@ const MAX_STARTS: usize = 20;
 
 /// How many of the first lines, given by their lengths, fit in so many characters as the model is shown them.
 pub fn fitting(lengths: impl Iterator<Item = usize>, room: usize) -> usize {
-    let mut total = 0;
-    let fits = |length: &usize| {
-        total += MAX_LINE.min(*length);
-        total <= room
-    };
-    lengths.take_while(fits).count()
+    history::fitting(lengths.map(|length| length.min(MAX_LINE)), room)
 }
 
 pub fn memory_prompt(
@@ -73,7 +68,8 @@ pub struct Update {
     pub content: String,
 }
 
-/// Nothing if the answer holds no object of the shape asked for. Items of the wrong kind are passed over.
+/// Reads the answer to [`memory_prompt`]. Returns `None` if it holds no object of the shape asked for. Items of the
+/// wrong kind are passed over.
 pub fn read_changes(raw: &str) -> Option<Changes> {
     let answer = helper::answer(raw);
     let object_at = |(start, _): (usize, &str)| {
@@ -107,7 +103,7 @@ pub fn summary_prompt(so_far: &str, lines: &[ChatMessage], lang: Lang) -> Helper
     HelperPrompt::new(task, &json!({"summary_so_far": so_far, "chat": helper::quoted(lines, MAX_LINE)}), lang)
 }
 
-/// The summary, whether it came as JSON or as plain text. Nothing if the answer is empty, or JSON of another kind.
+/// The summary, whether it came as JSON or as plain text. `None` if the answer is empty, or is JSON of another kind.
 pub fn read_summary(raw: &str) -> Option<String> {
     let answer = helper::answer(raw).trim_start_matches("```json").trim_matches('`').trim();
     let summary = match answer.starts_with(['{', '[']) {
@@ -119,7 +115,9 @@ pub fn read_summary(raw: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Changes, Update, read_changes, read_summary};
+    use super::{Changes, MAX_FACT, MAX_SUMMARY, Update, read_changes, read_summary};
+    use crate::testing::{seeded, text_of};
+    use proptest::prelude::*;
 
     #[test]
     fn changes_are_found_in_prose_and_after_reasoning() {
@@ -152,5 +150,28 @@ mod tests {
             ["", r#"{"summary": "..."}"#, r#"{"add": []}"#, r#"{"summary": "cut"#].map(read_summary),
             [None, None, None, None]
         );
+    }
+
+    #[rustfmt::skip]
+    const ANSWER_SYNTAX: &[&str] = &[
+        r#"{"add": ["#, r#"{"update": [{"id": "#, r#"{"remove": ["#, r#"{"summary": "#, r#", "content": "#, r#""Ada rows.""#,
+        r#""none""#, r#""\ud83d""#, "null", "\"", ",", "{", "}", "[", "]", "]}", "}]}", "```json\n", "```", "</think>",
+    ];
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn any_answer_gives_short_facts_or_none(noise in text_of(ANSWER_SYNTAX, 8), text in text_of(ANSWER_SYNTAX, 4)) {
+            let item = serde_json::json!({"id": text, "content": text.repeat(50)});
+            let sound = serde_json::json!({"add": [text, item], "update": [item], "remove": [item], "summary": text});
+            for raw in [sound.to_string(), format!("{noise}{sound}"), noise] {
+                let Changes { add, update, .. } = read_changes(&raw).unwrap_or_default();
+                for fact in add.into_iter().chain(update.into_iter().map(|update| update.content)) {
+                    prop_assert!((1..=MAX_FACT + 1).contains(&fact.chars().count()) && !fact.contains(char::is_control));
+                }
+                prop_assert!(read_summary(&raw).is_none_or(|text| (1..=MAX_SUMMARY + 1).contains(&text.chars().count())));
+            }
+        }
     }
 }

@@ -10,6 +10,7 @@ use crate::prompt::parts::{Parts, Sources};
 use crate::prompt::{cue, reasoning, render};
 use serde_json::{Value, json};
 
+/// The error is a call that the host must make before the step is taken again.
 type Raised<T = ()> = Result<T, Box<Call>>;
 
 pub struct Checkpoints<'a, 'r> {
@@ -18,7 +19,7 @@ pub struct Checkpoints<'a, 'r> {
 }
 
 impl Checkpoints<'_, '_> {
-    /// Takes one step. Answers the reasoning in front of the reply, which the hooks did not hear.
+    /// Takes one step. Returns the reasoning in front of the reply, which hooks are not shown.
     pub fn take(mut self, step: Step) -> Raised<String> {
         let mut reasoning = String::new();
         match step {
@@ -55,27 +56,27 @@ impl Checkpoints<'_, '_> {
             self.run.block_if_muted();
         }
         if !self.turn.speaks_first() {
-            self.pass(&["conversation.before_receive", "pipeline.before_attachments"])?;
+            self.raise_each(&["conversation.before_receive", "pipeline.before_attachments"])?;
             self.raise("pipeline.after_attachments", json!({"attachments": parts.attachments()}))?;
-            self.pass(&["pipeline.before_knowledge"])?;
+            self.raise_each(&["pipeline.before_knowledge"])?;
             self.raise("pipeline.after_knowledge", json!({"knowledge_count": parts.knowledge()}))?;
         }
-        self.pass(&["character.before_turn.started"])?;
+        self.raise_each(&["character.before_turn.started"])?;
         self.raise("character.after_profile_load", json!({"character_name": parts.profile()}))?;
         self.raise("character.after_memory_retrieve", json!({"memory_count": parts.memories(now)}))?;
         let lore = parts.lore(&self.run.record(self.turn.event.clone()), &self.run.loaded.scene.lore_timers);
         self.raise("character.after_world_book_match", json!({"entries": lore.names, "matches": lore.matches}))?;
         let plan = parts.plan(&self.run.loaded.state);
         self.raise("character.after_reaction_plan", json!({"plan": plan}))?;
-        self.pass(&["character.before_turn.finished", "prompt.before_render"])?;
+        self.raise_each(&["character.before_turn.finished", "prompt.before_render"])?;
         let length = render(&self.prompt(&parts.all)).chars().count();
         self.raise("prompt.after_render", json!({"prompt_length": length}))?;
-        self.pass(&["model.before_call"])?;
+        self.raise_each(&["model.before_call"])?;
 
         self.turn.prompt = self.prompt(&parts.all);
         self.turn.quoted.extend(parts.authors.into_iter().chain(self.run.loaded.prompt_authors().cloned()));
         self.run.work.prompt_sent = true;
-        // A blocked turn sends no prompt, so what waited for one goes on waiting.
+        // A blocked turn sends no prompt, so the injections that waited for one are kept for the next turn.
         if self.run.work.blocked.is_none() && !self.turn.is_continuation {
             let stored = self.run.loaded.scene.prompts.iter().map(|kept| &kept.injection);
             self.turn.used =
@@ -121,20 +122,20 @@ impl Checkpoints<'_, '_> {
         Ok(())
     }
 
-    /// Answers the reasoning in front of the reply.
+    /// Raises the events from the model's reply to the end of the turn. Returns the reasoning in front of the reply.
     fn after_the_model(&mut self, raw: &str) -> Raised<String> {
         let (shown, report) = cue::read(raw, &self.turn.event.text("message"));
         let (reasoning, reply) = reasoning::split(&shown);
         self.run.work.set_reply(reply.into());
-        self.pass(&["model.after_call", "reply.before_send"])?;
+        self.raise_each(&["model.after_call", "reply.before_send"])?;
         self.send_reply();
-        self.pass(&["reply.after_send", "character.after_turn.started"])?;
+        self.raise_each(&["reply.after_send", "character.after_turn.started"])?;
         // A report about a reply that nobody saw does not count, and a turn reports once.
         let counts = self.run.work.blocked.is_none() && !self.turn.is_continuation;
         let reporter = self.run.setup.character.filter(|character| character.self_report && counts);
         let (cap, report) = reporter.map(|character| (character.self_report_cap, report)).unwrap_or_default();
         self.apply_report(&report, cap);
-        self.pass(&["character.after_state_update", "character.after_turn.finished"])?;
+        self.raise_each(&["character.after_state_update", "character.after_turn.finished"])?;
         if !report.memory.is_empty() {
             let (id, created_at) = (clock::new_id("mem"), self.run.setup.now);
             let (visibility, conversation_id) =
@@ -156,7 +157,7 @@ impl Checkpoints<'_, '_> {
         for (stat, delta) in &report.deltas {
             edits.push(Edit::new(stat.key(), Operation::Add(delta.min(cap).max(-cap)), &cause));
         }
-        // Only variables can be refused, and a report holds none.
+        // Only edits to variables can fail, and a report has none.
         edits.into_iter().for_each(|edit| _ = self.run.edit(edit));
     }
 
@@ -187,7 +188,7 @@ impl Checkpoints<'_, '_> {
         Ok(())
     }
 
-    fn pass(&mut self, kinds: &[&str]) -> Raised {
+    fn raise_each(&mut self, kinds: &[&str]) -> Raised {
         kinds.iter().try_for_each(|kind| self.raise(kind, Value::Null))
     }
 }

@@ -7,7 +7,7 @@ use super::wording::{self, Digest};
 use crate::api::ChatMessage;
 use std::collections::{HashMap, HashSet};
 
-/// What a chat's start is called in place of a parent's id. A digest of the greeting follows.
+/// The `parent_id` of a chat's first turn is this prefix and a digest of the greeting.
 const START: &str = "start:";
 
 /// A recorded turn of one character, user and conversation id.
@@ -48,11 +48,11 @@ pub struct Marks {
 }
 
 impl Marks {
-    /// The digest of what was not recorded, as for a turn of format 1.
+    /// Takes the place of a digest that was not recorded, as in the turns of the first release.
     pub const UNKNOWN: Digest = 0;
 }
 
-/// A request, as the evidence that it gives.
+/// The parts of a request that show where its turn belongs.
 #[derive(Clone, Copy, Default)]
 pub struct Seen<'a> {
     /// The lines before the message. A bot may send none.
@@ -96,7 +96,8 @@ impl Seen<'_> {
         }
     }
 
-    /// The openings of the turns that this request could attach to.
+    /// The [`Marks::opening`] of each turn that this request could follow or continue, so that only those need be
+    /// loaded.
     pub fn openings(&self) -> Vec<Digest> {
         let mut openings = exchanges(self.lines()).next().map(|exchange| exchange.openings).unwrap_or_default();
         if !self.trailing.is_empty() {
@@ -140,7 +141,7 @@ pub fn latest(nodes: &[Node]) -> Option<&Node> {
     nodes.iter().filter(|node| node.fate == Fate::Stands).max_by_key(|node| node.position)
 }
 
-/// `nodes` are the turns that had ended when the request came, oldest first.
+/// Decides where a request's turn belongs. `nodes` are the turns that had ended when the request came, oldest first.
 pub fn place(nodes: &[Node], seen: &Seen) -> Placement {
     let tree = Tree { nodes, by_id: nodes.iter().map(|node| (node.id.as_str(), node)).collect() };
     if let Some(continued) = tree.continued(seen) {
@@ -150,7 +151,8 @@ pub fn place(nodes: &[Node], seen: &Seen) -> Placement {
 
     let marks = seen.marks();
     let candidates = tree.candidates(seen);
-    // A history that was the same before its last exchange happened is a fixed example, and no record of the chat.
+    // Some bots send the same example lines with every request. If a matching turn was itself sent with this very
+    // history, the history is such an example and no record of the chat.
     let is_fixed = candidates.iter().any(|node| node.marks.history == marks.history);
     let parent = tree.best(candidates, seen.lines(), 0);
     let start = seen.start().filter(|_| !tree.has_reply(seen.lines()));
@@ -279,7 +281,7 @@ impl<'a> Tree<'a> {
     fn rewind_to(&self, anchor: &str, seen: &Seen) -> Placement {
         let lineage: Vec<&Node> = self.lineage(anchor).collect();
         let restored: Vec<&Node> = lineage.iter().copied().take_while(|node| node.fate == Fate::TakenBack).collect();
-        // The fork is where the visible chat and the standing one part.
+        // The fork is the last turn that the chat which the user sees shares with the turns that now stand.
         let fork = restored.last().map_or(anchor, |oldest| &oldest.parent_id);
         let fork_is_evidence = is_turn_id(fork) || !fork.is_empty() && seen.names_its_chat();
         let rival_roots: HashSet<&str> = restored.iter().map(|node| node.root.as_str()).collect();
@@ -294,7 +296,8 @@ impl<'a> Tree<'a> {
         }
         if !rivals.is_empty() {
             let exchanges: Vec<Exchange> = exchanges(seen.lines()).collect();
-            // An exchange that the lineage accounts for does not show that a turn like it is visible too.
+            // Two turns can have the same words. A rival is visible only if the history has them more often than the
+            // lineage explains.
             let is_visible = |rival: &Node| {
                 let Some(shown) = exchanges.iter().find(|exchange| exchange.is(rival)) else { return false };
                 let times_shown = exchanges.iter().filter(|exchange| exchange.is(rival)).count();
@@ -316,7 +319,7 @@ impl<'a> Tree<'a> {
                     || !lines.is_empty() && latest.marks.history == marks.history
             }
         };
-        // After a failed turn, a swipe means that one.
+        // If a later turn has failed, the swipe is meant for that turn and not for this one.
         let mut later = self.nodes.iter().rev().take_while(|node| node.id != latest.id);
         let is_passed = later.any(|node| node.fate == Fate::Failed && node.root != latest.root);
         matches!(seen.generation_type, "swipe" | "regenerate") && !seen.is_kept && is_alike && !is_passed

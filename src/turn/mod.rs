@@ -8,11 +8,11 @@
 
 mod checkpoints;
 pub mod follow;
+mod lookahead;
 mod numbering;
-mod outlook;
 pub mod wording;
 
-pub use outlook::may_alter_reply;
+pub use lookahead::may_alter_reply;
 
 use crate::api::{ToolStep, TurnEnd};
 use crate::engine::custom::{Answers, Call};
@@ -44,7 +44,8 @@ pub struct Turn {
     pub used: Vec<String>,
     /// Whether `model.on_stream_chunk` has been raised.
     pub streamed: bool,
-    /// Those whose words its prompt holds, through lore or stored injections.
+    /// The users whose words are in its prompt, through lore or stored injections. Erasing one of them must find this
+    /// turn.
     pub quoted: Vec<Author>,
 }
 
@@ -86,16 +87,16 @@ pub enum Step<'a> {
 
 pub struct Advanced {
     pub turn: Turn,
-    /// Once the chat was rewound, and before the turn's own work.
+    /// The state after the rewind, and before the turn's own changes.
     pub state_before: State,
-    /// As far as the turn has come.
+    /// The reply, the effects and the state so far.
     pub end: TurnEnd,
     /// Set if the step sent the reply, or a hook blocked the turn.
     pub finished: Option<Finished>,
 }
 
 pub struct Finished {
-    /// Its changes start with those of the rewind. Its records are the turn's.
+    /// What to commit. Its changes start with those of the rewind, and its records are those of all the turn's steps.
     pub outcome: Outcome,
     pub effects: TurnEffects,
     /// The effects that the turns which were put back have from now on, in the order of [`Rewind::put_back`].
@@ -147,7 +148,8 @@ pub fn advance(mut turn: Turn, setup: Setup, rewind: &Rewind, step: Step) -> Res
     Ok(Advanced { turn, state_before, end, finished: Some(Finished { outcome, effects, put_back }) })
 }
 
-/// Answers the ledger's rows, and the effects of the turns that were put back as they came out this time.
+/// Takes turns back and puts others back. Returns the new rows for the ledger, and the effects that the turns which
+/// were put back have now.
 fn apply_rewind(run: &mut Run, rewind: &Rewind) -> (Vec<Change>, Vec<TurnEffects>) {
     let (mut rows, mut put_back) = (Vec::new(), Vec::new());
     for effects in &rewind.take_back {

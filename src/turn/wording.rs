@@ -5,7 +5,7 @@ use crate::api::ChatMessage;
 use crate::prompt::{cue, reasoning};
 use crate::text::stable_hash;
 
-/// Stands for a text, whatever white space it has. It is stored, so it must stay the same in every release.
+/// A hash of a text that ignores white space. It is stored, so it must stay the same in every release.
 pub type Digest = i64;
 
 /// The longest name that is looked for in front of a line.
@@ -15,12 +15,13 @@ pub fn digest(text: &str) -> Digest {
     stable_hash(&[&text.split_whitespace().collect::<String>()]) as Digest
 }
 
-/// A user's line is known by its first paragraph, since a client may join an instruction to it for one request.
+/// The digest of a message's first paragraph. A user's line is known by that alone, since a client may append an
+/// instruction to it for one request.
 pub fn opening(message: &str) -> Digest {
     digest(message.trim_start().split("\n\n").next().unwrap_or_default())
 }
 
-/// Stands for the whole of a history.
+/// A digest of a whole history.
 pub fn history(lines: &[ChatMessage]) -> Digest {
     stable_hash(&lines.iter().flat_map(|line| [&line.role, line.content.trim()]).collect::<Vec<_>>()) as Digest
 }

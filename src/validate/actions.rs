@@ -1,6 +1,6 @@
 //! Reads a hook's actions and a workflow's steps.
 
-use super::asking::{computed, with_amount};
+use super::formulas::{computed, with_amount};
 use super::{MAX_ACTIONS, Report, formula, not_a_choice, params::Params};
 use crate::catalog::{self, ACTIONS, ActionInfo, Choice, NEWER_ACTIONS, RELATIONSHIP_FIELDS, STATE_FIELDS};
 use crate::model::{Action, Injection, LoreEntry, Memory, Object, Pattern, Stat, Written};

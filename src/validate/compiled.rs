@@ -2,8 +2,7 @@
 
 use super::{Report, hint};
 use crate::catalog::{TEMPLATE_NAMES, ValueKind};
-use crate::engine::{clock, template};
-use crate::{Message, problem::pointer};
+use crate::{Message, clock, problem::pointer, template};
 use serde_json::Value;
 
 impl Report<'_> {

@@ -2,6 +2,7 @@
 
 use super::{MAX_NESTING, Report, games, hint, not_a_choice};
 use crate::catalog::{self, CONDITIONS, GROUP_KEYS, NEWER_CONDITIONS, STATS, ValueKind, WEEKDAYS};
+use crate::lenient::minute_of_day;
 use crate::model::{Attribute, Clause, Commands, Condition, Keywords, Object, Pattern, Stat};
 use crate::{Lang, Message, Problem, lenient, problem::pointer, text::Folded};
 use serde_json::Value;
@@ -201,17 +202,6 @@ fn time_range(value: &Value) -> Result<Condition, Problem> {
     };
     let minute = |value: &Value, path| minute_of_day(value.as_str().unwrap_or_default()).map_err(|p| p.under(path));
     Ok(Condition::TimeRange(minute(from, "/0")?, minute(to, "/1")?))
-}
-
-/// Minutes after midnight of `HH:MM`, `H:MM` or `HH:MM:SS`, in either width. `24:00` ends the day.
-pub fn minute_of_day(text: &str) -> Result<u32, Problem> {
-    let narrow = lenient::narrow(text);
-    let parts: Option<Vec<u32>> = narrow.split(':').map(|part| part.trim().parse().ok()).collect();
-    match parts.as_deref() {
-        Some(&[hour @ 0..24, minute @ 0..60] | &[hour @ 0..24, minute @ 0..60, 0..60]) => Ok(hour * 60 + minute),
-        Some([24, 0]) => Ok(24 * 60),
-        _ => Err(lenient::mismatch(&text.into(), "a time such as 08:30", "时间，如 08:30")),
-    }
 }
 
 /// A day of the week in English or Chinese, short or in full.

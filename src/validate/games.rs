@@ -1,8 +1,8 @@
 //! Reads the actions and conditions that games are made of, and a character's variables and tiers.
 
-use super::asking::with_amount;
-use super::{Report, hint, not_a_choice, params::Params};
-use crate::catalog::{MAX_VARIABLE_STEP, MAX_VARIABLES, RELATIONSHIP_FIELDS, STATS};
+use super::formulas::with_amount;
+use super::{Report, hint, number_field, params::Params};
+use crate::catalog::{MAX_VARIABLE_STEP, MAX_VARIABLES};
 use crate::model::{Action, Branch, Character, Clause, Condition, Decay, NamedTier, Object, Stat, Variable, Written};
 use crate::{Problem, lenient, problem::pointer};
 use serde_json::Value;
@@ -56,31 +56,6 @@ impl Report<'_> {
         }
         with_amount(&seconds, |seconds| Action::Delay { seconds })
     }
-}
-
-/// `affection` or `vars.coins`, for a number that may be written without its `vars.`.
-pub fn number_field(written: &str) -> Result<String, Problem> {
-    let written = written.trim();
-    let stats = || STATS.iter().map(|stat| stat.value);
-    if let Some(stat) = STATS.iter().find(|stat| stat.value == written || stat.label.zh == written) {
-        Ok(stat.value.into())
-    } else if written.strip_prefix("vars.").is_some_and(|name| !name.is_empty()) {
-        Ok(written.into())
-    } else if ["", "vars.", "mood"].contains(&written) || !hint(written, stats()).en.is_empty() {
-        Err(not_a_choice(written, &stats().chain(["vars.NAME"]).collect::<Vec<_>>()))
-    } else {
-        Ok(format!("vars.{written}"))
-    }
-}
-
-/// [`number_field`], for a number that a user has. Energy and the mood's intensity belong to a conversation.
-pub fn ranked_field(written: &str) -> Result<String, Problem> {
-    let field = number_field(written)?;
-    if Stat::from_key(&field).is_some_and(|stat| !stat.is_relationship()) {
-        let choices = RELATIONSHIP_FIELDS.iter().map(|stat| stat.value).chain(["vars.NAME"]);
-        return Err(not_a_choice(&field, &choices.collect::<Vec<_>>()));
-    }
-    Ok(field)
 }
 
 /// Reads each entry of an object that must not be empty. A problem is placed at its entry.

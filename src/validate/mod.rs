@@ -7,21 +7,25 @@ mod awakened;
 #[cfg(feature = "engine")]
 mod compiled;
 mod conditions;
+mod deserialize;
+mod formulas;
 mod games;
 mod hook;
+mod number_fields;
 mod params;
 
-pub use asking::formula;
+pub use crate::{lenient::minute_of_day, spelling::hint};
 pub use awakened::{NEW_CONDITION, switch_off_if_awakened};
-pub use conditions::{minute_of_day, weekday};
-pub use games::{MAX_BRANCH_DEPTH, number_field, numbers, ranked_field};
+pub use conditions::weekday;
+pub use formulas::formula;
+pub use games::{MAX_BRANCH_DEPTH, numbers};
 pub use hook::{hook, workflow};
+pub use number_fields::{number_field, ranked_field};
 pub use params::{SECRET_REFERENCE, secret_bytes};
 
-use crate::{Message, Problem};
+use crate::{Message, Problem, problem::NAME_AND_EVENT, spelling::not_a_choice};
 use serde_json::Value;
 
-pub(crate) const NAME_AND_EVENT: &str = "name and event are required";
 pub const MAX_NESTING: usize = 16;
 const MAX_ACTIONS: usize = 64;
 pub const MAX_HOOKS: usize = 100_000;
@@ -173,22 +177,4 @@ pub fn stored_id(value: &str) -> Result<(), Problem> {
         return Err(Problem::new("/id", "reserved_id", message));
     }
     Ok(())
-}
-
-/// The choice that a misspelt word most likely stands for.
-fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = crate::text::clip(word.trim(), 80).to_lowercase();
-    let scored = choices.into_iter().map(|choice| (strsim::osa_distance(&word, &choice.to_lowercase()), choice));
-    scored.filter(|(distance, choice)| distance * 3 <= choice.len().max(3)).min().map(|(_, choice)| choice)
-}
-
-/// "; did you mean …?", or nothing.
-pub fn hint<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Message {
-    nearest(word, choices).map_or(say!("", ""), |near| say!("; did you mean \"{near}\"?", "；是不是想写“{near}”？"))
-}
-
-pub(crate) fn not_a_choice(found: &str, choices: &[&str]) -> Problem {
-    let Message { en, zh } = hint(found, choices.iter().copied());
-    let (found, all) = (crate::text::clip(found, 60), choices.join(", "));
-    Problem::new("", "unknown_value", say!("\"{found}\" is not one of {all}{en}", "“{found}”不是可选的值（{all}）{zh}"))
 }

@@ -13,7 +13,7 @@ const OPENERS: &[&str] = &[
 ];
 /// What turns a name before it into a form of address, in scripts that set none off with a space.
 const VOCATIVES: &[&str] = &["你", "您", "妳", "啊", "呀", "哪", "呐", "呢", "さん", "ちゃん", "くん"];
-/// The same in English, for a name that opens a sentence with no comma after it.
+/// English words that make a form of address of the name before them, when that opens a sentence without a comma.
 #[rustfmt::skip]
 const APPEALS: &[&str] = &[
     "you", "please", "what", "where", "why", "how", "do you", "did you", "can you", "could you", "would you",

@@ -2,6 +2,7 @@
 
 use super::names::{Hit, best, first_name, hit};
 use super::{Candidate, Cause, Reason, Scene, address};
+use crate::arithmetic::tidy;
 use crate::text::{Folded, clip};
 use crate::{Error, Problem};
 use std::{cmp::Reverse, ops::Range};
@@ -72,14 +73,15 @@ impl<'a> Cast<'a> {
         Ok(cast)
     }
 
-    /// Where nothing says who wrote the message, a call to the last speaker shows that someone else did.
+    /// Whether the hit is the last speaker naming themselves. If the scene does not say who wrote the message, a line
+    /// that calls that member must be someone else's.
     fn is_own_name(&self, hit: &Hit) -> bool {
         let is_label = self.message.after(hit.span.end).starts_with(':');
         let is_called = hit.mention || !is_label && address::is_address(&self.message, hit);
         Some(hit.member) == self.last && !self.scene.from_user && (self.scene.from_member || !is_called)
     }
 
-    /// Whether the text can be searched for every name without passing a share of the limit.
+    /// Whether searching the text for every name would take no more than one `share`-th of the limit on scanned bytes.
     pub fn can_afford(&self, text: &str, share: usize) -> bool {
         self.name_count().saturating_mul(text.len()) <= MAX_SCANNED_BYTES / share
     }
@@ -228,11 +230,6 @@ impl<'a> Cast<'a> {
 impl From<Member<'_>> for Candidate {
     fn from(member: Member) -> Self {
         let score = member.reasons.iter().fold(0.0, |score, reason| score + reason.weight);
-        Self {
-            character_id: member.id.into(),
-            name: member.name.into(),
-            score: crate::model::tidy(score),
-            reasons: member.reasons,
-        }
+        Self { character_id: member.id.into(), name: member.name.into(), score: tidy(score), reasons: member.reasons }
     }
 }

@@ -31,7 +31,7 @@ pub fn decide(scene: &Scene) -> Result<Decision, Error> {
     let mut cast = Cast::new(scene)?;
     let (first, mut tiers) = (cast.free().next(), Vec::new());
     let pick = match scene.strategy {
-        // These take no notice of names, so a member who waits to be named would never speak.
+        // These strategies ignore names, so without this a member who speaks only when named would never speak.
         Strategy::RoundRobin | Strategy::Random | Strategy::NarratorDriven if cast.summoned().is_some() => {
             cast.summoned()
         }

@@ -9,11 +9,13 @@ const LONGEST_WAIT: usize = 15;
 /// How many lines back a mention is still owed its answer.
 const MENTION_LINES: usize = 24;
 
-// Each of the first three outweighs everything below it put together.
+// A mention outweighs being overdue, which outweighs an address, which outweighs the weights from `EXCHANGE` down put
+// together.
 const MENTION: f64 = 80.0;
 const OVERDUE: f64 = 30.0;
 const ADDRESSED: f64 = 15.0;
-/// For `OVERDUE` in a cast too large for the bound to be kept, where someone always is and an address should still win.
+/// Replaces `OVERDUE` in a cast too large for everyone to speak within the limit. Someone is always overdue there, and
+/// an address should still win.
 const CROWDED: f64 = 9.0;
 /// For naming a member who speaks only when named. It gives way to an address.
 const SUMMONED: f64 = 8.0;
@@ -29,8 +31,8 @@ const JUST_SPOKE: f64 = -10.0;
 pub(super) fn pick(cast: &mut Cast) -> Option<(usize, Cause)> {
     let scene = cast.scene;
     let mentions = cast.mentioned_in(&cast.message);
-    // A caller may leave `from_user` out. An @ of the last speaker then gives a user away, unless the history has yet to
-    // show that speaker's line.
+    // A caller may leave `from_user` out. A message that mentions the last speaker with @ is then taken as a user's,
+    // provided that the history already ends with that speaker's line.
     let already_spoke = scene.recent_messages.last().is_none_or(|line| line.speaker_id == scene.last_speaker);
     let from_user = scene.from_user || (!scene.from_member && mentions.first().copied() == cast.last && already_spoke);
     // The member who said the message, if one did.

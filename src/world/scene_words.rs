@@ -33,7 +33,7 @@ const NOT_GOING: &str = "年世掉除死皮污火向留处處过過";
 const PLACES: &[&str] = &["世纪", "世紀", "世界", "火车", "火車", "火锅", "火鍋", "火山", "火星"];
 
 const NEGATIONS: &[&str] = &["不", "别", "別", "没", "沒", "勿", "莫要", "未", "甭", "无法", "無法"];
-/// These reach over a whole clause.
+/// Negations that apply from further back in the clause than the others do.
 const FIRM_NEGATIONS: &[&str] = &["不会", "不會", "不想", "不愿", "不願", "绝不", "絕不"];
 const LATE_NEGATIONS: &[&str] = &["不了", "不成", "不得", "不掉", "不开", "不開", "不动", "不動"];
 /// Words that hold a negation's character and negate nothing.

@@ -2,7 +2,7 @@
 
 use super::cast::Cast;
 use super::{Cause, Tier, names, reasons};
-use crate::{Message, text::Folded};
+use crate::{Message, arithmetic::tidy, text::Folded};
 
 type Pick = Option<(usize, Cause)>;
 type Rule = fn(&mut Cast) -> Pick;
@@ -51,7 +51,7 @@ pub(super) fn weights(cast: &Cast) -> Vec<Option<f64>> {
     for relation in &cast.scene.relations {
         if let Some(member) = cast.position(&relation.character_id) {
             let weight = relation.affection + relation.trust * 0.8 + relation.familiarity * 0.5;
-            weights[member] = Some(crate::model::tidy(weight.clamp(-1e12, 1e12)));
+            weights[member] = Some(tidy(weight.clamp(-1e12, 1e12)));
         }
     }
     weights

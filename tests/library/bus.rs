@@ -1,3 +1,5 @@
+//! Subscriptions, patterns and history of the event bus.
+
 use crate::support::*;
 use cuecard::{EventBus, make, model::Event};
 use std::sync::{Arc, mpsc};

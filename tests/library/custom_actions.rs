@@ -1,3 +1,5 @@
+//! Actions that the host program registers.
+
 use crate::support::*;
 use cuecard::{Manager, model::Status};
 use std::sync::{Arc, Mutex};

@@ -1,3 +1,5 @@
+//! The safety limits of a turn and of a chain of events.
+
 use crate::support::*;
 use cuecard::Manager;
 use cuecard::model::Status::{Failed, Partial, Skipped, Success};

@@ -1,3 +1,5 @@
+//! Adding, running and storing hooks through `Manager`.
+
 use crate::support::*;
 use cuecard::model::{Gate, StatePatch, Status};
 use cuecard::{Manager, make};

@@ -1,3 +1,5 @@
+//! Finding words and names in a text.
+
 use crate::support::*;
 use cuecard::text::Folded;
 use cuecard::world::{self, Cause};

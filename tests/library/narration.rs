@@ -1,3 +1,5 @@
+//! When the narrator steps in.
+
 use crate::support::*;
 use cuecard::world::{self, Scene};
 

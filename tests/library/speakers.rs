@@ -1,3 +1,5 @@
+//! Who speaks next under each strategy.
+
 use crate::support::*;
 use cuecard::make;
 use cuecard::world::{self, Cause, Decider, Decision, Judgement, Line, Scene};

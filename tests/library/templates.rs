@@ -1,5 +1,8 @@
+//! Templates and `expr`: what they give, and their limits.
+
 use crate::support::*;
 use cuecard::{Manager, api::EventAnswer, model::Status};
+use proptest::{prelude::*, sample::select};
 
 /// What these actions do with a message that looks like a template.
 fn run(actions: Value) -> EventAnswer {
@@ -93,4 +96,31 @@ async fn an_expression_that_fails_fires_nothing_and_a_runaway_one_is_logged() {
     let answer = ping(&manager).await;
     assert_eq!(statuses(&answer), [Status::Skipped, Status::Success]);
     assert!(answer.logs[0].error.contains("too many"), "{answer:?}");
+}
+
+const CALLS: &[&str] = &["random(#, #)", "pick(#)", "pick([#, #])", "days_since(#)", "args[#]", "match[#]", "tier[#]"];
+
+#[rustfmt::skip]
+const ARGUMENTS: &[&str] = &[
+    "0", "-1", "0.5", "1e15", "-1e15", "1e308 * 10", "9223372036854775807", "none", "vars.unset", "[]", "range(3)", "message",
+    "args", "args[0]", "'１２'", "'好'", "'2027-05-03'", "'+262142-12-31'", "'0000-01-01T00:00:00+23:59'",
+];
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn a_function_given_any_arguments_works_or_says_why_not(
+        call in select(CALLS),
+        arguments in [select(ARGUMENTS), select(ARGUMENTS)],
+        words in "( |好|-?9{1,20}|1e999|２){0,4}",
+    ) {
+        let call = arguments.iter().fold(call.to_owned(), |call, argument| call.replacen('#', argument, 1));
+        let conditions = json!({"command": "roll", "message_matches": "roll (.*)"});
+        let manager = manager([json!({"conditions": conditions, "actions": [say(&format!("{{{{ {call} }}}}"))]})]);
+        let log = manager.test(event(json!({"payload": {"message": format!("/roll {words}")}})))?.logs.remove(0);
+        prop_assert_eq!(log.status == Status::Success, log.error.is_empty());
+        // A panic inside a template is caught, and would be reported in these words.
+        prop_assert!(!log.error.contains("lacks or misuses"), "{}", call);
+    }
 }

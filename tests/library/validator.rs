@@ -1,3 +1,5 @@
+//! What is refused, and what is saved with a warning.
+
 use crate::support::*;
 use cuecard::catalog::{ACTIONS, CONDITIONS, GROUP_KEYS, HOOK_FIELDS};
 use cuecard::{Manager, Problem, model::Hook};

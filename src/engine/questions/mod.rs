@@ -5,21 +5,17 @@
 
 mod reading;
 
-use super::custom::Call;
-use super::{Mode, Record, Run};
 use crate::Lang;
 use crate::api::ChatMessage;
-use crate::model::{AnswerKind, Asked};
-use crate::prompt::helper::{self, HelperPrompt};
-use crate::text::{clip, language_of, stable_hash};
-use serde_json::json;
+use crate::llm::helper::{self, HelperPrompt};
+use crate::model::AnswerKind;
+use crate::text::{clip, stable_hash};
+use serde_json::{Value, json};
 
 /// The most calls for one turn, event or timer.
 pub const MAX_QUESTIONS: usize = 8;
 /// How many characters the model is shown of a line, and of a question.
-const MAX_LINE: usize = 4000;
-/// How many characters of a question and of its answer the trace keeps.
-const MAX_TRACED: usize = 500;
+pub(super) const MAX_LINE: usize = 4000;
 
 /// What the helper model must be asked before the engine can go on.
 #[derive(Debug)]
@@ -28,52 +24,19 @@ pub struct Question {
     pub prompt: HelperPrompt,
 }
 
-impl Run<'_> {
-    /// Whether questions go to the model. In a dry run they do only on request.
-    pub(super) fn asks_model(&self) -> bool {
-        !matches!(self.mode, Mode::Dry | Mode::Forced) || self.dry_run_asks
-    }
-
-    /// The answer if the host has one. Otherwise this stops the run to ask for it.
-    pub(super) fn ask(&mut self, text: &str, kind: &AnswerKind, record: &Record) -> Result<Asked, Box<Call>> {
-        let lang = self.setup.character.map_or_else(|| language_of(text), |character| character.lang(text));
-        let chat = helper::quoted(&self.lines_to_show(record), MAX_LINE);
-        // The question is data too, since its template may quote the user.
-        let data = json!({"chat": chat, "question": clip(text, MAX_LINE)});
+impl Question {
+    /// A question about these lines of a chat.
+    pub(super) fn new(text: &str, kind: &AnswerKind, lines: &[ChatMessage], lang: Lang) -> Self {
+        // The question is sent as data too, since its template may quote the user.
+        let data = json!({"chat": helper::quoted(lines, MAX_LINE), "question": clip(text, MAX_LINE)});
         let prompt = HelperPrompt::new(&task(kind, lang), &data, lang);
-        let key = format!("?{:016x}", stable_hash(&[&prompt.task, &prompt.data]));
-
-        let mut asked = make!(Asked { question: clip(text, MAX_TRACED) });
-        let counted = &mut self.work.budget.questions;
-        if !counted.contains(&key) {
-            if counted.len() >= MAX_QUESTIONS {
-                return Ok(Asked { error: over_the_limit(), ..asked });
-            }
-            counted.push(key.clone());
-        }
-        match self.setup.answers.to_question(&key) {
-            None => return Err(Box::new(Call::Question(Question { key, prompt }))),
-            Some(Err(cause)) => asked.error = cause.into(),
-            Some(Ok(answer)) => {
-                asked.answer = clip(answer, MAX_TRACED);
-                match reading::without_echo(answer, text).and_then(|own| reading::read(&own, kind)) {
-                    Some(value) => asked.value = value,
-                    None => asked.error = "the model's answer is not of the kind that was asked for".into(),
-                }
-            }
-        }
-        Ok(asked)
+        Self { key: format!("?{:016x}", stable_hash(&[&prompt.task, &prompt.data])), prompt }
     }
+}
 
-    /// The earlier lines, then the event's message and reply.
-    fn lines_to_show(&self, record: &Record) -> Vec<ChatMessage> {
-        let mut lines = self.work.lines.clone();
-        for (role, key) in [("user", "message"), ("assistant", "reply")] {
-            let content = clip(&record.event.text(key), MAX_LINE);
-            lines.extend((!content.is_empty()).then(|| make!(ChatMessage { role: role.into(), content })));
-        }
-        lines
-    }
+/// The value in the model's answer to this question, if it is of the kind that was asked for.
+pub(super) fn read_answer(answer: &str, question: &str, kind: &AnswerKind) -> Option<Value> {
+    reading::read(&reading::without_echo(answer, question)?, kind)
 }
 
 pub fn over_the_limit() -> String {

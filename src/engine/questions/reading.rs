@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 const MAX_TEXT: usize = 2000;
 
-/// What says that the model does not know, though it holds a word for yes or no.
+/// Phrases that contain a word for yes or no, but mean that the model does not know.
 static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         "yes ?(or|and|/) ?no|true ?(or|/) ?false|no (idea|way|clue|information|context)|not (sure|certain)|\
@@ -26,7 +26,7 @@ static WITHIN: LazyLock<Regex> = LazyLock::new(|| {
         r"(?m)(?:(?<no>(?-u:\b)(?:no|false|not true)|否|否定的|不是的?)|(?<yes>(?-u:\b)(?:yes|true)|是的?|肯定的))\s*(?:[^\w\s'-]|'\W|'$|-\s|$)",
     )
 });
-/// 是 at the end of a clause where it only leads on: "the answer is:", "but,".
+/// Matches 是 at the end of a clause where it does not mean yes, as in 答案是： ("the answer is:") and 但是 ("but").
 static NOT_A_YES: LazyLock<Regex> = LazyLock::new(|| regex("是:|[但可于]是"));
 static NUMBER: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?:[-−–负]|minus |negative )?(?:[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?|\.[0-9]+)"));
@@ -37,13 +37,14 @@ static SCALE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// What the model has added of its own. A weak one copies what it was sent, whose words and numbers are no answer.
+/// The answer without a copy of the question in front. `None` if it copies the chat, as weak models do, since a "yes"
+/// or a number in there is the user's.
 pub fn without_echo(answer: &str, question: &str) -> Option<String> {
     let copies_the_chat = answer.contains(r#""chat":"#);
     (!copies_the_chat).then(|| answer.strip_prefix(question.trim()).unwrap_or(answer).trim().into())
 }
 
-/// `answer` has had its reasoning removed.
+/// The value that the answer gives, if it is clear. Any reasoning must have been removed from `answer`.
 pub fn read(answer: &str, kind: &AnswerKind) -> Option<Value> {
     let folded = Folded::new(answer);
     match kind {
@@ -58,7 +59,7 @@ pub fn read(answer: &str, kind: &AnswerKind) -> Option<Value> {
 }
 
 fn verdict(answer: &str) -> Option<bool> {
-    // A hedge is replaced by a word, so that what follows it does not come to open the answer.
+    // A hedge is replaced and not removed, so that a "yes" after it does not end up at the start of the answer.
     let answer = HEDGE.replace_all(answer, "hedge");
     if let Some(opening) = OPENING.captures(&answer) {
         return Some(opening.name("yes").is_some());
@@ -101,6 +102,8 @@ fn choice<'a>(answer: &Folded, choices: &'a [String]) -> Option<&'a str> {
 mod tests {
     use super::{read, without_echo};
     use crate::model::AnswerKind;
+    use crate::testing::{seeded, text_of};
+    use proptest::prelude::*;
     use serde_json::{Value, json};
 
     #[track_caller]
@@ -179,5 +182,30 @@ mod tests {
         check(&kind, json!("Happy"), &["happy.", "They seem HAPPY, not sad"]);
         check(&kind, json!("不开心"), &["有点不开心"]);
         check(&kind, Value::Null, &["unhappy", "happy or sad", "not happy"]);
+    }
+
+    #[rustfmt::skip]
+    const ANSWER_SYNTAX: &[&str] = &[
+        "Yes", "no", "not ", "true", " or ", "是", "否", "不", "但是", "：", "。", "**", "'", "-", "−", "负", "minus ", ".", ",000",
+        "3", " to ", "到", " out of ", "/", "(", "happy", "开心", "\"chat\":",
+    ];
+
+    proptest! {
+        #![proptest_config(seeded(1000))]
+
+        #[test]
+        fn any_answer_is_read_as_the_kind_asked_for_or_not_at_all(
+            answer in text_of(ANSWER_SYNTAX, 10),
+            question in text_of(ANSWER_SYNTAX, 2),
+            choices in prop::collection::vec(text_of(ANSWER_SYNTAX, 2), 1..4),
+        ) {
+            let answer = without_echo(&answer, &question).unwrap_or_default();
+            let number = read(&answer, &AnswerKind::Number { min: Some(-3.0), max: None });
+            prop_assert!(number.is_none_or(|number| number.as_f64().is_some_and(|number| number >= -3.0)));
+            prop_assert!(read(&answer, &AnswerKind::YesNo).is_none_or(|verdict| verdict.is_boolean()));
+            prop_assert_eq!(read(&answer, &AnswerKind::Text).is_none(), answer.is_empty());
+            let choice = read(&answer, &AnswerKind::Choice(choices.clone()));
+            prop_assert!(choice.is_none_or(|choice| choices.iter().any(|given| choice == *given)));
+        }
     }
 }

@@ -17,9 +17,10 @@ const SYNTAXES: [Syntax; 3] = [
 ];
 
 pub struct Finder<'a> {
-    /// In lower case.
+    /// The card's text, in lower case.
     text: &'a str,
-    /// Where each syntax closes for the last time, which saves a search for each tag that never closes.
+    /// The position of the last closing tag of each syntax. Without it, each tag that never closes would cost a search
+    /// to the end of the text.
     last_closes: [Option<usize>; 3],
 }
 

@@ -36,10 +36,10 @@ const FOREIGN: &[&str] = &[
 struct Expander<'a> {
     context: &'a Context<'a>,
     lang: Lang,
-    /// Makes the lots of this text differ from those of another.
+    /// A hash of the text, so that macros at the same position in two texts get different random numbers.
     salt: u64,
     depth: usize,
-    /// Whether `random` and `roll` fall once for the chat, as `pick` does.
+    /// Whether `random` and `roll` give the same result throughout the chat, as `pick` does.
     is_said_once: bool,
     /// Whether this text is a field that a macro quotes, and so may quote no other.
     is_quoted: bool,
@@ -106,7 +106,7 @@ impl<'a> Expander<'a> {
         }
     }
 
-    /// Nothing for a name that is no macro.
+    /// What a macro that opens no block stands for. `None` if its name is not known.
     fn call(self, call: &Macro) -> Option<Filled> {
         let Context { character, user_name, message, .. } = *self.context;
         let argument = call.argument();

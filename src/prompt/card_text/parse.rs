@@ -25,7 +25,7 @@ pub struct Macro<'a> {
     pub written: &'a str,
     /// All that follows the name, the separator included.
     pub rest: Vec<Node<'a>>,
-    /// Where it stands in the text, so that two macros that look alike draw different lots.
+    /// Its position in the text, so that two macros that look alike get different random numbers.
     pub place: usize,
     /// If it opens a block, how many of the following nodes are inside.
     pub span: Option<usize>,

@@ -1,5 +1,6 @@
 use super::*;
-use proptest::{prelude::*, test_runner::RngSeed};
+use crate::testing::{edge_number, seeded, text_of};
+use proptest::prelude::*;
 use std::collections::BTreeSet;
 
 fn mira() -> Character {
@@ -128,7 +129,7 @@ const SOUP: &str =
     r"(\{\{|\}\}|\{|<%|%>|<user>|user|char|random:|roll:|if |/if|else|//|/|#|time|::|,|d|9|好|\n\n){1,24}";
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn a_users_name_stays_as_written_whatever_follows(name in SOUP, text in SOUP) {
@@ -142,5 +143,53 @@ proptest! {
         let (character, text) = (mira(), format!("{text}{{{{random:a\n\nb,{more},}}}}{text}"));
         let later = Context { turn_seed, ..context(&character, "").at(Time::UNIX_EPOCH, Tz::UTC) };
         prop_assert_eq!(context(&character, "").fill(&text).halves().stable, later.fill(&text).halves().stable);
+    }
+}
+
+#[rustfmt::skip]
+const MACRO_SYNTAX: &[&str] = &[
+    "{{", "}}", "{", "}", "::", ":", ",", "\\,", "!", "{{user}}", "<BOT>", "{{personality}}", "{{lastMessage}}",
+    "{{random:", "{{pick::", "{{roll:", "{{reverse:", "{{hidden_key:", "{{trim}}", "{{/trim}}", "{{if ", "{{if 1}}",
+    "{{#if 0}}", "{{#unless ", "{{#when::", "{{#each x}}", "{{else}}", "{{:else}}", "{{/if}}", "{{/}}", "{{//}}", "{{///}}",
+    "{{// ", "{{time_UTC", "{{datetimeformat ", "<%", "%>", "{% if x %}", "{% endif %}", "{%", "%}", "<script>",
+    "</script>", "'", "/*", "\n\n",
+];
+
+const DATE_FORMAT_SYNTAX: &[&str] =
+    &["YYYY", "MMMM", "M", "Do", "dddd", "HH", "h", "A", "a", "LT", "LL", "Z", "[", "]", "%", "%Q", "{day}", "UTC+"];
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn any_text_is_filled_without_a_panic(text in text_of(MACRO_SYNTAX, 24), quoted in text_of(MACRO_SYNTAX, 8)) {
+        let character = make!(Character { personality: quoted, first_message: text.clone() });
+        let context = context(&character, "林");
+        let filled = context.fill(&text);
+        prop_assert!(context.greeting(0).is_some());
+        prop_assert!(filled.changes() || filled.halves().changing.is_empty());
+    }
+
+    #[test]
+    fn any_dice_give_a_sum_or_count_as_code(
+        count in edge_number(),
+        sides in edge_number(),
+        sign in "[+-]",
+        bonus in edge_number(),
+    ) {
+        let formula = format!("{count}d{sides}{sign}{bonus}");
+        let sums = [0, u64::MAX - 1].map(|drawn| dice::roll(&formula, |_| drawn));
+        prop_assert!(sums[0] <= sums[1]);
+        prop_assert_eq!(context(&mira(), "").fill(&format!("{{{{roll:{formula}}}}}")).has_code, sums[0].is_none());
+    }
+
+    #[test]
+    fn any_date_format_or_offset_is_written_without_a_panic(
+        format in text_of(DATE_FORMAT_SYNTAX, 8),
+        sign in "[+-]",
+        hours in edge_number(),
+    ) {
+        let text = format!("{{{{datetimeformat [at] {format} }}}} {{{{time_UTC{sign}{hours}}}}}");
+        prop_assert!(context(&mira(), "").fill(&text).text().starts_with("at"));
     }
 }

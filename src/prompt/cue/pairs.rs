@@ -1,13 +1,13 @@
 //! Hides what a model writes between an opening tag and a closing one.
 
 use super::scanner::{Kind, Tag, Token};
+use crate::llm::reasoning;
 use crate::text::regex;
 use regex::Regex;
 use std::sync::LazyLock;
 
-/// Text that runs longer than this after an opening tag is the reply going on.
+/// Text after an opening tag that grows longer than this is taken to be the reply, and is shown.
 const MAX_BODY_BYTES: usize = 1000;
-const END_OF_THOUGHT: &str = "</think>";
 
 static STARTS_WITH_FIELD: LazyLock<Regex> = LazyLock::new(|| {
     regex(r#"(?i)^[\s{<"]*(mood|memory|affection|trust|familiarity|dependency|security|jealousy)"?\s*[=:：>]"#)
@@ -19,8 +19,8 @@ pub struct Pairs {
     body: Option<String>,
     /// Whether the reply has begun. A pair that comes before it may hold the reply itself.
     has_spoken: bool,
-    /// How much of [`END_OF_THOUGHT`] the text ends with.
-    matched: usize,
+    /// The end of the text, while that could be a tag that closes reasoning.
+    tail: String,
 }
 
 impl Pairs {
@@ -45,9 +45,7 @@ impl Pairs {
     }
 
     fn push_text(&mut self, c: char, out: &mut Vec<Token>) {
-        let goes_on = END_OF_THOUGHT.get(self.matched..).is_some_and(|rest| rest.starts_with(c));
-        self.matched = if goes_on { self.matched + 1 } else { usize::from(c == '<') };
-        let ends_thought = self.matched == END_OF_THOUGHT.len();
+        let ends_thought = self.ends_reasoning(c);
         match &mut self.body {
             Some(body) if body.len() < MAX_BODY_BYTES && !ends_thought => body.push(c),
             _ => {
@@ -56,6 +54,20 @@ impl Pairs {
                 self.has_spoken = !ends_thought && (self.has_spoken || !c.is_whitespace());
             }
         }
+    }
+
+    /// Notes the next character, and says whether it completes a tag that closes reasoning.
+    fn ends_reasoning(&mut self, c: char) -> bool {
+        if c == '<' {
+            self.tail.clear();
+        } else if self.tail.is_empty() {
+            return false;
+        }
+        self.tail.push(c);
+        if !reasoning::could_be_end(&self.tail) {
+            self.tail.clear();
+        }
+        reasoning::has_just_ended(&self.tail)
     }
 
     /// A body that lists the report's fields is part of the tag, wherever it stands and however it ends.

@@ -1,5 +1,6 @@
 //! Finds the tags in text that comes a character at a time, and holds back only what could still become one.
 
+use crate::llm::reasoning;
 use crate::text::narrow;
 
 /// What has not ended by this many bytes is no tag.
@@ -12,7 +13,7 @@ pub enum Token {
 }
 
 pub struct Tag {
-    /// Of a tag that was cut off, only the attributes that are whole.
+    /// The tag as it was written. If it was cut off, only its complete attributes.
     pub text: String,
     pub kind: Kind,
 }
@@ -28,7 +29,7 @@ pub enum Kind {
 #[derive(Default)]
 pub struct Scanner {
     held: String,
-    /// The same in ASCII punctuation and lower case, since Chinese models also write full-width marks.
+    /// `held` in lower case and with ASCII punctuation, since Chinese models also write full-width marks.
     plain: String,
     /// Whether what is held is known to be a tag.
     is_inside: bool,
@@ -84,7 +85,8 @@ impl Scanner {
         self.quote = match self.quote {
             Some(opening) => Some(opening).filter(|opening| !closing_marks(*opening).contains(mark)),
             None if !closing_marks(mark).is_empty() && self.awaits_value() => Some(mark),
-            // A mark that a word follows closed nothing: it opened a quotation within the value.
+            // A quotation mark that is followed by a word did not end the value. It opened a quotation inside it, as in
+            // `"he said "hi""`.
             None if mark.is_alphanumeric() => self.plain.chars().next_back().filter(|last| "\"'’".contains(*last)),
             None => None,
         };
@@ -94,14 +96,14 @@ impl Scanner {
         }
         let is_prose =
             mark.is_alphabetic() && !self.plain.contains(['=', ':']) && self.plain.split_whitespace().nth(2).is_some();
-        if is_prose || self.plain.ends_with("</think>") || self.held.len() > MAX_TAG_BYTES {
+        if is_prose || reasoning::has_just_ended(&self.plain) || self.held.len() > MAX_TAG_BYTES {
             self.release(out);
         } else if mark == '>' && self.quote.is_none() {
             self.finish(out);
         }
     }
 
-    /// A model that has seen JSON may put a backslash before the mark.
+    /// Whether a value comes next. A model that has seen JSON may put a backslash before the opening quotation mark.
     fn awaits_value(&self) -> bool {
         self.plain.trim_end_matches('\\').trim_end().ends_with(['=', ':'])
     }
@@ -117,7 +119,7 @@ impl Scanner {
         out.push(Token::Tag(Tag { text: held, kind }));
     }
 
-    /// What was held is text after all.
+    /// Passes on what was held as plain text, since it has turned out to be no tag.
     fn release(&mut self, out: &mut Vec<Token>) {
         out.extend(std::mem::take(self).held.chars().map(Token::Text));
     }

@@ -1,6 +1,6 @@
 use super::*;
+use crate::testing::{seeded, text_of};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 #[test]
 fn tags_are_read_as_models_write_them() {
@@ -69,8 +69,19 @@ fn text_that_only_starts_like_a_tag_is_not_lost() {
     }
 }
 
+#[test]
+fn reasoning_ends_at_either_of_its_closing_tags() {
+    for name in ["think", "thinking"] {
+        let wrapped = format!("<{name}>Hm.</{name}><cue mood=\"calm\">Hello.</cue>");
+        assert_eq!(read(&wrapped, "").0, format!("<{name}>Hm.</{name}>Hello."));
+        let unfinished = format!("<{name}>end with <cue mood=\"x</{name}>Hi");
+        assert_eq!(read(&unfinished, "").0, unfinished);
+        assert_eq!(read(&format!("Hi <{name}>Perhaps <cue trust=\"2\"/>"), "").1, Report::default());
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn how_a_reply_is_split_makes_no_difference(
@@ -86,5 +97,25 @@ proptest! {
     fn text_without_a_tag_comes_through_whole(text in r#"(<|</|<c|＜|>|`|```|\n| |xml|</think>|你){0,30}"#) {
         let mut filter = Filter::default();
         prop_assert_eq!(filter.push(&text) + &filter.end(), text);
+    }
+}
+
+#[rustfmt::skip]
+const TAG_SYNTAX: &[&str] = &[
+    "<cue ", "<cue>", "＜cue ", "</cue>", "/>", "／＞", ">", "<", "trust=", "affection＝", " mood=", " memory:", "\"trust\": ",
+    "\"", "\\\"", "'", "“", "”", "「", "」", "+2", "&amp;", "`", "```xml\n", "<think>", "</think>", "</thinking>",
+];
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn any_reply_gives_a_report_within_its_bounds(raw in text_of(TAG_SYNTAX, 24), message in text_of(TAG_SYNTAX, 4)) {
+        for raw in [format!("<cue {raw}"), raw] {
+            let (shown, report) = read(&raw, &message);
+            prop_assert!(shown.len() <= raw.len());
+            prop_assert!(report.deltas.values().all(|delta| delta.is_finite()));
+            prop_assert!(report.mood.chars().count() <= 33 && !report.memory.contains(char::is_control));
+        }
     }
 }

@@ -29,7 +29,7 @@ pub struct Book {
 /// An entry whose keys and conditions are compiled when they are first needed.
 pub(super) struct Entry {
     pub written: LoreEntry,
-    /// Nothing if a key holds a macro, which differs from user to user.
+    /// `None` if a key holds a macro. Such keys differ from user to user, and are compiled for each turn.
     keys: OnceLock<Option<Arc<Keys>>>,
     conditions: OnceLock<Option<Box<Rule>>>,
 }
@@ -91,7 +91,8 @@ impl Book {
         (self.index, self.indexed) = (Arc::default(), self.entries.len());
     }
 
-    /// The places of all entries that these texts could call up, among others. The texts are newest first.
+    /// The positions of the entries that these texts might call up. None is missed, but the caller must still check
+    /// each. The texts are newest first.
     pub(super) fn candidates(&self, texts: &[Text]) -> Vec<usize> {
         let index = self.index.get_or_init(|| Index::new(self));
         let mut found: Vec<usize> = index.others.iter().copied().chain(self.indexed..self.entries.len()).collect();

@@ -16,7 +16,7 @@ pub fn names(entry: &LoreEntry) -> impl Iterator<Item = &str> {
     split_list(&entry.group)
 }
 
-/// The places of the contenders that lose a group. The `taken` groups have their entry already.
+/// The positions of the contenders that lose one of their groups. The groups in `taken` were won in an earlier round.
 pub fn losers(contenders: &[Contender], taken: &HashSet<&str>, seed: u64) -> HashSet<usize> {
     let mut groups: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for (place, contender) in contenders.iter().enumerate() {
@@ -33,7 +33,8 @@ pub fn losers(contenders: &[Contender], taken: &HashSet<&str>, seed: u64) -> Has
     lost
 }
 
-/// A sticky entry wins, then an override, and otherwise the draw, from 0 to 1, falls by weight.
+/// The winner of one group: a sticky entry, else the override with the highest priority, else one drawn by weight.
+/// `draw` is a random number from 0 to 1.
 fn winner(contenders: &[Contender], members: &[usize], draw: f64) -> Option<usize> {
     let mut members: Vec<(usize, &Contender)> = members.iter().map(|&place| (place, &contenders[place])).collect();
     if let Some((place, _)) = members.iter().find(|(_, member)| member.is_sticky) {

@@ -47,7 +47,7 @@ impl Key {
         Self::Word { word, case_sensitive: entry.case_sensitive, whole: entry.whole_words }
     }
 
-    /// Fills in the key's macros. A name stays a name, also in a pattern.
+    /// Fills in the key's macros. In a pattern a name is escaped, so that it matches as plain text.
     fn filled(written: &str, entry: &LoreEntry, macros: &Context) -> Self {
         if pattern_parts(written).is_none() {
             return Self::word(&macros.fill(written).text(), entry);
@@ -123,7 +123,8 @@ fn pattern(key: &str) -> Option<Result<Regex, regex::Error>> {
     Some(compiled)
 }
 
-/// Keys are JavaScript patterns. There a word is ASCII, so that `\bAI\b` is found in `这个AI很好`, and fewer signs are special.
+/// Translates a JavaScript pattern for the `regex` crate. In JavaScript a word is ASCII, so that `\bAI\b` is found in
+/// `这个AI很好`, and fewer signs are special.
 fn from_javascript(source: &str) -> String {
     let (mut translated, mut in_class) = (String::new(), false);
     let source = source.replace("[^]", r"[\s\S]");

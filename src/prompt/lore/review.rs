@@ -11,7 +11,7 @@ use crate::{Message, Problem, validate};
 /// More than anyone will read.
 const MAX_WARNINGS: usize = 100;
 
-/// Refuses conditions that cannot be read, and answers the warnings about those that can.
+/// Refuses a book in which an entry's conditions cannot be read. Returns the warnings about those that can.
 pub fn check_conditions(book: &WorldBook, context: &validate::Context) -> Result<Vec<Problem>, Problem> {
     let mut warnings = Vec::new();
     for (index, entry) in book.entries.iter().enumerate().filter(|(_, entry)| !entry.conditions.is_empty()) {
@@ -36,7 +36,7 @@ pub fn check_conditions(book: &WorldBook, context: &validate::Context) -> Result
     Ok(warnings)
 }
 
-/// Whether these are conditions as a hook has them.
+/// Whether an entry can use these conditions: they are valid, all are known, and none asks the model.
 pub fn understands(conditions: &Object) -> bool {
     let entry = LoreEntry { conditions: conditions.clone(), ..LoreEntry::default() };
     as_hook(&entry, &validate::Context::STORED)

@@ -37,7 +37,7 @@ pub struct Found<'a> {
     pub matches: Vec<LoreMatch>,
     /// The keys of the timers that the chosen entries start.
     pub timers: Vec<String>,
-    /// Whose chats the chosen and the reported entries came from, where hooks wrote them.
+    /// For the chosen and the reported entries that hooks wrote, the users in whose chats they were written.
     pub authors: Vec<Author>,
     /// For each book, the characters of its budget that are spent.
     pub spent: Vec<usize>,
@@ -58,7 +58,7 @@ struct Place {
 }
 
 /// An entry that has been called up.
-struct Call<'a> {
+struct Activation<'a> {
     place: Place,
     entry: &'a Entry,
     keys: Arc<Keys>,
@@ -74,11 +74,11 @@ struct Search<'a, 's> {
     lines: Vec<Text<'s>>,
     /// What each round has added, for the next to read.
     rounds: Vec<Text<'s>>,
-    /// The highest `delay_until_recursion` that is over.
+    /// Entries with a `delay_until_recursion` up to this need wait no longer.
     level: u32,
     called: HashSet<Place>,
-    /// The calls that a later round could still let through.
-    waiting: Vec<(Call<'a>, LeftOut)>,
+    /// The entries that are held back for now, but that a later round could let through.
+    waiting: Vec<(Activation<'a>, LeftOut)>,
     taken_groups: HashSet<&'a str>,
     said: HashSet<&'a str>,
     reported_left_out: usize,
@@ -120,9 +120,9 @@ pub fn is_constant(entry: &LoreEntry) -> bool {
 }
 
 impl<'a> Search<'a, '_> {
-    /// Answers the text that the next round reads.
+    /// Runs one round. Returns the text of the entries that it took, which the next round searches.
     fn round(&mut self) -> String {
-        let mut calls: Vec<Call> = std::mem::take(&mut self.waiting).into_iter().map(|(call, _)| call).collect();
+        let mut calls: Vec<Activation> = std::mem::take(&mut self.waiting).into_iter().map(|(call, _)| call).collect();
         calls.extend(self.new_calls());
         let mut passed = Vec::new();
         for call in calls {
@@ -135,7 +135,7 @@ impl<'a> Search<'a, '_> {
             }
         }
         // Constants come first, so that what else comes up never changes the cached start of the prompt.
-        passed.sort_by_key(|Call { entry: Entry { written, .. }, phase, place, .. }| {
+        passed.sort_by_key(|Activation { entry: Entry { written, .. }, phase, place, .. }| {
             (Reverse((is_constant(written), *phase == Phase::Sticky, written.always_on, written.priority)), *place)
         });
         let contenders: Vec<Contender> = passed.iter().map(|call| self.contender(call)).collect();
@@ -149,7 +149,8 @@ impl<'a> Search<'a, '_> {
         added
     }
 
-    /// Answers whether there is one: when there is new text, or entries that waited for the others to finish.
+    /// Returns whether another round is needed: there is new text to search, or entries have waited for the others to
+    /// finish.
     fn prepare_next_round(&mut self, added: String) -> bool {
         let levels = self.waiting.iter().map(|(call, _)| call.entry.written.delay_until_recursion);
         match levels.filter(|level| *level > self.level).min() {
@@ -161,7 +162,7 @@ impl<'a> Search<'a, '_> {
         true
     }
 
-    fn can_recur(&self, call: &Call) -> bool {
+    fn can_recur(&self, call: &Activation) -> bool {
         self.books[call.place.book].settings.recursive && !call.entry.written.exclude_recursion
     }
 
@@ -171,7 +172,7 @@ impl<'a> Search<'a, '_> {
         &self.lines[..depth.min(self.lines.len())]
     }
 
-    fn new_calls(&mut self) -> Vec<Call<'a>> {
+    fn new_calls(&mut self) -> Vec<Activation<'a>> {
         let mut calls = Vec::new();
         for (index, book) in self.books.iter().enumerate() {
             let candidates = match self.rounds.last() {
@@ -191,7 +192,7 @@ impl<'a> Search<'a, '_> {
         calls
     }
 
-    fn call(&self, place: Place) -> Option<Call<'a>> {
+    fn call(&self, place: Place) -> Option<Activation<'a>> {
         let book = &self.books[place.book];
         let entry: &'a Entry = book.entries.get(place.entry)?;
         let written = Some(&entry.written).filter(|entry| entry.enabled && !entry.content.trim().is_empty())?;
@@ -208,14 +209,14 @@ impl<'a> Search<'a, '_> {
             Some(_) if written.exclude_recursion => return None,
             Some(newest) => (LoreCause::Recursion, found_in(std::slice::from_ref(newest))?),
         };
-        Some(Call { place, entry, keys, cause, keyword, phase })
+        Some(Activation { place, entry, keys, cause, keyword, phase })
     }
 
-    fn has_come_up(&self, call: &Call, key: &Key) -> bool {
+    fn has_come_up(&self, call: &Activation, key: &Key) -> bool {
         self.lines_for(call.place, &call.entry.written).iter().chain(&self.rounds).any(|text| key.is_in(text))
     }
 
-    fn obstacle(&self, call: &Call) -> Option<LeftOut> {
+    fn obstacle(&self, call: &Activation) -> Option<LeftOut> {
         let (entry, Scene { record, lines, .. }) = (&call.entry.written, self.scene);
         let messages = timers::messages_by(record.turn_count).max(lines.len() as u64);
         let is_sticky = call.phase == Phase::Sticky;
@@ -240,7 +241,7 @@ impl<'a> Search<'a, '_> {
         })
     }
 
-    fn secondary_keys_agree(&self, call: &Call) -> bool {
+    fn secondary_keys_agree(&self, call: &Activation) -> bool {
         let mut found = call.keys.secondary.iter().map(|key| self.has_come_up(call, key));
         match call.entry.written.secondary_logic {
             _ if call.keys.secondary.is_empty() => true,
@@ -251,7 +252,7 @@ impl<'a> Search<'a, '_> {
         }
     }
 
-    fn contender(&self, call: &Call<'a>) -> Contender<'a> {
+    fn contender(&self, call: &Activation<'a>) -> Contender<'a> {
         let entry = &call.entry.written;
         let counts_secondary = matches!(entry.secondary_logic, SecondaryLogic::AndAny | SecondaryLogic::AndAll);
         let keys = call.keys.primary.iter().chain(call.keys.secondary.iter().filter(|_| counts_secondary));
@@ -260,7 +261,7 @@ impl<'a> Search<'a, '_> {
     }
 
     /// Puts the entry into the prompt, and its text into `added` if it may call up others.
-    fn take(&mut self, call: &Call<'a>, added: &mut String) -> Result<(), LeftOut> {
+    fn take(&mut self, call: &Activation<'a>, added: &mut String) -> Result<(), LeftOut> {
         let (place, phase, entry) = (call.place, call.phase, &call.entry.written);
         let book = &self.books[place.book].settings;
         let is_lucky = || roll(self.scene.record.seed, &book.id, &place.entry.to_string()) < entry.probability;
@@ -292,7 +293,7 @@ impl<'a> Search<'a, '_> {
         Ok(())
     }
 
-    fn report(&mut self, call: &Call, left_out: Option<LeftOut>) {
+    fn report(&mut self, call: &Activation, left_out: Option<LeftOut>) {
         let entry = &call.entry.written;
         self.reported_left_out += usize::from(left_out.is_some());
         let number = if left_out.is_some() { self.reported_left_out } else { self.found.chosen.len() };

@@ -4,7 +4,8 @@ use crate::api::{LeftOut, LoreCause, LoreMatch};
 use crate::engine::Record;
 use crate::model::{LoreEntry, State, WorldBook};
 use crate::prompt::card_text::Context;
-use proptest::{prelude::*, test_runner::RngSeed};
+use crate::testing::{seeded, text_of};
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
 fn book(json: Value) -> WorldBook {
@@ -284,11 +285,34 @@ fn an_entry_cannot_ask_the_model() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn no_key_harms_the_key_beside_it(key in r"/[\\\[\]^bwd好(?<){}*/-]{0,10}/[gi]?", text in ".{0,10}") {
         let entry = json!({"keywords": [key, "tide"]});
         prop_assert!(fires(entry, &[&text, "tide"]));
+    }
+}
+
+#[rustfmt::skip]
+const KEY_SYNTAX: &[&str] = &[
+    "/", "\\", "\\b", "\\w", "\\W", "\\d", "\\u", "\\p{", "[", "[^]", "]", "(", "(?<", "(?=", ")", "{", "}", ",", "*", "+?", "|",
+    "^", "$", "&&", "{{user}}", "{{char}}", "{{random:", "}}", "tide",
+];
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn any_key_is_searched_for_or_warned_about(
+        source in text_of(KEY_SYNTAX, 6),
+        flags in "[gimsx]{0,2}",
+        line in text_of(KEY_SYNTAX, 6),
+        case_sensitive: bool,
+    ) {
+        let keys = [format!("/{source}/{flags}"), source, "moon".into()];
+        let book = book(json!({"entries": [{"content": "lore", "keywords": keys, "case_sensitive": case_sensitive}]}));
+        prop_assert!(review(&book).iter().all(|warning| warning.code == "bad_pattern"));
+        prop_assert_eq!(chosen(&book, &[&line, "moon"], 0), "lore");
     }
 }

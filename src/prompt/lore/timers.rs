@@ -4,10 +4,10 @@ use crate::model::LoreEntry;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// Timers are written in messages.
+/// Entries give their timers in messages, while the state counts turns.
 const MESSAGES_PER_TURN: u32 = 2;
 
-/// The number of a turn, by the [`key`] of an entry.
+/// By the [`key`] of an entry, the number of the turn that last called it up.
 pub type Timers = BTreeMap<String, u64>;
 
 /// A timer that a turn started.
@@ -25,7 +25,7 @@ pub(super) enum Phase {
     Cooldown,
 }
 
-/// Nothing for an entry that needs no timer.
+/// The key of an entry's timer. `None` if it is neither sticky nor has a cooldown.
 pub(super) fn key(book_id: &str, entry: &LoreEntry) -> Option<String> {
     (entry.sticky > 0 || entry.cooldown > 0).then(|| format!("{book_id}/{}", entry.id))
 }

@@ -64,14 +64,14 @@ impl Candidate {
     }
 }
 
-/// What a memory is found by.
+/// The text that recall searches: the content, and the title and summary where they add something.
 pub fn searched_text(memory: &Memory) -> String {
     let is_news = |text: &&String| !memory.content.contains(text.trim_end_matches('…'));
     let headings = [&memory.title, &memory.summary].into_iter().filter(is_news).map(|text| clip(text, 200));
     headings.chain([clip(&memory.content, MAX_TEXT)]).collect::<Vec<_>>().join("\n")
 }
 
-/// What memories are wanted for.
+/// What recall looks for: weighted terms and, if there is one, an embedding.
 #[derive(Default)]
 pub struct Query {
     weights: HashMap<Term, f64>,
@@ -96,7 +96,7 @@ impl Query {
         self.weights.extend(terms::of(text, limit).into_iter().map(weighed));
     }
 
-    /// Adds a line from before the message, whose terms take nothing from those that count already.
+    /// Adds a line from before the message. A term that is already in the query keeps its weight.
     pub fn add_earlier(&mut self, line: &str) {
         let counted = std::mem::take(&mut self.weights);
         self.add(line, MAX_EARLIER_TEXT, EARLIER_WEIGHT);
@@ -198,7 +198,7 @@ fn by_words(query: &Query, candidates: &[&Candidate]) -> Vec<f64> {
     scores.into_iter().map(|score| score / top).collect()
 }
 
-/// Each candidate's similarity, from 0 for the least alike to 1 for the most. Nothing if that tells none apart.
+/// Each candidate's similarity, from 0 for the least alike to 1 for the most. `None` if all are equally alike.
 fn by_meaning(query: &Vector, candidates: &[&Candidate]) -> Option<Vec<Option<f64>>> {
     let all: Vec<Option<f64>> = candidates.iter().map(|one| one.vector.as_ref()?.similarity(query)).collect();
     let known = || all.iter().flatten().copied();

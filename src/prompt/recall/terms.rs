@@ -15,7 +15,7 @@ static COMMON_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
 });
 const COMMON_CHARACTERS: &str = "我你他她它们的了是在有吗呢吧啊呀哦这那个就也都很什么";
 
-/// A hash of a stem, a character or a pair. Its lowest bit says whether it is one that any text may hold.
+/// A hash of a stem, a character or a pair of characters. Its lowest bit is set for common ones, such as "the" and 的.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term(u32);
 

@@ -9,14 +9,14 @@ pub struct Vector {
 }
 
 impl Vector {
-    /// Nothing for numbers that point nowhere, or that are not all finite.
+    /// Returns `None` if the numbers are all 0, or if one is not finite.
     pub fn new(numbers: &[f32]) -> Option<Self> {
         let largest = numbers.iter().fold(0.0, |largest: f32, number| largest.max(number.abs()));
         let scaled = numbers.iter().map(|number| (number / largest * 127.0).round() as i8);
         Self::of_values(scaled.collect()).filter(|_| numbers.iter().all(|number| number.is_finite()))
     }
 
-    /// The weighted sum of some vectors' directions. Nothing unless they all have the same dimensions.
+    /// The weighted sum of some vectors' directions. `None` unless they all have the same dimensions.
     pub fn blend(parts: &[(Vector, f32)]) -> Option<Self> {
         let mut sum = vec![0.0; parts.first()?.0.dimensions()];
         for (vector, weight) in parts {

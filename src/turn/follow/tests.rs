@@ -1,6 +1,6 @@
 use super::*;
+use crate::testing::seeded;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 fn line(role: &str, content: &str) -> ChatMessage {
     ChatMessage { role: role.into(), content: content.into() }
@@ -155,7 +155,7 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn the_turns_that_stand_are_those_of_the_visible_chat(moves in moves()) {

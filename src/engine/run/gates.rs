@@ -1,58 +1,11 @@
 //! What can still stop a hook whose conditions hold: its own chain, marks and cooldowns, channels, safety limits.
 
-use super::{Link, MAX_CHAIN_DEPTH, MAX_HOOKS_PER_TURN, MAX_RUNS_PER_TURN, Owners, Record, Rule, Run, clock};
+use super::Run;
+use crate::clock;
+use crate::engine::{Claim, Link, MAX_CHAIN_DEPTH, MAX_HOOKS_PER_TURN, MAX_RUNS_PER_TURN, Rule, Spent};
 use crate::model::{Gate, Time, TriggerMode};
+use crate::record::Record;
 use chrono::TimeDelta;
-use serde::{Deserialize, Serialize};
-
-/// One firing, counted against an allowance. Once-marks, cooldowns and daily limits are all claims.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Claim {
-    pub hook_id: String,
-    /// Which allowance, and whose.
-    pub slot: String,
-    pub at: Time,
-    /// Only claims made from this moment on count against the allowance.
-    pub since: Time,
-    /// When it can be forgotten.
-    pub expires: Option<Time>,
-}
-
-impl Claim {
-    /// What the slot of a once-a-conversation mark starts with. The conversation's id follows.
-    pub const CONVERSATION: &str = "conversation/";
-
-    /// Every slot in which an event with these ids can make a claim.
-    pub fn slots(character_id: &str, user_id: &str, conversation_id: &str) -> [String; 4] {
-        let pair = format!("{character_id}\u{1F}{}", Owners::of(user_id, conversation_id).bond);
-        let conversation = format!("{}{conversation_id}", Self::CONVERSATION);
-        [conversation, format!("user/{pair}"), format!("cooldown/{pair}"), format!("day/{pair}")]
-    }
-}
-
-/// How much of an allowance is gone.
-#[derive(Clone, Copy, Default)]
-pub struct Spent {
-    pub committed: u64,
-    /// By turns that are still open, and give it back if they fail.
-    pub reserved: u64,
-    /// When the latest of either was made.
-    pub latest: Option<Time>,
-}
-
-impl Spent {
-    /// By those of these committed claims that count against the same allowance as `claim`.
-    pub fn by<'a>(made: impl IntoIterator<Item = &'a Claim>, claim: &Claim) -> Self {
-        let alike = made
-            .into_iter()
-            .filter(|made| made.hook_id == claim.hook_id && made.slot == claim.slot && made.at >= claim.since);
-        alike.fold(Self::default(), |spent, made| Self {
-            committed: spent.committed + 1,
-            latest: spent.latest.max(Some(made.at)),
-            ..spent
-        })
-    }
-}
 
 impl Run<'_> {
     /// The claims that firing would make, or the gate that forbids it.
@@ -76,15 +29,16 @@ impl Run<'_> {
         self.permit(rule, record, link).map(|()| claims)
     }
 
-    /// How much of an allowance is gone, with what this work has claimed.
+    /// How much of an allowance is used, by stored claims and by those of this run.
     fn spent(&self, claim: &Claim) -> Spent {
-        // They count although a turn's later step may come after midnight, or after a short cooldown.
+        // This run's claims count whatever their time, since a turn's later step may come after midnight or after a
+        // short cooldown has ended.
         let pending = Spent::by(&self.work.claims, &Claim { since: Time::UNIX_EPOCH, ..claim.clone() });
         let stored = self.setup.host.claims(claim);
         Spent { committed: stored.committed + pending.committed, latest: stored.latest.max(pending.latest), ..stored }
     }
 
-    /// The whole seconds until a hook that is held back can fire again. Nothing if a mark holds it for good.
+    /// The whole seconds until a hook that is held back can fire again. `None` if a once-mark holds it back for good.
     pub(super) fn wait(&self, rule: &Rule, record: &Record) -> Option<f64> {
         let (now, zone) = (record.event.created_at, rule.zone.unwrap_or(record.zone));
         let mut free_at = now;
@@ -93,7 +47,7 @@ impl Run<'_> {
             free_at = free_at.max(match gate {
                 _ if spent.committed + spent.reserved < allowance => now,
                 Gate::Cooldown => spent.latest? + clock::seconds(rule.hook.cooldown_s?),
-                // A day lasts from 23 to 25 hours.
+                // A day lasts from 23 to 25 hours, so 36 hours after midnight is always in the next one.
                 Gate::DailyLimit => clock::start_of_day(claim.since + TimeDelta::hours(36), zone),
                 _ => return None,
             });
@@ -101,7 +55,7 @@ impl Run<'_> {
         Some((free_at - now).as_seconds_f64().ceil())
     }
 
-    /// The gates that stand before any run of a hook, that of its `when_spent` too.
+    /// Checks the channel and the safety limits, which apply to a hook's `when_spent` as well as to its actions.
     pub(super) fn permit(&self, rule: &Rule, record: &Record, link: &Link) -> Result<(), Gate> {
         let hook = &rule.hook;
         let seen = self.work.budget.hooks.contains(&hook.id);

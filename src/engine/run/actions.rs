@@ -1,26 +1,27 @@
 //! The built-in actions that finish at once.
 
+use super::Run;
 use super::firing::Firing;
-use super::injections::default_key;
-use super::names::Names;
-use super::template::{self, Quoting};
-use super::{Edit, Link, MAX_RUNS_PER_TURN, Mute, Operation, Run, SPEAKS_FIRST, Speech, Write, clock, run};
+use crate::engine::chain::child_event;
+use crate::engine::injections::default_key;
+use crate::engine::{Edit, MAX_RUNS_PER_TURN, Mute, Operation, SPEAKS_FIRST, Speech, Write, rewrite};
 use crate::model::{Action, ActionResult, Author, Blocked, Change, Injection, LoreEntry, Memory, Pattern, Visibility};
-use crate::prompt::facts;
+use crate::template::{self, Names, Quoting};
 use crate::text::clip;
+use crate::{clock, facts};
 use regex::Regex;
 use serde_json::{Value, json};
 
-/// Every later template of the run is given a copy of what `let` has named.
+/// The most that one `let` may name. It is bounded because every later template of the run gets a copy.
 const MAX_NAMED_BYTES: usize = 64 * 1024;
-const MAX_REPLY_BYTES: usize = 4 << 20;
 
 impl Run<'_> {
     pub(super) fn act(&mut self, firing: &mut Firing, path: &str, action: &Action) -> Result<(), String> {
         let (hook, record) = (&firing.rule.hook, firing.record);
         let event = &record.event;
-        let names =
-            &Names::new(record, &self.loaded.state).in_hook(firing.rule, path).in_run(firing.number, &firing.values);
+        let names = &Names::new(record, &self.loaded.state)
+            .in_hook(hook, firing.rule.zone, path)
+            .in_run(firing.number, &firing.values);
         let render = |text: &str| template::render(text, Quoting::None, names);
         let filled = |text: &str| {
             render(text)
@@ -113,7 +114,7 @@ impl Run<'_> {
                 }
                 let content = render(content)?;
                 display(&content);
-                self.work.writes.push(Write::ToOwner { key: self.key(firing, path), content });
+                self.work.writes.push(Write::ToOwner { key: self.action_key(firing, path), content });
             }
             Action::Say { content, .. } => {
                 let content = render(content)?;
@@ -128,7 +129,7 @@ impl Run<'_> {
                     return Err("the event names no user or conversation to speak to".into());
                 }
                 let speech = Box::new(Speech { hook_id: hook.id.clone(), instruction: filled(instruction)? });
-                self.work.writes.push(Write::Speak { key: self.key(firing, path), speech });
+                self.work.writes.push(Write::Speak { key: self.action_key(firing, path), speech });
             }
             Action::EmitEvent { event: kind, payload } => {
                 let payload = template::render_json(payload, names)?.as_object().cloned().unwrap_or_default();
@@ -137,11 +138,8 @@ impl Run<'_> {
                     return Err(format!("the limit of {MAX_RUNS_PER_TURN} emitted events a turn was reached"));
                 }
                 self.work.budget.emitted += 1;
-                let chain = firing.link.chain.iter().chain([&hook.id]).cloned().collect();
-                self.queue.push_back((
-                    run::child(event, kind, "hook", payload),
-                    Link { depth: firing.link.depth + 1, chain, emitted: true },
-                ));
+                let link = firing.link.next([hook.id.clone()], true);
+                self.queue.push_back((child_event(event, kind, "hook", payload), link));
             }
             Action::Webhook { url, secret, body } => {
                 self.needs_jobs()?;
@@ -149,7 +147,7 @@ impl Run<'_> {
                     json!({"type": event.kind, "timestamp": event.created_at, "hook_id": hook.id, "event": event, "state": self.loaded.state})
                         .to_string()
                 });
-                let (key, hook_id) = (self.key(firing, path), hook.id.clone());
+                let (key, hook_id) = (self.action_key(firing, path), hook.id.clone());
                 self.work.writes.push(Write::Webhook { key, hook_id, url: url.clone(), secret: secret.clone(), body });
             }
             Action::ReplyReplace { .. } | Action::Block { .. } if self.work.reply_sent => {
@@ -157,7 +155,7 @@ impl Run<'_> {
             }
             Action::ReplyReplace { pattern, with } => {
                 let regex = pattern.regex().map_err(ToString::to_string)?;
-                let with = template::render(&literal_dollars(regex, with), Quoting::Replacement, names)?;
+                let with = template::render(&rewrite::literal_dollars(regex, with), Quoting::Replacement, names)?;
                 self.rewrite(regex, pattern, with, event.payload.get("reply").and_then(Value::as_str))?;
             }
             Action::Block { reply } => {
@@ -186,7 +184,7 @@ impl Run<'_> {
                 let mute = Mute::lasting(*seconds, render(reply)?, self.setup.now);
                 self.edit(Edit::new(Change::MUTE, Operation::Set(json!(mute)), &cause()))?;
             }
-            // `Run::steps` runs these, since they hold other steps or wait for the host.
+            // `Run::steps` runs these itself, since they hold other actions or wait for the host.
             Action::Workflow { .. }
             | Action::If(_)
             | Action::Delay { .. }
@@ -201,43 +199,15 @@ impl Run<'_> {
 
     fn rewrite(&mut self, regex: &Regex, pattern: &Pattern, with: String, posted: Option<&str>) -> Result<(), String> {
         match self.work.reply.as_deref().or(posted) {
-            Some(reply) => self.work.reply = Some(replace(regex, reply, &with)?),
+            Some(reply) => self.work.reply = Some(rewrite::replace(regex, reply, &with)?),
             None => self.work.rewrites.push((pattern.as_str().into(), with)),
         }
         Ok(())
     }
 }
 
-pub(super) fn replace(regex: &Regex, reply: &str, with: &str) -> Result<String, String> {
-    let (mut rewritten, mut end) = (String::new(), 0);
-    for (found, captures) in regex.captures_iter(reply).filter_map(|captures| Some((captures.get(0)?, captures))) {
-        rewritten.push_str(reply.get(end..found.start()).unwrap_or_default());
-        captures.expand(with, &mut rewritten);
-        end = found.end();
-        if rewritten.len() > MAX_REPLY_BYTES {
-            return Err(format!("a rewritten reply is limited to {MAX_REPLY_BYTES} bytes"));
-        }
-    }
-    Ok(rewritten + reply.get(end..).unwrap_or_default())
-}
-
-/// Keeps `$1` to `$9` for groups that exist, and `${name}`. Any other dollar sign, as in a price, stays one.
-fn literal_dollars(regex: &Regex, with: &str) -> String {
-    let mut parts = with.split('$');
-    let head = parts.next().unwrap_or_default().to_owned();
-    parts.fold(head, |text, part| {
-        let mut rest = part.chars();
-        match rest.next().and_then(|c| c.to_digit(10)) {
-            Some(group) if group > 0 && (group as usize) < regex.captures_len() => {
-                format!("{text}${{{group}}}{}", rest.as_str())
-            }
-            _ if part.starts_with('{') && !part.starts_with("{{") => format!("{text}${part}"),
-            _ => format!("{text}$${part}"),
-        }
-    })
-}
-
-/// Nothing for an empty body. In text that is JSON, values are escaped so that they cannot break out of their string.
+/// Renders a webhook's body, or returns `None` if it is empty. Where the text is JSON, values are escaped so that they
+/// cannot break out of their string.
 fn webhook_body(body: &Value, names: &Names) -> Result<Option<String>, String> {
     let text = match body {
         Value::Null => return Ok(None),

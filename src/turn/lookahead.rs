@@ -20,7 +20,7 @@ struct Search<'a> {
     event: &'a Event,
     rules: &'a Rules,
     host: &'a dyn Host,
-    /// Those that have been looked at.
+    /// The events and the workflows that have already been searched.
     events: HashSet<String>,
     workflows: HashSet<String>,
 }

@@ -1,53 +1,10 @@
-//! Time, time zones, cron lines and ids.
+//! Reads dates and times of day as people write them.
 
-use crate::{Message, Problem, model::Time};
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, SubsecRound, TimeDelta};
+use crate::lenient::narrow;
+use crate::model::Time;
+use crate::text::clip;
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use chrono_tz::Tz;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering};
-
-/// The present, to the microsecond, which is what the store keeps.
-pub fn now() -> Time {
-    chrono::Utc::now().trunc_subsecs(6)
-}
-
-pub fn seconds(seconds: f64) -> TimeDelta {
-    TimeDelta::microseconds((seconds * 1e6) as i64)
-}
-
-pub fn zone(name: &str) -> Result<Tz, Problem> {
-    let zones = || chrono_tz::TZ_VARIANTS.iter().copied();
-    name.parse().ok().or_else(|| zones().find(|zone| zone.name().eq_ignore_ascii_case(name))).ok_or_else(|| {
-        let Message { en, zh } = crate::validate::hint(name, zones().map(Tz::name));
-        let name = crate::text::clip(name, 60);
-        let message = say!(
-            "\"{name}\" is not an IANA time zone such as Asia/Shanghai{en}",
-            "“{name}”不是 IANA 时区名（如 Asia/Shanghai）{zh}"
-        );
-        Problem::new("", "bad_timezone", message)
-    })
-}
-
-/// `TZ`, else the operating system's zone, else UTC.
-pub fn machine_zone() -> Tz {
-    let names = [std::env::var("TZ").ok(), iana_time_zone::get_timezone().ok()];
-    names.iter().flatten().find_map(|name| name.trim_start_matches(':').parse().ok()).unwrap_or(Tz::UTC)
-}
-
-/// The first moment after `after` that a cron line names.
-pub fn next_cron(line: &str, zone: Tz, after: Time) -> Result<Time, String> {
-    let cron: croner::Cron = line.parse().map_err(|error: croner::errors::CronError| error.to_string())?;
-    let next = cron.find_next_occurrence(&after.trunc_subsecs(0).with_timezone(&zone), false);
-    next.map(|time| time.to_utc()).map_err(|_| "it names no time in the future".into())
-}
-
-/// When the calendar day that holds `time` began.
-pub fn start_of_day(time: Time, zone: Tz) -> Time {
-    let date = time.with_timezone(&zone).date_naive();
-    // Some zones skip midnight when summer time begins.
-    let first = (0..3).find_map(|hour| date.and_hms_opt(hour, 0, 0)?.and_local_timezone(zone).earliest());
-    first.map_or(time, |start| start.to_utc())
-}
 
 /// The calendar day of a date, or of a moment in this zone.
 pub fn local_date(text: &str, zone: Tz) -> Option<NaiveDate> {
@@ -57,12 +14,13 @@ pub fn local_date(text: &str, zone: Tz) -> Option<NaiveDate> {
     }
 }
 
-/// The moment that a local date, a local time or both name. A time alone is the next that the clock shows it.
+/// The moment that a local date, a local time or both name. A time without a date means its next occurrence after
+/// `now`.
 pub fn moment(text: &str, now: Time, zone: Tz) -> Option<Time> {
     if let Ok(moment) = DateTime::parse_from_rfc3339(text.trim()) {
         return Some(moment.to_utc());
     }
-    // A time that summer time skips comes an hour later.
+    // A local time that falls into the gap at the start of summer time is moved on by an hour.
     let in_zone = |local: NaiveDateTime| {
         let at = |hours| local.checked_add_signed(TimeDelta::hours(hours))?.and_local_timezone(zone).earliest();
         (0..3).find_map(at).map(|moment| moment.to_utc())
@@ -78,7 +36,7 @@ pub fn moment(text: &str, now: Time, zone: Tz) -> Option<Time> {
 
 /// Reads `2027-05-03`, `2027/5/3` or `2027年5月3日`, then `8:30`, `08:30:15`, `8:30 pm` or `8点30`. Either may be absent.
 fn date_and_time(text: &str) -> Option<(Option<NaiveDate>, Option<NaiveTime>)> {
-    let text = crate::lenient::narrow(&crate::text::clip(text.trim(), 60));
+    let text = narrow(&clip(text.trim(), 60));
     let date = ["%Y-%m-%d", "%Y/%m/%d", "%Y年%m月%d日"]
         .iter()
         .find_map(|form| NaiveDate::parse_and_remainder(&text, form).ok());
@@ -89,15 +47,11 @@ fn date_and_time(text: &str) -> Option<(Option<NaiveDate>, Option<NaiveTime>)> {
     (rest.is_empty() || time.is_some()).then_some((date.map(|(date, _)| date), time))
 }
 
-/// A prefix and twelve hex digits. They count up from a random start, which keeps a database index on them compact.
-pub fn new_id(prefix: &str) -> String {
-    static NEXT: LazyLock<AtomicU64> = LazyLock::new(|| AtomicU64::new(fastrand::u64(..)));
-    format!("{prefix}_{:012x}", NEXT.fetch_add(1, Ordering::Relaxed) & 0xFFFF_FFFF_FFFF)
-}
-
 #[cfg(test)]
 mod tests {
-    use super::moment;
+    use super::{local_date, moment};
+    use crate::testing::{edge_number, seeded};
+    use proptest::prelude::*;
 
     #[test]
     fn a_moment_is_local_and_a_time_alone_is_the_next_one() {
@@ -119,6 +73,31 @@ mod tests {
         }
         for text in ["", "soon", "25:00", "2027-02-30", "2027-05-03 later", "8"] {
             assert_eq!(moment(text, now, zone), None, "{text}");
+        }
+    }
+
+    /// Each `#` is replaced by a number.
+    #[rustfmt::skip]
+    const FORMS: &[&str] = &[
+        "#:#", "#:#:#.#", "#:# pm", "#点", "#点#分", "#-#-#", "#/#/# #:#", "#年#月#日 #点#", "+#-12-31 23:#", "-#-1-1",
+        "+262142-12-31 #:#", "-262143-1-1 #:#", "9999-12-31T23:59:#-23:59", "2027-03-28T#:#:#Z",
+    ];
+
+    proptest! {
+        #![proptest_config(seeded(3000))]
+
+        #[test]
+        fn any_date_or_time_is_read_or_refused(
+            form in prop::sample::select(FORMS),
+            numbers in prop::collection::vec(edge_number(), 5),
+            zone in prop::sample::select(&chrono_tz::TZ_VARIANTS[..]),
+        ) {
+            let text = numbers.iter().fold(form.to_owned(), |text, number| text.replacen('#', number, 1));
+            let now = "2027-03-27T19:00:00Z".parse().unwrap();
+            // A time without a date is always still to come.
+            if let (None, Some(moment)) = (local_date(&text, zone), moment(&text, now, zone)) {
+                prop_assert!(moment > now || form.contains('-'));
+            }
         }
     }
 }

@@ -1,6 +1,5 @@
 //! An event with everything that its conditions saw. History keeps this, and derives the trace from it on request.
 
-use crate::api::PastEvent;
 use crate::catalog;
 use crate::model::{Asked, Attribute, Commands, Event, Gate, State, Tiers};
 use crate::text::{Folded, clip};
@@ -16,7 +15,7 @@ pub struct Record {
     pub state: State,
     pub turn_count: u64,
     pub seed: u64,
-    /// For hooks that name no zone of their own.
+    /// The time zone for hooks that name none of their own.
     pub zone: Tz,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub character_name: String,
@@ -44,7 +43,7 @@ pub struct Record {
     /// Whether the user was muted, so that no hook heard it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub muted: bool,
-    /// The character's. History does not keep them, so whoever reads it supplies those of today.
+    /// The character's tiers. History does not store them, so whoever reads a stored record fills in the current ones.
     #[serde(skip)]
     pub tiers: Tiers,
     #[serde(skip)]
@@ -78,17 +77,17 @@ impl Record {
     }
 
     /// The message's first word, as commands are compared.
-    pub(super) fn first_word(&self) -> Option<&str> {
+    pub(crate) fn first_word(&self) -> Option<&str> {
         self.first_word.get_or_init(|| Commands::first_word(&self.event.text("message"))).as_deref()
     }
 
     /// The character's name, where hooks may use it in place of the id.
-    pub(super) fn name_as_id(&self) -> Option<&str> {
+    pub(crate) fn name_as_id(&self) -> Option<&str> {
         let name = self.character_name.as_str();
         (!name.is_empty() && !self.name_is_shared && name != self.event.character_id).then_some(name)
     }
 
-    pub(super) fn attribute(&self, attribute: Attribute) -> Cow<'_, str> {
+    pub(crate) fn attribute(&self, attribute: Attribute) -> Cow<'_, str> {
         match attribute {
             Attribute::Conversation => self.event.conversation_id.as_str().into(),
             Attribute::User => self.event.user_id.as_str().into(),
@@ -119,12 +118,5 @@ fn shorten(value: &mut Value) {
         }
         Value::Object(fields) => fields.values_mut().for_each(shorten),
         _ => {}
-    }
-}
-
-impl From<Record> for PastEvent {
-    fn from(record: Record) -> Self {
-        let Record { event, state, turn_count, runs, test, .. } = record;
-        Self { event, state, turn_count, hooks_triggered: runs, test }
     }
 }

@@ -1,40 +1,40 @@
 //! The values and functions that a template can use, as `catalog::TEMPLATE_NAMES` lists them.
 
-use super::{Record, Rule, clock};
-use crate::lenient::{self, json_number};
-use crate::model::{Clause, Condition, Object, Stat, State};
-use crate::text::{clip, roll};
+use super::functions::{Dice, days_since};
+use crate::lenient::json_number;
+use crate::model::{Clause, Condition, Hook, Object, Stat, State};
+use crate::record::Record;
 use chrono::{Datelike, Timelike};
 use chrono_tz::Tz;
-use minijinja::value::{Serde, ValueKind, merge_maps};
-use minijinja::{Error, ErrorKind, Value};
+use minijinja::Value;
+use minijinja::value::{Serde, merge_maps};
 use serde_json::json;
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, Ordering};
-
-/// Up to here every whole number is exact as a float.
-const LARGEST_ROLL: f64 = 1e15;
 
 /// What the templates of one action or condition see.
-pub(super) struct Names<'a> {
+pub(crate) struct Names<'a> {
     pub record: &'a Record,
     pub state: &'a State,
-    rule: Option<&'a Rule>,
-    /// What `ask`, `let` and the like have named so far.
+    hook: Option<&'a Hook>,
+    /// The hook's own time zone, if it names one.
+    zone: Option<Tz>,
+    /// The values that actions such as `ask` and `let` have named so far.
     values: Option<&'a Object>,
-    /// How often the hook has already run for this kind of event, and the place in the hook. Each rolls its own dice.
+    /// How often the hook has already run for this kind of event. With `path`, the place in the hook, it seeds `random`
+    /// and `pick`.
     run: usize,
     pub path: &'a str,
-    rendered: Cell<u32>,
+    /// How many sets of dice have been made at this place, so that each rolls differently.
+    dice_made: Cell<u32>,
 }
 
 impl<'a> Names<'a> {
     pub fn new(record: &'a Record, state: &'a State) -> Self {
-        Self { record, state, rule: None, values: None, run: 0, path: "", rendered: Cell::new(0) }
+        Self { record, state, hook: None, zone: None, values: None, run: 0, path: "", dice_made: Cell::new(0) }
     }
 
-    pub fn in_hook(self, rule: &'a Rule, path: &'a str) -> Self {
-        Self { rule: Some(rule), path, ..self }
+    pub fn in_hook(self, hook: &'a Hook, zone: Option<Tz>, path: &'a str) -> Self {
+        Self { hook: Some(hook), zone, path, ..self }
     }
 
     pub fn in_run(self, run: usize, values: &'a Object) -> Self {
@@ -43,20 +43,21 @@ impl<'a> Names<'a> {
 
     /// The same names at another place in the hook.
     pub fn at<'b>(&'b self, path: &'b str) -> Names<'b> {
-        Names { path, rendered: Cell::new(0), ..*self }
+        Names { path, dice_made: Cell::new(0), ..*self }
     }
 
-    /// The context for this template. What takes any work is left out unless its name occurs in the text.
+    /// The values and functions for rendering `text`. Those that are costly to make are included only if the text
+    /// contains their name.
     pub fn context(&self, text: &str) -> Value {
-        let mut values = self.plain();
+        let mut values = self.basic_values();
         if text.contains("now") {
             values.insert("now".into(), self.now());
         }
         if text.contains("tier") {
             values.insert("tier".into(), self.tiers().into());
         }
-        if let Some(rule) = self.rule.filter(|_| text.contains("args") || text.contains("match")) {
-            values.extend(parts_of_message(&rule.hook.conditions, &self.record.event.text("message")));
+        if let Some(hook) = self.hook.filter(|_| text.contains("args") || text.contains("match")) {
+            values.extend(parts_of_message(&hook.conditions, &self.record.event.text("message")));
         }
         values.extend(self.values.cloned().into_iter().flatten());
 
@@ -78,10 +79,10 @@ impl<'a> Names<'a> {
     }
 
     pub fn zone(&self) -> Tz {
-        self.rule.and_then(|rule| rule.zone).unwrap_or(self.record.zone)
+        self.zone.unwrap_or(self.record.zone)
     }
 
-    fn plain(&self) -> Object {
+    fn basic_values(&self) -> Object {
         let (event, state) = (&self.record.event, self.state);
         let mut flat: Object =
             Stat::ALL.iter().map(|&stat| (stat.key().into(), json_number(state.get(stat)))).collect();
@@ -131,21 +132,18 @@ impl<'a> Names<'a> {
         all
     }
 
-    /// They depend on the turn's seed and on the place alone, so a regenerate rolls the same.
+    /// Dice that depend only on the turn's seed and the place in the hook, so that a regenerated turn rolls the same
+    /// numbers.
     fn dice(&self) -> Dice {
         let Self { record, run, path, .. } = self;
-        let (hook_id, number) = (self.rule.map_or("", |rule| &rule.hook.id), self.rendered.get());
-        self.rendered.set(number + 1);
-        Dice {
-            seed: record.seed,
-            place: format!("{hook_id} {} {run} {path} {number}", record.event.kind),
-            rolls: 0.into(),
-        }
+        let (hook_id, number) = (self.hook.map_or("", |hook| &hook.id), self.dice_made.get());
+        self.dice_made.set(number + 1);
+        Dice::new(record.seed, format!("{hook_id} {} {run} {path} {number}", record.event.kind))
     }
 }
 
 /// `args` and `match`, from the first `command` and the first `message_matches` that the message meets.
-pub(super) fn parts_of_message(clauses: &[Clause], message: &str) -> Object {
+pub(crate) fn parts_of_message(clauses: &[Clause], message: &str) -> Object {
     let mut parts = Object::new();
     for condition in Clause::wanted(clauses) {
         match condition {
@@ -162,63 +160,4 @@ pub(super) fn parts_of_message(clauses: &[Clause], message: &str) -> Object {
         }
     }
     parts
-}
-
-struct Dice {
-    seed: u64,
-    place: String,
-    rolls: AtomicU64,
-}
-
-impl Dice {
-    /// A whole number from 0 up to, but not including, `sides`.
-    fn roll(&self, sides: f64) -> f64 {
-        let number = self.rolls.fetch_add(1, Ordering::Relaxed);
-        (roll(self.seed, &self.place, &number.to_string()) * sides).floor()
-    }
-
-    fn between(&self, one_end: &Value, other_end: &Value) -> Result<i64, Error> {
-        let end = |value: &Value| {
-            let text = if matches!(value.kind(), ValueKind::Number | ValueKind::String) {
-                value.to_string()
-            } else {
-                String::new()
-            };
-            let number = lenient::number(&text.into()).filter(|number| number.abs() <= LARGEST_ROLL);
-            number.ok_or_else(|| mistake("random takes two numbers, as in random(5, 20)".into()))
-        };
-        let (one, other) = (end(one_end)?, end(other_end)?);
-        let (lowest, highest) = (one.min(other).ceil(), one.max(other).floor());
-        if lowest > highest {
-            return Err(mistake(format!("no whole number lies between {one} and {other}")));
-        }
-        Ok((lowest + self.roll(highest - lowest + 1.0)) as i64)
-    }
-
-    fn pick(&self, list: &Value) -> Result<Value, Error> {
-        let is_list = matches!(list.kind(), ValueKind::Seq | ValueKind::Iterable);
-        match list.len().filter(|length| is_list && *length > 0) {
-            Some(length) => list.get_item_by_index(self.roll(length as f64) as usize),
-            None => Err(mistake("pick takes a list that is not empty, as in pick([\"tea\", \"cake\"])".into())),
-        }
-    }
-}
-
-/// Calendar days. A date that is not set has no answer, so that a first check-in needs no case of its own.
-fn days_since(date: &Value, today: chrono::NaiveDate, zone: Tz) -> Result<Value, Error> {
-    let text = date.as_str().map(str::trim);
-    if date.is_undefined() || date.is_none() || text == Some("") {
-        return Ok(Value::UNDEFINED);
-    }
-    match text.and_then(|text| clock::local_date(text, zone)) {
-        Some(date) => Ok((today - date).num_days().into()),
-        None => Err(mistake(format!(
-            "days_since takes a date such as 2026-05-03, not \"{}\"",
-            clip(text.unwrap_or_default(), 60)
-        ))),
-    }
-}
-
-fn mistake(cause: String) -> Error {
-    Error::new(ErrorKind::InvalidOperation, cause)
 }

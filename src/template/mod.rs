@@ -1,7 +1,14 @@
-//! Templates and `expr`. Both run on fuel, which bounds their time and their memory, and neither ever evaluates a value.
+//! Templates and `expr`. Both run on fuel, which bounds their time and memory. A value that is inserted is never
+//! evaluated as a template itself.
 
-use super::names::Names;
+mod functions;
+mod names;
+
+pub(crate) use names::{Names, parts_of_message};
+
+use crate::arithmetic::tidy;
 use crate::lenient::json_number;
+use crate::record::Record;
 use minijinja::{Environment, Error, ErrorKind, Expression, Template, Value, syntax::SyntaxConfig, value::ValueKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{io::Write, sync::LazyLock};
@@ -13,7 +20,7 @@ const MAX_VALUE_BYTES: usize = 2 << 20;
 
 /// What the text around an inserted value is, so that the value stays text in it.
 #[derive(Clone, Copy)]
-pub(super) enum Quoting {
+pub(crate) enum Quoting {
     None,
     /// Inside a JSON document.
     Json,
@@ -34,8 +41,9 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.set_formatter(|out, state, value| {
         let text = match value.kind() {
             ValueKind::None | ValueKind::Undefined => return Ok(()),
-            ValueKind::Number if !value.is_integer() => f64::try_from(value.clone())
-                .map_or(value.to_string(), |n| json_number(crate::model::tidy(n)).to_string()),
+            ValueKind::Number if !value.is_integer() => {
+                f64::try_from(value.clone()).map_or(value.to_string(), |n| json_number(tidy(n)).to_string())
+            }
             _ => {
                 let mut text = Bounded::default();
                 write!(text, "{value}").map_err(|_| ErrorKind::OutOfFuel)?;
@@ -55,7 +63,8 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment
 });
 
-/// Where a value is written out. Lists share their items, so one that took little fuel can still be vast.
+/// A buffer with a size limit. Nested lists share their items, so a value that took little fuel to make can be huge
+/// when it is written out.
 #[derive(Default)]
 struct Bounded(Vec<u8>);
 
@@ -77,15 +86,16 @@ pub fn is_template(text: &str) -> bool {
 }
 
 fn template<'a>(name: &'a str, text: &'a str) -> Result<Template<'a, 'a>, Error> {
-    short_enough(text, 0).and_then(|()| ENVIRONMENT.template_from_named_str(name, text))
+    check_length(text, 0).and_then(|()| ENVIRONMENT.template_from_named_str(name, text))
 }
 
 fn expression(text: &str) -> Result<Expression<'_, '_>, Error> {
-    short_enough(text, 1).and_then(|()| ENVIRONMENT.compile_expression(text))
+    check_length(text, 1).and_then(|()| ENVIRONMENT.compile_expression(text))
 }
 
-/// Counts the words and signs inside tags. `open` is the number of braces that the text starts within.
-fn short_enough(text: &str, mut open: usize) -> Result<(), Error> {
+/// Refuses code with more than [`MAX_TOKENS`] words and signs. `open` is 0 for a template, and 1 for an expression,
+/// which is code from its start.
+fn check_length(text: &str, mut open: usize) -> Result<(), Error> {
     let (mut tokens, mut in_word, mut chars) = (0, false, text.chars());
     while let Some(c) = chars.next() {
         let word = c.is_alphanumeric() || c == '_';
@@ -108,23 +118,23 @@ fn short_enough(text: &str, mut open: usize) -> Result<(), Error> {
     Ok(())
 }
 
-/// `loop.cycle()` with no values is the one mistake that is known to make the template library panic.
+/// Renders a template. `loop.cycle()` without values is refused first, because it makes the template library panic.
 fn fill(template: &Template, names: Value) -> Result<String, Error> {
     let calls = template.source().split("loop.cycle").skip(1);
     if calls.filter_map(|call| call.trim_start().strip_prefix('(')).any(|values| values.trim_start().starts_with(')')) {
         return Err(Error::new(ErrorKind::MissingArgument, "loop.cycle() needs at least one value"));
     }
-    contained(|| template.render(names))
+    catching_panics(|| template.render(names))
 }
 
-/// A panic in the template library fails the one template.
-fn contained<T>(run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+/// Turns a panic in the template library into an error of this one template.
+fn catching_panics<T>(run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(run))
         .unwrap_or_else(|_| Err(Error::new(ErrorKind::InvalidOperation, "a call lacks or misuses its arguments")))
 }
 
 /// Text that is not a valid template comes back as it is.
-pub(super) fn render(text: &str, quoting: Quoting, names: &Names) -> Result<String, String> {
+pub(crate) fn render(text: &str, quoting: Quoting, names: &Names) -> Result<String, String> {
     let name = match quoting {
         Quoting::None => "text",
         Quoting::Json => "json",
@@ -137,7 +147,7 @@ pub(super) fn render(text: &str, quoting: Quoting, names: &Names) -> Result<Stri
 }
 
 /// Renders every string in some JSON. A string that is one `{{ … }}` and nothing else keeps the type of its value.
-pub(super) fn render_json(json: &serde_json::Value, names: &Names) -> Result<serde_json::Value, String> {
+pub(crate) fn render_json(json: &serde_json::Value, names: &Names) -> Result<serde_json::Value, String> {
     use serde_json::Value as Json;
     Ok(match json {
         Json::String(text) => {
@@ -157,8 +167,8 @@ pub(super) fn render_json(json: &serde_json::Value, names: &Names) -> Result<ser
 }
 
 /// Whether an expression holds, and its value.
-pub(super) fn evaluate(text: &str, names: &Names) -> Result<(bool, serde_json::Value), String> {
-    let value = contained(|| expression(text)?.eval(names.context(text))).map_err(describe)?;
+pub(crate) fn evaluate(text: &str, names: &Names) -> Result<(bool, serde_json::Value), String> {
+    let value = catching_panics(|| expression(text)?.eval(names.context(text))).map_err(describe)?;
     let mut written = Bounded::default();
     let json: serde_json::Value = serde_json::to_writer(&mut written, &value)
         .and_then(|()| serde_json::from_slice(&written.0))
@@ -167,16 +177,17 @@ pub(super) fn evaluate(text: &str, names: &Names) -> Result<(bool, serde_json::V
 }
 
 /// Whether an error says that a limit was reached.
-pub(super) fn is_limit(cause: &str) -> bool {
+pub(crate) fn is_limit(cause: &str) -> bool {
     ["limit", "too many elements", "too large"].iter().any(|words| cause.contains(words))
 }
 
-/// A filter, test or method that does not exist. Only a run finds one, so those in a branch not taken go unseen.
+/// Describes a call to a filter, test or method that does not exist. It is found by running the text on a blank event,
+/// so one in a branch that is not taken goes unseen.
 pub(crate) fn unknown_call(text: &str, is_expression: bool) -> Option<String> {
-    let record = super::Record::default();
+    let record = Record::default();
     let names = Names::new(&record, &record.state).context(text);
     let run = if is_expression {
-        contained(|| expression(text)?.eval(names)).map(drop)
+        catching_panics(|| expression(text)?.eval(names)).map(drop)
     } else {
         template("text", text).and_then(|template| fill(&template, names)).map(drop)
     };
@@ -186,16 +197,16 @@ pub(crate) fn unknown_call(text: &str, is_expression: bool) -> Option<String> {
     is_unknown.then(|| describe(error))
 }
 
-/// The outside names that a template uses, or why it is not a template.
+/// The names that a template uses without defining them, or why it is not a valid template.
 pub(crate) fn names(text: &str) -> Result<Vec<String>, String> {
-    template("text", text).map(|template| outside(template.undeclared_variables(false))).map_err(describe)
+    template("text", text).map(|template| without_globals(template.undeclared_variables(false))).map_err(describe)
 }
 
 pub(crate) fn expression_names(text: &str) -> Result<Vec<String>, String> {
-    expression(text).map(|expression| outside(expression.undeclared_variables(false))).map_err(describe)
+    expression(text).map(|expression| without_globals(expression.undeclared_variables(false))).map_err(describe)
 }
 
-fn outside(used: impl IntoIterator<Item = String>) -> Vec<String> {
+fn without_globals(used: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut names: Vec<_> =
         used.into_iter().filter(|name| ENVIRONMENT.globals().all(|(global, _)| global != name)).collect();
     names.sort();

@@ -1,47 +1,42 @@
-//! Raises an event and the chain that follows from it.
+//! A run raises an event and the chain of events that follows from it, and collects what their hooks do.
+//!
+//! This file takes an event to its hooks. The modules below add the rest of [`Run`]'s methods, one job each.
 
-use super::custom::{Answers, Call, Registry};
-use super::firing::Start;
+mod actions;
+mod asking;
+mod branch;
+mod change_events;
+mod delay;
+mod edits;
+mod firing;
+mod formulas;
+mod gates;
+mod leaderboard;
+mod steps;
+
+use super::calls::{Answers, Call};
+use super::custom::Registry;
 use super::injections::{self, Displaced};
-use super::{Claim, LoadedState, Pretend, Record, Rule, Rules, Slot, Slots, Spent, Undo, Work, clock, trace};
+use super::{Host, Link, LoadedState, Rule, Rules, Slot, Slots, Undo, Work, Write, trace};
 use crate::api::EventAnswer;
-use crate::catalog::{self, MESSAGE_ARRIVES, RELATIONSHIP_CHANGED, STATE_CHANGED, TIER_CHANGED};
-use crate::lenient;
-use crate::model::*;
+use crate::arithmetic::{amount, tidy};
+use crate::catalog::{self, MESSAGE_ARRIVES};
+use crate::model::{
+    Author, Blocked, Change, Character, Effects, Event, ExecutionLog, Gate, Hook, State, StatePatch, Status, Time,
+    TriggerMode,
+};
+use crate::record::{Pretend, Record};
+use crate::{clock, lenient};
 use chrono_tz::Tz;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use firing::Start;
+use serde_json::Value;
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
-
-/// What the engine looks up as it goes.
-pub trait Host {
-    /// The workflow with this id or name.
-    fn workflow(&self, key: &str) -> Option<Arc<Workflow>>;
-    /// How many stored claims count against the same allowance as this one.
-    fn claims(&self, claim: &Claim) -> Spent;
-    /// Whether there is a job queue, which webhooks and delays need.
-    fn has_jobs(&self) -> bool;
-    /// The [`Work::spending`] of this user's other open turns.
-    fn reserved_spending(&self) -> Vec<(&str, f64)> {
-        Vec::new()
-    }
-    /// The character's name, if it stands for no other. Hooks may use it in place of the id.
-    fn unique_name(&self, _character_id: &str) -> Option<&str> {
-        None
-    }
-
-    /// Whether there is a chat in which to say something to the owner.
-    fn has_owner_chat(&self) -> bool {
-        false
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Mode {
     #[default]
     Event,
-    /// Change events wait for [`Run::raise_changes`].
+    /// A step of a turn. Events about changed values are held back until [`Run::raise_changes`].
     Turn,
     Dry,
     /// A dry run in which every listener of the first event fires.
@@ -65,7 +60,7 @@ pub struct Setup<'a> {
 /// What a run has decided, for its host to store.
 #[derive(Default)]
 pub struct Outcome {
-    /// Only those that changed.
+    /// The slots that changed. The others are `None`.
     pub slots: Slots,
     pub state: State,
     pub work: Work,
@@ -73,16 +68,6 @@ pub struct Outcome {
     pub changes: Vec<Change>,
     pub undo: Vec<Undo>,
     pub displaced: Vec<Displaced>,
-}
-
-/// Where an event stands in its chain.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Link {
-    pub(super) depth: usize,
-    /// The hooks that led to it.
-    pub(super) chain: Vec<String>,
-    /// Whether `emit_event` raised it.
-    pub(super) emitted: bool,
 }
 
 pub struct Run<'a> {
@@ -99,7 +84,9 @@ pub struct Run<'a> {
     pub(super) pretend: Option<Pretend>,
     pub(super) dry_run_asks: bool,
     pub(super) queue: VecDeque<(Event, Link)>,
-    /// How far beyond its range taking a turn back would have moved a value. Later changes first make up for it.
+    /// By field, how far past the end of its range taking a turn back would have moved the value. Later additions in
+    /// this run make up for that first, so that a regenerated turn which makes the same change leaves the value where
+    /// it was.
     pub(super) overshoot: BTreeMap<String, f64>,
     /// Whether a hook has run `stop` for the event at hand.
     pub(super) is_stopped: bool,
@@ -128,7 +115,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Ends the run. The injections that outlive it are kept as the author's, and those with the `used` keys go.
+    /// Ends the run. Injections that outlive it are stored under `author`, and the waiting ones whose keys are in
+    /// `used` are dropped.
     pub fn conclude(mut self, author: &Author, used: &[String]) -> Outcome {
         let displaced = self.loaded.keep(&self.work, author, used);
         let mut slots = self.loaded.slots().map(Some);
@@ -150,8 +138,8 @@ impl<'a> Run<'a> {
         matches!(self.mode, Mode::Dry | Mode::Forced)
     }
 
-    /// Runs the event's hooks, and those of the events they cause. `context` stands in for stored values in the first
-    /// event's conditions, and `timer_of` keeps that event to one hook.
+    /// Runs the event's hooks, and those of the events that they cause. For the first event only, `context` replaces
+    /// stored values in conditions, and `timer_of` names the one hook that hears it.
     pub fn raise(
         &mut self,
         event: Event,
@@ -168,6 +156,13 @@ impl<'a> Run<'a> {
         }
         self.dispatch(record, &Link::default())?;
         self.drain()
+    }
+
+    /// Blocks the turn if its user is muted, and says whether they are.
+    pub(crate) fn block_if_muted(&mut self) -> bool {
+        let Some(mute) = self.loaded.mute(self.setup.now) else { return false };
+        self.work.blocked.get_or_insert_with(|| Blocked { reply: mute.reply.clone() });
+        true
     }
 
     /// Ends a turn: raises the change events of all its edits, as children of `parent`.
@@ -189,7 +184,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// The answer to the first event that was raised.
+    /// The API's answer for the event that started the run.
     pub fn answer(&self) -> EventAnswer {
         let event = self.records.first().map(|record| record.event.clone()).unwrap_or_default();
         let reply = self.work.reply.clone().filter(|reply| *reply != event.text("reply"));
@@ -204,7 +199,7 @@ impl<'a> Run<'a> {
         if self.is_dry() {
             answer.trace =
                 Some(self.records.iter().flat_map(|record| trace::explain(self.setup.rules, record)).collect());
-            answer.planned = self.work.writes.iter().map(super::Write::planned).collect();
+            answer.planned = self.work.writes.iter().map(Write::planned).collect();
         }
         answer
     }
@@ -247,7 +242,7 @@ impl<'a> Run<'a> {
             if forced { rules.select(|rule| rule.listens_to(&record.event.kind)) } else { rules.matching(&record) };
         matching.retain(|rule| record.timer_of.as_ref().is_none_or(|id| *id == rule.hook.id));
         if let Some((rule, error)) = record.runaway.take().and_then(|(id, error)| Some((rules.get(&id)?, error))) {
-            self.work.logs.push(ExecutionLog { status: Status::Skipped, error, ..log(&rule.hook, &record) });
+            self.work.logs.push(ExecutionLog { status: Status::Skipped, error, ..blank_log(&rule.hook, &record) });
         }
         self.is_stopped = false;
         for rule in matching {
@@ -303,12 +298,13 @@ impl<'a> Run<'a> {
         Ok(gate)
     }
 
-    /// The state less what other turns, which are still open, have spent of its variables.
+    /// The state that conditions see. What other open turns have spent of its variables is subtracted, so that it
+    /// cannot be spent twice.
     pub(super) fn state_for_conditions(&self) -> State {
         let mut state = self.loaded.state.clone();
-        for (name, amount) in self.setup.host.reserved_spending() {
-            if let Some(value) = state.vars.get(name).map_or(Some(0.0), lenient::number) {
-                state.vars.insert(name.into(), lenient::json_number(tidy(value - amount)));
+        for (name, reserved) in self.setup.host.reserved_spending() {
+            if let Some(value) = amount(state.vars.get(name).unwrap_or(&Value::Null)) {
+                state.vars.insert(name.into(), lenient::json_number(tidy(value - reserved)));
             }
         }
         state
@@ -324,91 +320,12 @@ impl<'a> Run<'a> {
             _ => return,
         };
         let error = trace::reason(gate, &rule.hook, record).en;
-        self.work.logs.push(ExecutionLog { status, error, ..log(&rule.hook, record) });
-    }
-
-    /// Queues one `state.changed` for each value, and one `relationship.changed`, for the net changes since `from`.
-    /// After them comes a `tier.changed` for each value that has left its tier.
-    pub(super) fn queue_changes(&mut self, from: usize, parent: &Event, link: &Link) {
-        let changes = self.changes.get(from..).unwrap_or_default();
-        let (mut events, mut tier_events): (Vec<(&str, Object, Link)>, Vec<_>) = Default::default();
-        for (index, first) in changes.iter().enumerate().filter(|(_, change)| change.field != Change::MUTE) {
-            let same = || changes.iter().filter(|change| change.field == first.field);
-            let new = same().next_back().map_or(&first.new, |last| &last.new);
-            if changes[..index].iter().any(|earlier| earlier.field == first.field) || *new == first.old {
-                continue;
-            }
-            if let Some(jump) = self.setup.character.and_then(|it| tier_jump(&it.tiers, &first.field, &first.old, new))
-            {
-                let chain = link.chain.iter().cloned().chain(same().map(|change| change.hook_id.clone())).collect();
-                tier_events.push((TIER_CHANGED, jump, Link { depth: link.depth + 1, chain, emitted: false }));
-            }
-            let relationship = Stat::from_key(&first.field).is_some_and(Stat::is_relationship);
-            let kind = if relationship { RELATIONSHIP_CHANGED } else { STATE_CHANGED };
-            let place = events.iter().position(|(held, ..)| relationship && *held == kind).unwrap_or(events.len());
-            if place == events.len() {
-                events.push((
-                    kind,
-                    Object::new(),
-                    Link { depth: link.depth + 1, chain: link.chain.clone(), emitted: false },
-                ));
-            }
-            let (_, payload, link) = &mut events[place];
-            link.chain.extend(same().map(|change| change.hook_id.clone()));
-            if relationship {
-                payload.insert(first.field.clone(), json!({"old": first.old, "new": new}));
-            } else {
-                payload.extend([
-                    ("field".into(), json!(first.field)),
-                    ("old".into(), first.old.clone()),
-                    ("new".into(), new.clone()),
-                ]);
-            }
-        }
-        events.append(&mut tier_events);
-        self.queue.extend(
-            events.into_iter().map(|(kind, payload, link)| (child(parent, kind, "character_runtime", payload), link)),
-        );
+        self.work.logs.push(ExecutionLog { status, error, ..blank_log(&rule.hook, record) });
     }
 }
 
-/// The payload of a `tier.changed`, if the two values lie in different tiers.
-fn tier_jump(tiers: &Tiers, field: &str, old: &Value, new: &Value) -> Option<Object> {
-    let number = |value: &Value| if value.is_null() { Some(0.0) } else { lenient::number(value) };
-    let (old, new) = (number(old)?, number(new)?);
-    let [was, is] = [old, new].map(|value| tiers.at(field, value).map(|tier| &tier.name));
-    (was != is).then(|| {
-        let fields = [("field", json!(field)), ("old", json!(was)), ("new", json!(is)), ("rising", json!(new > old))];
-        fields.into_iter().map(|(key, value)| (key.into(), value)).collect()
-    })
-}
-
-/// An event caused by `parent`, with its ids, its channel and what was said.
-pub(super) fn child(parent: &Event, kind: &str, source: &str, mut payload: Object) -> Event {
-    for key in ["channel", "message", "reply", "user_name"] {
-        if let Some(value) = parent.payload.get(key) {
-            payload.entry(key).or_insert_with(|| value.clone());
-        }
-    }
-    let mut metadata = parent.metadata.clone();
-    metadata.insert("caused_by".into(), parent.id.as_str().into());
-    Event {
-        kind: kind.into(),
-        source: source.into(),
-        conversation_id: parent.conversation_id.clone(),
-        character_id: parent.character_id.clone(),
-        user_id: parent.user_id.clone(),
-        group_id: parent.group_id.clone(),
-        connector_id: parent.connector_id.clone(),
-        turn_id: parent.turn_id.clone(),
-        payload,
-        metadata,
-        ..Event::default()
-    }
-}
-
-/// The log of a run that has yet to do anything.
-pub(super) fn log(hook: &Hook, record: &Record) -> ExecutionLog {
+/// A log for this hook and event, with no results in it yet.
+fn blank_log(hook: &Hook, record: &Record) -> ExecutionLog {
     let event = &record.event;
     ExecutionLog {
         id: clock::new_id("log"),

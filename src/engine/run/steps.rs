@@ -1,114 +1,26 @@
-//! One run of one hook: its actions in order, its workflows, its timeout and its retries.
+//! Runs one hook's actions in order, with its workflows, its timeout and its retries.
 
-use super::custom::{ActionCall, ActionContext, Call, Outcome};
-use super::names::Names;
-use super::template::{self, Quoting};
-use super::work::DelayedList;
-use super::{Delayed, Link, MAX_CHAIN_DEPTH, Record, Rule, Run, Write, clock, run};
-use crate::catalog::MAX_DELAY_SECONDS;
-use crate::model::{Action, ActionResult, Asked, ExecutionLog, Object, State, Status, Written};
-use crate::{lenient, text::clip};
-use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, Instant};
+use super::firing::{Attempt, Firing, Start, StepError, Steps};
+use super::{Run, blank_log};
+use crate::engine::calls::{ActionCall, ActionContext, Call, CallOutcome};
+use crate::engine::paths::{SPENT_PATH, branch_path};
+use crate::engine::{Link, MAX_CHAIN_DEPTH, Rule, Write};
+use crate::model::{Action, ExecutionLog, Object, Status, Written};
+use crate::record::Record;
+use crate::text::clip;
+use crate::{lenient, template};
+use std::time::Duration;
 
-/// Workflows that call workflows multiply; this bounds them.
+/// The most actions in one attempt. Workflows that call workflows could otherwise multiply without end.
 const MAX_STEPS: u32 = 1000;
-
-/// How many `let`s and `if`s a run's log shows.
-const MAX_RESULTS: usize = 50;
-/// What the paths of the actions in `when_spent` start with.
-pub(super) const SPENT_PATH: &str = "when_spent.";
-
-/// What the paths of the actions on one side of an `if` start with.
-pub(super) fn branch_path(path: &str, holds: bool) -> String {
-    format!("{path}.{}.", if holds { "then" } else { "else" })
-}
-
-/// Which of a hook's actions a run starts with.
-#[derive(Clone, Copy)]
-pub(super) enum Start<'a> {
-    Actions,
-    Spent { actions: &'a Written<Vec<Action>>, wait_s: Option<f64> },
-    Delayed(&'a Delayed),
-}
-
-/// A list of actions from some index on. `parent` is what their paths start with.
-#[derive(Clone, Copy)]
-struct Steps<'a> {
-    actions: &'a Written<Vec<Action>>,
-    from: usize,
-    parent: &'a str,
-}
-
-pub(super) struct Firing<'a> {
-    pub rule: &'a Rule,
-    pub record: &'a Record,
-    pub link: &'a Link,
-    /// How often the hook has already run for this kind of event, in this turn or chain.
-    pub number: usize,
-    pub display_message: Option<String>,
-    /// What `ask`, `let` and the like have named.
-    pub values: Object,
-    pub asked: Vec<Asked>,
-    /// Whether the conditions of each `if` held, by its path.
-    pub branches: BTreeMap<String, bool>,
-    results: Vec<ActionResult>,
-    /// The paths, such as `2` and `2.0`, of the actions that have worked.
-    done: BTreeSet<String>,
-    /// How often each custom action has been called.
-    calls: BTreeMap<String, usize>,
-    workflows: Vec<String>,
-    attempt: Attempt,
-}
-
-struct Attempt {
-    began: Instant,
-    /// The time that custom actions took, which passed outside the engine.
-    outside: Duration,
-    steps: u32,
-    timed_out: bool,
-    /// Set when an `ask` gave no value, which the later actions may depend on.
-    abandoned: bool,
-    errors: Vec<String>,
-}
-
-impl Attempt {
-    fn new() -> Self {
-        Self {
-            began: Instant::now(),
-            outside: Duration::ZERO,
-            steps: 0,
-            timed_out: false,
-            abandoned: false,
-            errors: Vec::new(),
-        }
-    }
-
-    fn elapsed(&self) -> Duration {
-        self.began.elapsed() + self.outside
-    }
-}
-
-impl Firing<'_> {
-    pub fn names<'b>(&'b self, state: &'b State, path: &'b str) -> Names<'b> {
-        Names::new(self.record, state).in_hook(self.rule, path).in_run(self.number, &self.values)
-    }
-
-    pub fn note(&mut self, result: ActionResult) {
-        self.results.extend((self.results.len() < MAX_RESULTS).then_some(result));
-    }
-
-    fn time_left(&self) -> Duration {
-        Duration::from_millis(self.rule.hook.timeout_ms.into()).saturating_sub(self.attempt.elapsed())
-    }
-}
 
 /// How a list of actions fared.
 #[derive(Default)]
 struct Tally {
     worked: u32,
     failed: u32,
-    /// Whether it ended at a `delay`, which the actions after an `if` around it also wait for.
+    /// Whether the list ended at a `delay`. If the list is a branch of an `if`, the actions after that `if` are put off
+    /// too.
     has_met_delay: bool,
 }
 
@@ -118,30 +30,9 @@ impl Tally {
     }
 }
 
-pub(super) enum Stop {
-    Failed(String),
-    /// Some of a workflow's steps failed, and have said why.
-    Incomplete,
-    Call(Box<Call>),
-}
-
-impl From<String> for Stop {
-    fn from(cause: String) -> Self {
-        Self::Failed(cause)
-    }
-}
-
 impl Run<'_> {
-    /// Runs the steps that a `delay` put off, unless their hook has since been switched off or deleted.
-    pub(super) fn resume_delayed(&mut self, delayed: &Delayed) -> Result<(), Box<Call>> {
-        let Some(rule) = self.setup.rules.get(&delayed.hook_id).filter(|rule| rule.hook.enabled) else { return Ok(()) };
-        let record = self.record(delayed.event.clone());
-        self.fire(rule, &record, &delayed.link, Start::Delayed(delayed))?;
-        self.queue_changes(0, &record.event, &delayed.link);
-        self.drain()
-    }
-
-    /// Runs the hook's actions, its `when_spent` or its delayed steps, and logs the run. Says whether its claims are spent.
+    /// Runs the hook's actions, its `when_spent` or its delayed steps, and logs the run. Returns whether the run counts
+    /// against the hook's allowances, which one in which no action worked does not.
     pub(super) fn fire(&mut self, rule: &Rule, record: &Record, link: &Link, start: Start) -> Result<bool, Box<Call>> {
         let hook = &rule.hook;
         let budget = &mut self.work.budget;
@@ -150,21 +41,7 @@ impl Run<'_> {
             budget.hooks.push(hook.id.clone());
         }
         let is_earlier_run = |log: &&ExecutionLog| log.hook_id == hook.id && log.event_type == record.event.kind;
-        let mut firing = Firing {
-            rule,
-            record,
-            link,
-            number: self.work.logs.iter().filter(is_earlier_run).count(),
-            display_message: None,
-            values: Object::new(),
-            asked: Vec::new(),
-            branches: BTreeMap::new(),
-            results: Vec::new(),
-            done: BTreeSet::new(),
-            calls: BTreeMap::new(),
-            workflows: Vec::new(),
-            attempt: Attempt::new(),
-        };
+        let mut firing = Firing::new(rule, record, link, self.work.logs.iter().filter(is_earlier_run).count());
         let (stored, stored_lists);
         let lists: &[Steps] = match start {
             Start::Actions => &[Steps { actions: &hook.actions, from: 0, parent: "" }],
@@ -214,14 +91,15 @@ impl Run<'_> {
             asked: firing.asked,
             results: firing.results,
             spent: matches!(start, Start::Spent { .. }),
-            ..run::log(hook, record)
+            ..blank_log(hook, record)
         };
         firing.display_message.into_iter().for_each(|message| log.display_message = message);
         self.work.logs.push(log);
         Ok(status == Status::Success || !firing.done.is_empty())
     }
 
-    /// Runs the actions that have not yet worked, and goes on after a failure. In an `if`, `outer` is what follows it.
+    /// Runs the actions of `list` that have not worked in an earlier attempt. One that fails does not stop the next.
+    /// Inside an `if`, `outer` holds the rest of each enclosing list, which a `delay` must put off too.
     fn steps(&mut self, firing: &mut Firing, list: Steps, outer: &[Steps]) -> Result<Tally, Box<Call>> {
         let mut tally = Tally::default();
         for (index, action) in list.actions.iter().enumerate().skip(list.from) {
@@ -229,25 +107,27 @@ impl Run<'_> {
             let rest = || [&[Steps { from: index + 1, ..list }], outer].concat();
             firing.attempt.timed_out |= firing.attempt.steps > 0 && firing.time_left().is_zero();
             firing.attempt.steps += 1;
-            let computed = self.custom_in_place_of(action, list.actions, index).map(Ok).or_else(|| match action {
+            // Two kinds of action are replaced before they run: one whose name the program has registered, and one
+            // with formulas. If a formula fails, the action is still needed to tell whether it was a `delay`.
+            let replaced = self.custom_in_place_of(action, list.actions, index).map(Ok).or_else(|| match action {
                 Action::Computed { action, formulas } => Some(self.compute(firing, &path, action, formulas)),
                 _ => None,
             });
-            let (action, miscalculation) = match (&computed, action) {
-                (Some(Ok(computed)), _) => (computed, None),
+            let (action, formula_error) = match (&replaced, action) {
+                (Some(Ok(replacement)), _) => (replacement, None),
                 (Some(Err(cause)), Action::Computed { action, .. }) => (&**action, Some(cause)),
                 _ => (action, None),
             };
             tally.has_met_delay = matches!(action, Action::Delay { .. } | Action::DelayUntil { .. });
             let result = match action {
                 _ if firing.done.contains(&path) => Ok(()),
-                _ if firing.attempt.timed_out => Err(Stop::Incomplete),
+                _ if firing.attempt.timed_out => Err(StepError::Incomplete),
                 _ if firing.attempt.steps > MAX_STEPS => {
                     firing.attempt.errors.push(format!("the limit of {MAX_STEPS} steps a run was reached"));
                     tally.failed += 1;
                     break;
                 }
-                _ if miscalculation.is_some() => Err(Stop::Failed(miscalculation.cloned().unwrap_or_default())),
+                _ if formula_error.is_some() => Err(StepError::Failed(formula_error.cloned().unwrap_or_default())),
                 Action::Ask(ask) => {
                     self.ask_action(firing, &path, ask).inspect_err(|_| firing.attempt.abandoned = true)
                 }
@@ -276,16 +156,16 @@ impl Run<'_> {
                 Action::DelayUntil { until } => self
                     .seconds_until(firing, &path, until)
                     .and_then(|seconds| self.put_off(firing, &path, seconds, &rest())),
-                action => self.act(firing, &path, action).map_err(Stop::from),
+                action => self.act(firing, &path, action).map_err(StepError::from),
             };
             match result {
                 Ok(()) => {
                     tally.worked += 1;
                     firing.done.insert(path);
                 }
-                Err(Stop::Call(call)) => return Err(call),
-                Err(Stop::Incomplete) => tally.failed += 1,
-                Err(Stop::Failed(cause)) => {
+                Err(StepError::Call(call)) => return Err(call),
+                Err(StepError::Incomplete) => tally.failed += 1,
+                Err(StepError::Failed(cause)) => {
                     tally.failed += 1;
                     firing.attempt.errors.push(format!("action {path}: {cause}"));
                 }
@@ -297,51 +177,14 @@ impl Run<'_> {
         Ok(tally)
     }
 
-    /// Leaves the rest of the lists, innermost first, to a job.
-    fn put_off(&mut self, firing: &Firing, path: &str, seconds: f64, rest: &[Steps]) -> Result<(), Stop> {
-        self.needs_jobs()?;
-        let mut lists = rest.iter().map(|list| DelayedList {
-            steps: list.actions.to_json(),
-            from: list.from,
-            path: list.parent.into(),
-        });
-        let Some(innermost) = lists.next() else { return Ok(()) };
-        let rest = Box::new(Delayed {
-            hook_id: firing.rule.hook.id.clone(),
-            event: firing.record.event.clone(),
-            link: firing.link.clone(),
-            steps: innermost.steps,
-            from: innermost.from,
-            path: innermost.path,
-            workflows: firing.workflows.clone(),
-            values: firing.values.clone(),
-            outer: lists.collect(),
-        });
-        self.work.writes.push(Write::Delay { key: self.key(firing, path), seconds, rest });
-        Ok(())
-    }
-
-    /// A moment that has passed needs no waiting.
-    fn seconds_until(&self, firing: &Firing, path: &str, until: &str) -> Result<f64, Stop> {
-        let names = firing.names(&self.loaded.state, path);
-        let text = template::render(until, Quoting::None, &names)?;
-        let unreadable = || format!("\"{}\" is no time such as 08:30 or date such as 2027-05-03", clip(&text, 60));
-        let moment = clock::moment(&text, self.setup.now, names.zone()).ok_or_else(unreadable)?;
-        let seconds = (moment - self.setup.now).as_seconds_f64().max(0.0);
-        if seconds > MAX_DELAY_SECONDS {
-            Err(format!("{text} is beyond the limit of a year").into())
-        } else {
-            Ok(seconds)
-        }
-    }
-
-    /// The program's own action, if it has one under the name of this built-in one.
+    /// A program may have registered an action under a name that has since become built in, such as `say`. Returns that
+    /// custom action, which takes the place of the built-in one.
     fn custom_in_place_of(&self, action: &Action, list: &Written<Vec<Action>>, index: usize) -> Option<Action> {
         let name = action.newer_type().filter(|name| self.setup.custom_actions.has(name))?;
         Some(Action::Custom { name: name.into(), params: list.to_json().get(index)?.as_object()?.clone() })
     }
 
-    fn workflow(&mut self, firing: &mut Firing, path: &str, key: &str) -> Result<(), Stop> {
+    fn workflow(&mut self, firing: &mut Firing, path: &str, key: &str) -> Result<(), StepError> {
         let workflow = self.setup.host.workflow(key).ok_or_else(|| format!("there is no workflow \"{key}\""))?;
         if firing.workflows.contains(&workflow.id) {
             return Err(format!("loop limit: the workflow \"{key}\" calls itself").into());
@@ -351,14 +194,15 @@ impl Run<'_> {
         firing.workflows.push(workflow.id.clone());
         let tally = self
             .steps(firing, Steps { actions: &workflow.steps, from: 0, parent: &format!("{path}.") }, &[])
-            .map_err(Stop::Call)?;
+            .map_err(StepError::Call)?;
         firing.workflows.pop();
-        if tally.failed == 0 { Ok(()) } else { Err(Stop::Incomplete) }
+        if tally.failed == 0 { Ok(()) } else { Err(StepError::Incomplete) }
     }
 
-    /// Takes a custom action's answer if the host has one, and otherwise stops the run to ask for it.
-    fn call(&mut self, firing: &mut Firing, path: &str, name: &str, params: &Object) -> Result<(), Stop> {
-        let key = self.key(firing, path);
+    /// Uses the result of a custom action if the host has already run it. Otherwise the run stops, so that the host
+    /// can.
+    fn call(&mut self, firing: &mut Firing, path: &str, name: &str, params: &Object) -> Result<(), StepError> {
+        let key = self.action_key(firing, path);
         let made = firing.calls.get(path).copied().unwrap_or_default();
         let Some((outcome, took)) = self.setup.answers.get(&key, made) else {
             let state = self.loaded.state.clone();
@@ -367,20 +211,21 @@ impl Run<'_> {
             let context =
                 ActionContext { hook_id: firing.rule.hook.id.clone(), event: firing.record.event.clone(), state };
             let call = ActionCall { key, name: name.into(), params, context, time_left: firing.time_left() };
-            return Err(Stop::Call(Box::new(Call::Action(call.into()))));
+            return Err(StepError::Call(Box::new(Call::Action(call.into()))));
         };
         firing.calls.insert(path.into(), made + 1);
         firing.attempt.outside += *took;
-        firing.attempt.timed_out |= *outcome == Outcome::TimedOut;
+        firing.attempt.timed_out |= *outcome == CallOutcome::TimedOut;
         match outcome {
-            Outcome::Worked | Outcome::Answered(_) => Ok(()),
-            Outcome::Failed(cause) => Err(format!("{name}: {cause}").into()),
-            Outcome::TimedOut => Err(Stop::Incomplete),
+            CallOutcome::Worked | CallOutcome::Answered(_) => Ok(()),
+            CallOutcome::Failed(cause) => Err(format!("{name}: {cause}").into()),
+            CallOutcome::TimedOut => Err(StepError::Incomplete),
         }
     }
 
-    /// Names one action of one run in a way that comes out the same when the work is done again.
-    pub(super) fn key(&self, firing: &Firing, path: &str) -> String {
+    /// A key for one action of one run. It is the same when the work is decided again, so that nothing is called or
+    /// sent twice.
+    pub(super) fn action_key(&self, firing: &Firing, path: &str) -> String {
         format!("{} {} {} {path}", firing.rule.hook.id, firing.record.event.kind, firing.number)
     }
 

@@ -36,7 +36,7 @@ fn plain(text: &str) -> String {
     plain
 }
 
-/// Stands for a fact however it was typed. It is stored, so it must stay the same in every release.
+/// A hash of a fact that ignores case, width and punctuation. It is stored, so it must stay the same in every release.
 pub fn key(content: &str) -> i64 {
     stable_hash(&[&plain(content)]) as i64
 }
@@ -46,8 +46,8 @@ pub fn is_nothing(report: &str) -> bool {
     NOTHING.contains(&plain(report).as_str())
 }
 
-/// The memory once its fact has been told again. It keeps its id and wording, takes the new date and place, and is as pinned,
-/// as important, as lasting and as widely known as either telling.
+/// Merges a memory with a repeat of its fact. The result keeps the old id and wording, and takes the new date and
+/// conversation. For pinning, importance, expiry and visibility, the stronger of the two wins.
 pub fn retold(known: &Memory, again: &Memory) -> Memory {
     let lasting = if known.expires_at().is_some() { again } else { known };
     Memory {
@@ -61,7 +61,7 @@ pub fn retold(known: &Memory, again: &Memory) -> Memory {
     }
 }
 
-/// The memory in other words, without a title or a summary that was only the start of the old ones.
+/// The memory with new content. A title or summary that was only the start of the old content is dropped.
 pub fn reworded(memory: &Memory, content: &str) -> Memory {
     let own = |heading: &String| {
         let is_excerpt = memory.content.starts_with(heading.trim_end_matches('…'));

@@ -1,33 +1,40 @@
 //! The action `if`.
 
-use super::conditions::{Evaluator, Outlook};
-use super::firing::{Firing, Stop};
-use super::names::parts_of_message;
-use super::{Run, Write};
+use super::Run;
+use super::firing::{Firing, StepError};
+use crate::engine::Write;
+use crate::engine::conditions::{Evaluation, Evaluator};
 use crate::model::{ActionResult, AnswerKind, Asked, Branch};
+use crate::template::parts_of_message;
 
 impl Run<'_> {
-    /// Whether the branch's conditions hold on the state as the run has left it. Nothing if a dry run came to a `judge`.
-    pub(super) fn choose(&mut self, firing: &mut Firing, path: &str, branch: &Branch) -> Result<Option<bool>, Stop> {
-        // A retry goes on in the branch that it took, although that may have changed what the conditions look at.
+    /// Whether the conditions of an `if` hold on the state as the run has left it. Returns `None` if a dry run reaches
+    /// a `judge` that it may not ask.
+    pub(super) fn choose(
+        &mut self,
+        firing: &mut Firing,
+        path: &str,
+        branch: &Branch,
+    ) -> Result<Option<bool>, StepError> {
+        // A retry stays in the branch of the first attempt, whose actions may have changed what the conditions test.
         if let Some(holds) = firing.branches.get(path) {
             return Ok(Some(*holds));
         }
         let (state, mut judged) = (self.state_for_conditions(), Vec::new());
         let holds = loop {
             let names = firing.names(&state, path);
-            match Evaluator::in_run(firing.rule, &names, &judged).outlook(&branch.conditions, false) {
-                Outlook::Settled(holds) => break holds,
-                Outlook::Asks(question) if !self.asks_model() => {
+            match Evaluator::in_run(firing.rule, &names, &judged).settle(&branch.conditions, false) {
+                Evaluation::Settled(holds) => break holds,
+                Evaluation::NeedsAnswer(question) if !self.asks_model() => {
                     self.work.writes.push(Write::Unasked { question: question.into() });
                     return Ok(None);
                 }
-                Outlook::Asks(question) => {
-                    let asked = self.ask(question, &AnswerKind::YesNo, firing.record).map_err(Stop::Call)?;
+                Evaluation::NeedsAnswer(question) => {
+                    let asked = self.ask(question, &AnswerKind::YesNo, firing.record).map_err(StepError::Call)?;
                     firing.asked.push(asked.clone());
-                    // A failure must not be what runs `else`.
+                    // A failed question fails the action. Taking it as "no" would run the `else` branch by mistake.
                     if !asked.error.is_empty() {
-                        return Err(Stop::Failed(asked.error));
+                        return Err(StepError::Failed(asked.error));
                     }
                     judged.push(Asked { question: question.into(), ..asked });
                 }
