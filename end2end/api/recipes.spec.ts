@@ -194,15 +194,44 @@ for (const lang of ['en', 'zh']) {
 
   test(`the ${lang} demo imports with no warning, and its samples do what their labels say`, async ({ app }) => {
     const demo = content<Demo>(`demo.${lang}`);
-    const imported = { characters: 3, world_books: 1, entries: 3, workflows: 1, hooks: 8, groups: 1 };
+    const imported = { characters: 3, world_books: 1, entries: 4, workflows: 1, hooks: 10, groups: 1 };
     expect(await app.post('/api/import', demo)).toMatchObject({ imported, warnings: [] });
     // Whether this one fires depends on the hour.
     await app.post('/api/hooks/demo-late-night/toggle');
     const [thanks, gift, trusted, stranger] = demo.samples.map(({ event }) => event);
     const runs = [];
     for (const event of [thanks, gift, gift, trusted, stranger]) runs.push(fired(await app.post('/api/events', event)));
-    expect(runs).toEqual([['demo-thanks'], ['demo-gift'], ['demo-gift', 'demo-milestone'], ['demo-comfort'], []]);
+    const gifts = [['demo-gift', 'demo-tier'], ['demo-gift', 'demo-milestone', 'demo-tier']];
+    expect(runs).toEqual([['demo-thanks'], ...gifts, ['demo-comfort'], []]);
     const storm = { message: tr('@Otto is a storm coming?', '@老欧 风暴要来了吗？'), user_id: 'alex' };
     expect(fired(await app.post('/api/groups/demo-scene/messages', storm))).toEqual(['demo-otto-storm']);
+  });
+
+  test(`the ${lang} demo's gifts lead through its tiers to Wren's secret`, async ({ app }) => {
+    await app.post('/api/import', content(`demo.${lang}`));
+    const knowsSecret = async (character_id: string) => {
+      const { prompt } = await app.turn({ character_id, message: tr('And the island?', '那座岛呢？') });
+      return contents(prompt).join().includes(tr('rowed out', '划船'));
+    };
+    const give = async () => (await app.turn({ character_id: 'wren', message: tr('A gift.', '送你礼物。') })).effects.said.join();
+    expect(await give()).toContain(tr('on a cup', '杯子'));
+    expect(await knowsSecret('wren')).toBe(false);
+    expect(await give()).toContain(tr('spare key', '备用钥匙'));
+    await app.setState({ affection: 90 }, { character_id: 'otto' });
+    expect([await knowsSecret('wren'), await knowsSecret('otto')]).toEqual([true, false]);
+  });
+
+  test(`the ${lang} demo's fortune is told three times a day, and a lucky one brings a biscuit`, async ({ app }) => {
+    const demo = content<Demo>(`demo.${lang}`);
+    await app.post('/api/import', demo);
+    const tell = (user_id: string) => app.post('/api/events', { ...demo.samples[4].event, user_id });
+    const replies = (await inTurn(4, () => tell('alex'))).map(({ effects }) => effects.blocked?.reply ?? '');
+    expect(replies.map((reply) => reply.includes(tr('turns your cup', '茶杯')))).toEqual([true, true, true, false]);
+    expect(replies[3]).toContain(tr('enough', '够多'));
+
+    const answers = await inTurn(60, (user) => tell(`user-${user}`));
+    const isLucky = ({ effects }: Answer) => effects.blocked?.reply.includes(tr('biscuit', '姜饼'));
+    const outcomes = answers.map((answer) => [isLucky(answer), answer.state.vars[tr('biscuits', '姜饼')]].join());
+    expect(new Set(outcomes)).toEqual(new Set(['true,1', 'false,0']));
   });
 }
