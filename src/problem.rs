@@ -36,6 +36,12 @@ impl Message {
     pub fn pick(self, lang: Lang) -> String {
         lang.pick(self.en, self.zh)
     }
+
+    /// For a cause that a library or another program has given in English alone.
+    #[cfg(feature = "engine")]
+    pub(crate) fn untranslated(cause: impl fmt::Display) -> Self {
+        Self { en: cause.to_string(), zh: cause.to_string() }
+    }
 }
 
 /// An error or a warning about one place in some input.
@@ -65,6 +71,12 @@ impl Problem {
     #[doc(hidden)]
     pub fn text(&self, lang: Lang) -> &str {
         lang.pick(&self.message, &self.message_zh)
+    }
+}
+
+impl From<Problem> for Message {
+    fn from(problem: Problem) -> Self {
+        Self { en: problem.message, zh: problem.message_zh }
     }
 }
 

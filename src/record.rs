@@ -52,7 +52,7 @@ pub struct Record {
     pub folded_message: OnceLock<Folded>,
     /// The first hook whose `expr` ran into a limit, and which limit.
     #[serde(skip)]
-    pub runaway: OnceLock<(String, String)>,
+    pub runaway: OnceLock<(String, crate::Message)>,
 }
 
 /// A dry run's stand-ins for the local time.

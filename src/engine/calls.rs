@@ -1,6 +1,7 @@
 //! The calls that the engine hands back to its host, and the answers with which it is run again.
 
 use super::questions::Question;
+use crate::Message;
 use crate::api::{LeaderboardQuery, LeaderboardRow};
 use crate::llm::helper;
 use crate::model::{Event, Object, State};
@@ -48,6 +49,11 @@ pub(super) enum CallOutcome {
     TimedOut,
     /// The helper model's words.
     Answered(String),
+    /// Why the helper model gave none.
+    Unanswered {
+        en: String,
+        zh: String,
+    },
 }
 
 /// The results of the calls that the host has made so far: by the call's key, one for each attempt.
@@ -70,18 +76,18 @@ impl Answers {
     }
 
     /// The model's answer or the cause of its failure. `None` if the question has not been asked yet.
-    pub(super) fn to_question(&self, key: &str) -> Option<Result<&str, &str>> {
+    pub(super) fn to_question(&self, key: &str) -> Option<Result<&str, Message>> {
         match &self.get(key, 0)?.0 {
             CallOutcome::Answered(words) => Some(Ok(words)),
-            CallOutcome::Failed(cause) => Some(Err(cause)),
-            CallOutcome::Worked | CallOutcome::TimedOut => None,
+            CallOutcome::Unanswered { en, zh } => Some(Err(Message { en: en.clone(), zh: zh.clone() })),
+            CallOutcome::Worked | CallOutcome::Failed(_) | CallOutcome::TimedOut => None,
         }
     }
 
-    pub fn note(&mut self, question: Question, answer: Result<String, String>) {
+    pub fn note(&mut self, question: Question, answer: Result<String, Message>) {
         let outcome = match answer {
             Ok(raw) => CallOutcome::Answered(clip(helper::answer(&raw), MAX_ANSWER)),
-            Err(cause) => CallOutcome::Failed(cause),
+            Err(Message { en, zh }) => CallOutcome::Unanswered { en, zh },
         };
         self.0.insert(question.key, vec![(outcome, Duration::ZERO)]);
     }

@@ -1,6 +1,7 @@
 //! Evaluates conditions. Tracing is an option of this one evaluator, and costs nothing when it is off.
 
 use super::Rule;
+use crate::Message;
 use crate::arithmetic::amount;
 use crate::model::{Asked, Attribute, Clause, Condition, ConditionTrace, Logic, State, Written};
 use crate::record::Record;
@@ -131,7 +132,7 @@ impl<'a> Evaluator<'a> {
         let mut trace = make!(ConditionTrace { key, path, expected, actual: actual.unwrap_or_default(), passed });
         if let Condition::Judge(question) = &clause.condition {
             match judged(self.judged, question) {
-                Some(asked) => trace.error.clone_from(&asked.error),
+                Some(asked) => (trace.error, trace.error_zh) = (asked.error.clone(), asked.error_zh.clone()),
                 None => trace.skipped = true,
             }
         }
@@ -205,12 +206,12 @@ impl<'a> Evaluator<'a> {
             Condition::CrossesBelow(levels) => self.crossing(levels, |old, new, level| old > level && level >= new),
             Condition::Expr(expression) => match self.evaluate(expression, clause) {
                 Ok((holds, value)) => (holds, Some(value)),
-                Err(cause) => {
-                    if template::is_limit(&cause) {
-                        _ = record.runaway.set((self.rule.hook.id.clone(), format!("expr: {cause}")));
+                Err(Message { en, zh }) => {
+                    if template::is_limit(&en) {
+                        _ = record.runaway.set((self.rule.hook.id.clone(), say!("expr: {en}", "表达式：{zh}")));
                     }
                     // An error must never be what fires a hook.
-                    (self.negated, Some(cause.into()))
+                    (self.negated, Some(en.into()))
                 }
             },
             Condition::Judge(question) => match judged(self.judged, question) {
@@ -248,7 +249,7 @@ impl<'a> Evaluator<'a> {
         format!("{}{}", self.run.map_or("", |names| names.path), clause.path)
     }
 
-    fn evaluate(&self, expression: &str, clause: &Clause) -> Result<(bool, Value), String> {
+    fn evaluate(&self, expression: &str, clause: &Clause) -> Result<(bool, Value), Message> {
         let place = self.place(clause);
         let names = match self.run {
             Some(names) => names.at(&place),

@@ -106,7 +106,7 @@ pub fn edit(setup: Setup, who: &Who, patch: &StatePatch) -> Result<Outcome, Prob
     let cause = Change { source: ChangeSource::Admin, created_at: setup.now, ..Change::default() };
     for edit in Edit::setting(patch, &cause) {
         let path = format!("/{}", edit.row.field.replacen('.', "/", 1));
-        run.edit(edit).map_err(|cause| Problem::new(&path, "limit", say!("{cause}", "无法保存：{cause}")))?;
+        run.edit(edit).map_err(|cause| Problem::new(&path, "limit", cause))?;
     }
     if who.conversation_id.is_empty() && !who.user_id.is_empty() {
         let LoadedState { state, bond, .. } = &mut run.loaded;

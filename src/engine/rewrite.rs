@@ -1,17 +1,21 @@
 //! The regex replacements of `reply_replace`.
 
+use crate::Message;
 use regex::Regex;
 
 const MAX_REPLY_BYTES: usize = 4 << 20;
 
-pub(super) fn replace(regex: &Regex, reply: &str, with: &str) -> Result<String, String> {
+pub(super) fn replace(regex: &Regex, reply: &str, with: &str) -> Result<String, Message> {
     let (mut rewritten, mut end) = (String::new(), 0);
     for (found, captures) in regex.captures_iter(reply).filter_map(|captures| Some((captures.get(0)?, captures))) {
         rewritten.push_str(reply.get(end..found.start()).unwrap_or_default());
         captures.expand(with, &mut rewritten);
         end = found.end();
         if rewritten.len() > MAX_REPLY_BYTES {
-            return Err(format!("a rewritten reply is limited to {MAX_REPLY_BYTES} bytes"));
+            return Err(say!(
+                "a rewritten reply is limited to {MAX_REPLY_BYTES} bytes",
+                "改写后的回复最多 {MAX_REPLY_BYTES} 字节"
+            ));
         }
     }
     Ok(rewritten + reply.get(end..).unwrap_or_default())

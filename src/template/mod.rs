@@ -6,6 +6,7 @@ mod names;
 
 pub(crate) use names::{Names, parts_of_message};
 
+use crate::Message;
 use crate::arithmetic::tidy;
 use crate::lenient::json_number;
 use crate::record::Record;
@@ -134,7 +135,7 @@ fn catching_panics<T>(run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error
 }
 
 /// Text that is not a valid template comes back as it is.
-pub(crate) fn render(text: &str, quoting: Quoting, names: &Names) -> Result<String, String> {
+pub(crate) fn render(text: &str, quoting: Quoting, names: &Names) -> Result<String, Message> {
     let name = match quoting {
         Quoting::None => "text",
         Quoting::Json => "json",
@@ -147,7 +148,7 @@ pub(crate) fn render(text: &str, quoting: Quoting, names: &Names) -> Result<Stri
 }
 
 /// Renders every string in some JSON. A string that is one `{{ … }}` and nothing else keeps the type of its value.
-pub(crate) fn render_json(json: &serde_json::Value, names: &Names) -> Result<serde_json::Value, String> {
+pub(crate) fn render_json(json: &serde_json::Value, names: &Names) -> Result<serde_json::Value, Message> {
     use serde_json::Value as Json;
     Ok(match json {
         Json::String(text) => {
@@ -160,19 +161,19 @@ pub(crate) fn render_json(json: &serde_json::Value, names: &Names) -> Result<ser
         Json::Array(items) => items.iter().map(|item| render_json(item, names)).collect::<Result<_, _>>()?,
         Json::Object(object) => {
             let entries = object.iter().map(|(key, item)| Ok((key.clone(), render_json(item, names)?)));
-            Json::Object(entries.collect::<Result<_, String>>()?)
+            Json::Object(entries.collect::<Result<_, Message>>()?)
         }
         other => other.clone(),
     })
 }
 
 /// Whether an expression holds, and its value.
-pub(crate) fn evaluate(text: &str, names: &Names) -> Result<(bool, serde_json::Value), String> {
+pub(crate) fn evaluate(text: &str, names: &Names) -> Result<(bool, serde_json::Value), Message> {
     let value = catching_panics(|| expression(text)?.eval(names.context(text))).map_err(describe)?;
     let mut written = Bounded::default();
     let json: serde_json::Value = serde_json::to_writer(&mut written, &value)
         .and_then(|()| serde_json::from_slice(&written.0))
-        .map_err(|error| error.to_string())?;
+        .map_err(Message::untranslated)?;
     Ok((value.is_true(), if json.is_f64() { json.as_f64().map_or(json, json_number) } else { json }))
 }
 
@@ -183,7 +184,7 @@ pub(crate) fn is_limit(cause: &str) -> bool {
 
 /// Describes a call to a filter, test or method that does not exist. It is found by running the text on a blank event,
 /// so one in a branch that is not taken goes unseen.
-pub(crate) fn unknown_call(text: &str, is_expression: bool) -> Option<String> {
+pub(crate) fn unknown_call(text: &str, is_expression: bool) -> Option<Message> {
     let record = Record::default();
     let names = Names::new(&record, &record.state).context(text);
     let run = if is_expression {
@@ -198,11 +199,11 @@ pub(crate) fn unknown_call(text: &str, is_expression: bool) -> Option<String> {
 }
 
 /// The names that a template uses without defining them, or why it is not a valid template.
-pub(crate) fn names(text: &str) -> Result<Vec<String>, String> {
+pub(crate) fn names(text: &str) -> Result<Vec<String>, Message> {
     template("text", text).map(|template| without_globals(template.undeclared_variables(false))).map_err(describe)
 }
 
-pub(crate) fn expression_names(text: &str) -> Result<Vec<String>, String> {
+pub(crate) fn expression_names(text: &str) -> Result<Vec<String>, Message> {
     expression(text).map(|expression| without_globals(expression.undeclared_variables(false))).map_err(describe)
 }
 
@@ -213,10 +214,23 @@ fn without_globals(used: impl IntoIterator<Item = String>) -> Vec<String> {
     names
 }
 
-fn describe(error: Error) -> String {
-    match (error.kind(), error.detail()) {
-        (ErrorKind::OutOfFuel, _) => format!("the template reached its limit of {FUEL} steps of fuel"),
-        (kind, Some(detail)) => format!("{kind}: {detail} (line {})", error.line().unwrap_or(1)),
-        (kind, None) => kind.to_string(),
+/// The library's details are in English, so the Chinese says what kind of fault it is before quoting them.
+fn describe(error: Error) -> Message {
+    let (kind, line) = (error.kind(), error.line().unwrap_or(1));
+    let kind_zh = match kind {
+        ErrorKind::SyntaxError | ErrorKind::BadEscape => "写法有误",
+        ErrorKind::InvalidOperation => "无法计算",
+        ErrorKind::UnknownFilter | ErrorKind::UnknownTest | ErrorKind::UnknownFunction | ErrorKind::UnknownMethod => {
+            "用到了不存在的函数"
+        }
+        ErrorKind::MissingArgument | ErrorKind::TooManyArguments => "参数个数不对",
+        _ => "模板出错",
+    };
+    match (kind, error.detail()) {
+        (ErrorKind::OutOfFuel, _) => {
+            say!("the template reached its limit of {FUEL} steps of fuel", "模板的计算量超过了 {FUEL} 步的上限")
+        }
+        (_, Some(detail)) => say!("{kind}: {detail} (line {line})", "第 {line} 行{kind_zh}（{detail}）"),
+        (_, None) => say!("{kind}", "{kind_zh}"),
     }
 }

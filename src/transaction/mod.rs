@@ -45,8 +45,8 @@ pub trait Transaction {
     -> impl Future<Output = Result<bool, Self::Error>>;
 
     /// Puts a question to the helper model. The error is the cause, as a hook's log will show it.
-    fn ask(&mut self, _prompt: &HelperPrompt) -> impl Future<Output = Result<String, String>> {
-        std::future::ready(Err("there is no model to ask outside the server".into()))
+    fn ask(&mut self, _prompt: &HelperPrompt) -> impl Future<Output = Result<String, crate::Message>> {
+        std::future::ready(Err(say!("there is no model to ask outside the server", "服务器之外没有可以询问的模型")))
     }
 
     fn rank(&mut self, query: &LeaderboardQuery) -> impl Future<Output = Result<Vec<LeaderboardRow>, Self::Error>>;

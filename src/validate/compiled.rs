@@ -32,17 +32,17 @@ impl Report<'_> {
             }
             ValueKind::Expression => match template::expression_names(text) {
                 Ok(names) => self.names(path, names, template::unknown_call(text, true)),
-                Err(cause) => {
-                    self.refuse(path, "bad_expr", say!("not a valid expression: {cause}", "表达式有误：{cause}"))
+                Err(Message { en, zh }) => {
+                    self.refuse(path, "bad_expr", say!("not a valid expression: {en}", "表达式有误：{zh}"))
                 }
             },
             ValueKind::Template | ValueKind::Json | ValueKind::Moment if template::is_template(text) => {
                 match template::names(text) {
                     Ok(names) => self.names(path, names, template::unknown_call(text, false)),
-                    Err(cause) => {
+                    Err(Message { en, zh }) => {
                         let message = say!(
-                            "not a valid template, so it is used as written: {cause}",
-                            "模板有误，将按原文使用：{cause}"
+                            "not a valid template, so it is used as written: {en}",
+                            "模板有误，将按原文使用：{zh}"
                         );
                         self.warn(path, "bad_template", message);
                     }
@@ -89,9 +89,9 @@ impl Report<'_> {
         }
     }
 
-    fn names(&mut self, path: &str, used: Vec<String>, unknown_call: Option<String>) {
-        if let Some(cause) = unknown_call {
-            self.warn(path, "unknown_call", say!("this fails when it runs: {cause}", "运行时会出错：{cause}"));
+    fn names(&mut self, path: &str, used: Vec<String>, unknown_call: Option<Message>) {
+        if let Some(Message { en, zh }) = unknown_call {
+            self.warn(path, "unknown_call", say!("this fails when it runs: {en}", "运行时会出错：{zh}"));
         }
         let answers = self.answer_names.clone();
         let known = || TEMPLATE_NAMES.iter().map(|(name, _)| *name).chain(answers.iter().map(String::as_str));

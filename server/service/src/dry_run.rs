@@ -63,7 +63,7 @@ pub async fn test(service: &Service, request: TestRequest) -> Result<EventAnswer
             Ok(decided) => break decided,
             Err(Call::Question(question)) => {
                 let answer = models::ask_helper(service, &question.prompt, &who, "").await;
-                answers.note(question, answer.map_err(|error| error.to_string()));
+                answers.note(question, answer.map_err(|error| error.message()));
             }
             Err(Call::Leaderboard(query)) => {
                 let rows = leaderboard::rank(service, &query).await?;

@@ -5,11 +5,11 @@
 
 mod reading;
 
-use crate::Lang;
 use crate::api::ChatMessage;
 use crate::llm::helper::{self, HelperPrompt};
 use crate::model::AnswerKind;
 use crate::text::{clip, stable_hash};
+use crate::{Lang, Message};
 use serde_json::{Value, json};
 
 /// The most calls for one turn, event or timer.
@@ -39,8 +39,8 @@ pub(super) fn read_answer(answer: &str, question: &str, kind: &AnswerKind) -> Op
     reading::read(&reading::without_echo(answer, question)?, kind)
 }
 
-pub fn over_the_limit() -> String {
-    format!("the limit of {MAX_QUESTIONS} questions a turn was reached")
+pub fn over_the_limit() -> Message {
+    say!("the limit of {MAX_QUESTIONS} questions a turn was reached", "每轮最多询问模型 {MAX_QUESTIONS} 次，已达上限")
 }
 
 fn task(kind: &AnswerKind, lang: Lang) -> String {

@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::firing::Firing;
+use crate::Message;
 use crate::engine::chain::child_event;
 use crate::engine::injections::default_key;
 use crate::engine::{Edit, MAX_RUNS_PER_TURN, Mute, Operation, SPEAKS_FIRST, Speech, Write, rewrite};
@@ -16,7 +17,7 @@ use serde_json::{Value, json};
 const MAX_NAMED_BYTES: usize = 64 * 1024;
 
 impl Run<'_> {
-    pub(super) fn act(&mut self, firing: &mut Firing, path: &str, action: &Action) -> Result<(), String> {
+    pub(super) fn act(&mut self, firing: &mut Firing, path: &str, action: &Action) -> Result<(), Message> {
         let (hook, record) = (&firing.rule.hook, firing.record);
         let event = &record.event;
         let names = &Names::new(record, &self.loaded.state)
@@ -24,8 +25,9 @@ impl Run<'_> {
             .in_run(firing.number, &firing.values);
         let render = |text: &str| template::render(text, Quoting::None, names);
         let filled = |text: &str| {
-            render(text)
-                .and_then(|text| if text.trim().is_empty() { Err("the text is empty".into()) } else { Ok(text) })
+            render(text).and_then(|text| {
+                if text.trim().is_empty() { Err(say!("the text is empty", "内容是空的")) } else { Ok(text) }
+            })
         };
         let cause = || Change {
             hook_id: hook.id.clone(),
@@ -110,7 +112,10 @@ impl Run<'_> {
             }
             Action::Say { content, to_owner: true } => {
                 if !self.setup.host.has_owner_chat() {
-                    return Err("no connection that is switched on has an owner's chat to say this in".into());
+                    return Err(say!(
+                        "no connection that is switched on has an owner's chat to say this in",
+                        "已开启的接入都没有设置“主人的聊天”，这句话没处可说"
+                    ));
                 }
                 let content = render(content)?;
                 display(&content);
@@ -122,20 +127,31 @@ impl Run<'_> {
                 self.work.said.extend((!content.trim().is_empty()).then_some(content));
             }
             Action::Speak { instruction } => {
-                self.needs_jobs().map_err(|_| "speak needs the server, which calls the model")?;
+                self.needs_jobs().map_err(|_| {
+                    say!("speak needs the server, which calls the model", "主动开口需要服务器来调用模型")
+                })?;
                 if event.metadata.contains_key(SPEAKS_FIRST) {
-                    return Err("loop limit: what a character says unasked cannot make it speak again".into());
+                    return Err(say!(
+                        "loop limit: what a character says unasked cannot make it speak again",
+                        "为防止循环，角色主动说的话不能让它再次主动开口"
+                    ));
                 } else if event.user_id.is_empty() && event.conversation_id.is_empty() {
-                    return Err("the event names no user or conversation to speak to".into());
+                    return Err(say!(
+                        "the event names no user or conversation to speak to",
+                        "这个事件没有用户或会话，不知道该对谁说"
+                    ));
                 }
                 let speech = Box::new(Speech { hook_id: hook.id.clone(), instruction: filled(instruction)? });
                 self.work.writes.push(Write::Speak { key: self.action_key(firing, path), speech });
             }
             Action::EmitEvent { event: kind, payload } => {
                 let payload = template::render_json(payload, names)?.as_object().cloned().unwrap_or_default();
-                crate::validate::shallow("", payload.values()).map_err(|problem| problem.message)?;
+                crate::validate::shallow("", payload.values())?;
                 if self.work.budget.emitted >= MAX_RUNS_PER_TURN {
-                    return Err(format!("the limit of {MAX_RUNS_PER_TURN} emitted events a turn was reached"));
+                    return Err(say!(
+                        "the limit of {MAX_RUNS_PER_TURN} emitted events a turn was reached",
+                        "每轮最多发出 {MAX_RUNS_PER_TURN} 个事件，已达上限"
+                    ));
                 }
                 self.work.budget.emitted += 1;
                 let link = firing.link.next([hook.id.clone()], true);
@@ -151,10 +167,10 @@ impl Run<'_> {
                 self.work.writes.push(Write::Webhook { key, hook_id, url: url.clone(), secret: secret.clone(), body });
             }
             Action::ReplyReplace { .. } | Action::Block { .. } if self.work.reply_sent => {
-                return Err("the reply has already been sent".into());
+                return Err(say!("the reply has already been sent", "回复已经发出了"));
             }
             Action::ReplyReplace { pattern, with } => {
-                let regex = pattern.regex().map_err(ToString::to_string)?;
+                let regex = pattern.regex().map_err(Message::untranslated)?;
                 let with = template::render(&rewrite::literal_dollars(regex, with), Quoting::Replacement, names)?;
                 self.rewrite(regex, pattern, with, event.payload.get("reply").and_then(Value::as_str))?;
             }
@@ -164,10 +180,13 @@ impl Run<'_> {
             }
             Action::Let { name, value } => {
                 let value = template::render_json(value, names)?;
-                crate::validate::shallow("", [&value]).map_err(|problem| problem.message)?;
+                crate::validate::shallow("", [&value])?;
                 let written = value.to_string();
                 if written.len() > MAX_NAMED_BYTES {
-                    return Err(format!("a named value is limited to {MAX_NAMED_BYTES} bytes"));
+                    return Err(say!(
+                        "a named value is limited to {MAX_NAMED_BYTES} bytes",
+                        "记下的值最多 {MAX_NAMED_BYTES} 字节"
+                    ));
                 }
                 let shown = if written.len() > 600 { clip(&written, 200).into() } else { value.clone() };
                 firing.note(ActionResult {
@@ -197,7 +216,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn rewrite(&mut self, regex: &Regex, pattern: &Pattern, with: String, posted: Option<&str>) -> Result<(), String> {
+    fn rewrite(&mut self, regex: &Regex, pattern: &Pattern, with: String, posted: Option<&str>) -> Result<(), Message> {
         match self.work.reply.as_deref().or(posted) {
             Some(reply) => self.work.reply = Some(rewrite::replace(regex, reply, &with)?),
             None => self.work.rewrites.push((pattern.as_str().into(), with)),
@@ -208,7 +227,7 @@ impl Run<'_> {
 
 /// Renders a webhook's body, or returns `None` if it is empty. Where the text is JSON, values are escaped so that they
 /// cannot break out of their string.
-fn webhook_body(body: &Value, names: &Names) -> Result<Option<String>, String> {
+fn webhook_body(body: &Value, names: &Names) -> Result<Option<String>, Message> {
     let text = match body {
         Value::Null => return Ok(None),
         Value::String(text) if text.trim().is_empty() => return Ok(None),

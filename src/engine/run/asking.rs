@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::firing::{Firing, StepError};
+use crate::Message;
 use crate::api::ChatMessage;
 use crate::engine::calls::Call;
 use crate::engine::conditions::Evaluation;
@@ -14,6 +15,10 @@ use crate::text::{clip, language_of};
 
 /// How many characters of a question and of its answer the trace keeps.
 const MAX_TRACED: usize = 500;
+
+fn failed(asked: Asked, cause: Message) -> Asked {
+    Asked { error: cause.en, error_zh: cause.zh, ..asked }
+}
 
 impl Run<'_> {
     /// Asks the hook's `judge` questions one at a time, until its conditions are settled. Returns the gate that stops
@@ -39,10 +44,13 @@ impl Run<'_> {
             self.ask(&text, &ask.answer, firing.record).map_err(StepError::Call)?
         } else {
             self.work.writes.push(Write::Unasked { question: text.clone() });
-            make!(Asked { question: text, error: "a dry run asks no model without ask_model".into() })
+            failed(
+                make!(Asked { question: text }),
+                say!("a dry run asks no model without ask_model", "试运行不会询问模型"),
+            )
         };
         let value = if asked.error.is_empty() { asked.value.clone() } else { ask.default.clone() };
-        let cause = asked.error.clone();
+        let cause = Message { en: asked.error.clone(), zh: asked.error_zh.clone() };
         firing.asked.retain(|earlier| earlier.name != ask.name || earlier.question != asked.question);
         firing.asked.push(Asked { name: ask.name.clone(), value: value.clone(), ..asked });
         if value.is_null() {
@@ -66,18 +74,24 @@ impl Run<'_> {
         let counted = &mut self.work.budget.questions;
         if !counted.contains(&question.key) {
             if counted.len() >= MAX_QUESTIONS {
-                return Ok(Asked { error: over_the_limit(), ..asked });
+                return Ok(failed(asked, over_the_limit()));
             }
             counted.push(question.key.clone());
         }
         match self.setup.answers.to_question(&question.key) {
             None => return Err(Box::new(Call::Question(question))),
-            Some(Err(cause)) => asked.error = cause.into(),
+            Some(Err(cause)) => asked = failed(asked, cause),
             Some(Ok(answer)) => {
                 asked.answer = clip(answer, MAX_TRACED);
                 match read_answer(answer, text, kind) {
                     Some(value) => asked.value = value,
-                    None => asked.error = "the model's answer is not of the kind that was asked for".into(),
+                    None => {
+                        let cause = say!(
+                            "the model's answer is not of the kind that was asked for",
+                            "模型的回答不是所要求的类型"
+                        );
+                        asked = failed(asked, cause);
+                    }
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::firing::{Firing, StepError};
+use crate::Message;
 use crate::engine::Write;
 use crate::engine::conditions::{Evaluation, Evaluator};
 use crate::model::{ActionResult, AnswerKind, Asked, Branch};
@@ -34,7 +35,7 @@ impl Run<'_> {
                     firing.asked.push(asked.clone());
                     // A failed question fails the action. Taking it as "no" would run the `else` branch by mistake.
                     if !asked.error.is_empty() {
-                        return Err(StepError::Failed(asked.error));
+                        return Err(StepError::Failed(Message { en: asked.error, zh: asked.error_zh }));
                     }
                     judged.push(Asked { question: question.into(), ..asked });
                 }

@@ -45,11 +45,17 @@ impl Run<'_> {
     pub(super) fn seconds_until(&self, firing: &Firing, path: &str, until: &str) -> Result<f64, StepError> {
         let names = firing.names(&self.loaded.state, path);
         let text = template::render(until, Quoting::None, &names)?;
-        let unreadable = || format!("\"{}\" is no time such as 08:30 or date such as 2027-05-03", clip(&text, 60));
+        let shown = clip(&text, 60);
+        let unreadable = || {
+            say!(
+                "\"{shown}\" is no time such as 08:30 or date such as 2027-05-03",
+                "“{shown}”既不是时间（如 08:30），也不是日期（如 2027-05-03）"
+            )
+        };
         let moment = clock::moment(&text, self.setup.now, names.zone()).ok_or_else(unreadable)?;
         let seconds = (moment - self.setup.now).as_seconds_f64().max(0.0);
         if seconds > MAX_DELAY_SECONDS {
-            Err(format!("{text} is beyond the limit of a year").into())
+            Err(say!("{text} is beyond the limit of a year", "{text} 超过了一年的上限").into())
         } else {
             Ok(seconds)
         }

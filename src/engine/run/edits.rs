@@ -1,6 +1,7 @@
 //! Changes to the state: applied with clamping and daily caps, written to the ledger, and taken back by a regenerate.
 
 use super::{Run, Setup};
+use crate::Message;
 use crate::arithmetic::{amount, tidy};
 use crate::catalog::{self, MAX_VARIABLES};
 use crate::engine::{Edit, LoadedState, Operation, Owners, Undo};
@@ -24,13 +25,13 @@ fn read(loaded: &LoadedState, field: &str) -> Value {
 
 impl Run<'_> {
     /// Applies an edit, and keeps it for the commit.
-    pub fn edit(&mut self, edit: Edit) -> Result<(), String> {
+    pub fn edit(&mut self, edit: Edit) -> Result<(), Message> {
         self.apply(&edit)?;
         self.work.edits.push(edit);
         Ok(())
     }
 
-    pub(super) fn apply(&mut self, edit: &Edit) -> Result<(), String> {
+    pub(super) fn apply(&mut self, edit: &Edit) -> Result<(), Message> {
         let undo = match &edit.operation {
             Operation::Set(value) => self.set(value.clone(), &edit.row)?,
             Operation::Add(delta) => {
@@ -45,16 +46,19 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn set(&mut self, value: Value, row: &Change) -> Result<Option<Undo>, String> {
+    fn set(&mut self, value: Value, row: &Change) -> Result<Option<Undo>, Message> {
         self.overshoot.remove(&row.field);
         let change = self.write(read(&self.loaded, &row.field), value, row)?;
         Ok(change.map(|change| Undo { change, additive: false, absorbed: 0.0 }))
     }
 
-    fn add(&mut self, delta: f64, row: &Change) -> Result<Option<Undo>, String> {
+    fn add(&mut self, delta: f64, row: &Change) -> Result<Option<Undo>, Message> {
         let old = read(&self.loaded, &row.field);
-        let base = amount(&old)
-            .ok_or_else(|| format!("{} holds {}, which is no number", row.field, clip(&old.to_string(), 60)))?;
+        let base = amount(&old).ok_or_else(|| {
+            let (field, held) = (&row.field, clip(&old.to_string(), 60));
+            let name = field.trim_start_matches("vars.");
+            say!("{field} holds {held}, which is no number", "“{name}”现在是 {held}，不是数字")
+        })?;
         let overshoot = self.overshoot.remove(&row.field).unwrap_or(0.0);
         let wanted = tidy(base + overshoot + delta);
         let change = self.write(old.clone(), lenient::json_number(wanted), row)?;
@@ -135,12 +139,12 @@ impl Run<'_> {
     }
 
     /// Stores a value, and gives the ledger row if it really changed.
-    fn write(&mut self, old: Value, wanted: Value, row: &Change) -> Result<Option<Change>, String> {
+    fn write(&mut self, old: Value, wanted: Value, row: &Change) -> Result<Option<Change>, Message> {
         let (field, state) = (row.field.as_str(), &mut self.loaded.state);
         if !wanted.is_number() && field.len() + wanted.to_string().len() > MAX_VALUE_BYTES {
-            return Err(format!("a value is limited to {MAX_VALUE_BYTES} bytes"));
+            return Err(say!("a value is limited to {MAX_VALUE_BYTES} bytes", "一个值最多 {MAX_VALUE_BYTES} 字节"));
         }
-        validate::shallow("", [&wanted]).map_err(|problem| problem.message)?;
+        validate::shallow("", [&wanted])?;
         if let Some(stat) = Stat::from_key(field) {
             state.set(stat, lenient::number(&wanted).unwrap_or(state.get(stat)));
         } else if let Some(name) = field.strip_prefix("vars.") {
@@ -150,7 +154,10 @@ impl Run<'_> {
                 state.vars.shift_remove(name);
                 self.loaded.bond.values.vars.insert(name.into(), Value::Null);
             } else if old.is_null() && state.vars.len() >= MAX_VARIABLES {
-                return Err(format!("the limit is {MAX_VARIABLES} variables for a character and a user"));
+                return Err(say!(
+                    "the limit is {MAX_VARIABLES} variables for a character and a user",
+                    "每个角色对每位用户最多 {MAX_VARIABLES} 个变量"
+                ));
             } else {
                 state.vars.insert(name.into(), wanted);
             }
@@ -191,12 +198,18 @@ impl Run<'_> {
 
 /// The value to store in a variable that the character declares: the number held to its range, or the starting value in
 /// place of null. `None` if the variable is not declared.
-fn declared_value(character: Option<&Character>, name: &str, wanted: &Value) -> Result<Option<Value>, String> {
+fn declared_value(character: Option<&Character>, name: &str, wanted: &Value) -> Result<Option<Value>, Message> {
     let Some((character, variable)) = character.and_then(|it| Some((it, it.variables.get(name)?))) else {
         return Ok(None);
     };
     match if wanted.is_null() { character.starting_value(name) } else { lenient::number(wanted) } {
         Some(number) => Ok(Some(lenient::json_number(tidy(variable.scale().hold(number))))),
-        None => Err(format!("vars.{name} is declared as a number, which {} is not", clip(&wanted.to_string(), 60))),
+        None => {
+            let wanted = clip(&wanted.to_string(), 60);
+            Err(say!(
+                "vars.{name} is declared as a number, which {wanted} is not",
+                "变量“{name}”只能是数字，而 {wanted} 不是"
+            ))
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! What one run of one hook keeps track of while its actions run.
 
+use crate::Message;
 use crate::engine::calls::Call;
 use crate::engine::{Delayed, Link, Rule};
 use crate::model::{Action, ActionResult, Asked, Object, State, Written};
@@ -89,7 +90,7 @@ pub(super) struct Attempt {
     pub timed_out: bool,
     /// Set when an `ask` gave no value, which the later actions may depend on.
     pub abandoned: bool,
-    pub errors: Vec<String>,
+    pub errors: Vec<Message>,
 }
 
 impl Attempt {
@@ -111,15 +112,15 @@ impl Attempt {
 
 /// Why an action did not work.
 pub(super) enum StepError {
-    Failed(String),
+    Failed(Message),
     /// The action timed out, or steps of its workflow failed. The cause is already recorded.
     Incomplete,
     /// The host must make a call first.
     Call(Box<Call>),
 }
 
-impl From<String> for StepError {
-    fn from(cause: String) -> Self {
+impl From<Message> for StepError {
+    fn from(cause: Message) -> Self {
         Self::Failed(cause)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::firing::Firing;
+use crate::Message;
 use crate::catalog::{MAX_DELAY_SECONDS, MAX_VARIABLE_STEP};
 use crate::lenient;
 use crate::model::Action;
@@ -16,7 +17,7 @@ impl Run<'_> {
         path: &str,
         action: &Action,
         formulas: &[Option<String>],
-    ) -> Result<Action, String> {
+    ) -> Result<Action, Message> {
         let mut action = action.clone();
         let (amounts, range) = match &mut action {
             Action::Delta { deltas, .. } => (deltas.iter_mut().map(|(_, delta)| delta).collect(), f64::MIN..=f64::MAX),
@@ -30,13 +31,19 @@ impl Run<'_> {
         for (amount, formula) in amounts.into_iter().zip(formulas) {
             let Some(formula) = formula else { continue };
             let text = template::render(formula, Quoting::None, &names)?;
-            let not_a_number = || format!("the amount came out as \"{}\", which is no finite number", clip(&text, 60));
+            let shown = clip(&text, 60);
+            let not_a_number = || {
+                say!(
+                    "the amount came out as \"{shown}\", which is no finite number",
+                    "数量算出来是“{shown}”，不是有效的数字"
+                )
+            };
             *amount = lenient::number(&text.as_str().into()).ok_or_else(not_a_number)?;
             if !range.contains(amount) {
-                return Err(format!(
-                    "the amount {amount} is outside the limit of {} to {}",
-                    range.start(),
-                    range.end()
+                let (least, most) = (range.start(), range.end());
+                return Err(say!(
+                    "the amount {amount} is outside the limit of {least} to {most}",
+                    "数量 {amount} 超出了 {least} 到 {most} 的范围"
                 ));
             }
         }

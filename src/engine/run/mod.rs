@@ -18,6 +18,7 @@ use super::calls::{Answers, Call};
 use super::custom::Registry;
 use super::injections::{self, Displaced};
 use super::{Host, Link, LoadedState, Rule, Rules, Slot, Slots, Undo, Work, Write, trace};
+use crate::Message;
 use crate::api::EventAnswer;
 use crate::arithmetic::{amount, tidy};
 use crate::catalog::{self, MESSAGE_ARRIVES};
@@ -242,7 +243,13 @@ impl<'a> Run<'a> {
             if forced { rules.select(|rule| rule.listens_to(&record.event.kind)) } else { rules.matching(&record) };
         matching.retain(|rule| record.timer_of.as_ref().is_none_or(|id| *id == rule.hook.id));
         if let Some((rule, error)) = record.runaway.take().and_then(|(id, error)| Some((rules.get(&id)?, error))) {
-            self.work.logs.push(ExecutionLog { status: Status::Skipped, error, ..blank_log(&rule.hook, &record) });
+            let Message { en: error, zh: error_zh } = error;
+            self.work.logs.push(ExecutionLog {
+                status: Status::Skipped,
+                error,
+                error_zh,
+                ..blank_log(&rule.hook, &record)
+            });
         }
         self.is_stopped = false;
         for rule in matching {
@@ -319,8 +326,8 @@ impl<'a> Run<'a> {
             Gate::OwnChain if link.emitted => Status::Skipped,
             _ => return,
         };
-        let error = trace::reason(gate, &rule.hook, record).en;
-        self.work.logs.push(ExecutionLog { status, error, ..blank_log(&rule.hook, record) });
+        let Message { en: error, zh: error_zh } = trace::reason(gate, &rule.hook, record);
+        self.work.logs.push(ExecutionLog { status, error, error_zh, ..blank_log(&rule.hook, record) });
     }
 }
 

@@ -2,12 +2,14 @@
 
 use super::firing::{Attempt, Firing, Start, StepError, Steps};
 use super::{Run, blank_log};
+use crate::Message;
 use crate::engine::calls::{ActionCall, ActionContext, Call, CallOutcome};
-use crate::engine::paths::{SPENT_PATH, branch_path};
+use crate::engine::paths::{SPENT_PATH, branch_path, in_chinese};
 use crate::engine::{Link, MAX_CHAIN_DEPTH, Rule, Write};
 use crate::model::{Action, ExecutionLog, Object, Status, Written};
 use crate::record::Record;
 use crate::text::clip;
+use crate::validate::missing_workflow;
 use crate::{lenient, template};
 use std::time::Duration;
 
@@ -81,12 +83,16 @@ impl Run<'_> {
             _ => Status::Partial,
         };
         if status == Status::Timeout {
-            firing.attempt.errors.push(format!("timed out after {} ms", hook.timeout_ms));
+            let limit = hook.timeout_ms;
+            firing.attempt.errors.push(say!("timed out after {limit} ms", "运行超过 {limit} 毫秒，已超时"));
         }
+        let (errors, errors_zh): (Vec<_>, Vec<_>) =
+            firing.attempt.errors.into_iter().map(|error| (error.en, error.zh)).unzip();
         let mut log = ExecutionLog {
             status,
             actions_executed: tally.worked,
-            error: clip(&firing.attempt.errors.join("; "), 1000),
+            error: clip(&errors.join("; "), 1000),
+            error_zh: clip(&errors_zh.join("；"), 1000),
             duration_ms: duration.as_millis() as u64,
             asked: firing.asked,
             results: firing.results,
@@ -113,21 +119,24 @@ impl Run<'_> {
                 Action::Computed { action, formulas } => Some(self.compute(firing, &path, action, formulas)),
                 _ => None,
             });
-            let (action, formula_error) = match (&replaced, action) {
-                (Some(Ok(replacement)), _) => (replacement, None),
-                (Some(Err(cause)), Action::Computed { action, .. }) => (&**action, Some(cause)),
-                _ => (action, None),
+            let (action, formula) = match (&replaced, action) {
+                (Some(Ok(replacement)), _) => (replacement, Ok(())),
+                (Some(Err(cause)), Action::Computed { action, .. }) => (&**action, Err(cause.clone())),
+                _ => (action, Ok(())),
             };
             tally.has_met_delay = matches!(action, Action::Delay { .. } | Action::DelayUntil { .. });
             let result = match action {
                 _ if firing.done.contains(&path) => Ok(()),
                 _ if firing.attempt.timed_out => Err(StepError::Incomplete),
                 _ if firing.attempt.steps > MAX_STEPS => {
-                    firing.attempt.errors.push(format!("the limit of {MAX_STEPS} steps a run was reached"));
+                    firing.attempt.errors.push(say!(
+                        "the limit of {MAX_STEPS} steps a run was reached",
+                        "每次运行最多 {MAX_STEPS} 步，已达上限"
+                    ));
                     tally.failed += 1;
                     break;
                 }
-                _ if formula_error.is_some() => Err(StepError::Failed(formula_error.cloned().unwrap_or_default())),
+                _ if formula.is_err() => formula.map_err(StepError::Failed),
                 Action::Ask(ask) => {
                     self.ask_action(firing, &path, ask).inspect_err(|_| firing.attempt.abandoned = true)
                 }
@@ -165,9 +174,10 @@ impl Run<'_> {
                 }
                 Err(StepError::Call(call)) => return Err(call),
                 Err(StepError::Incomplete) => tally.failed += 1,
-                Err(StepError::Failed(cause)) => {
+                Err(StepError::Failed(Message { en, zh })) => {
                     tally.failed += 1;
-                    firing.attempt.errors.push(format!("action {path}: {cause}"));
+                    let place = in_chinese(&path);
+                    firing.attempt.errors.push(say!("action {path}: {en}", "{place}：{zh}"));
                 }
             }
             if firing.attempt.abandoned || tally.has_met_delay {
@@ -185,11 +195,18 @@ impl Run<'_> {
     }
 
     fn workflow(&mut self, firing: &mut Firing, path: &str, key: &str) -> Result<(), StepError> {
-        let workflow = self.setup.host.workflow(key).ok_or_else(|| format!("there is no workflow \"{key}\""))?;
+        let workflow = self.setup.host.workflow(key).ok_or_else(|| missing_workflow(key))?;
         if firing.workflows.contains(&workflow.id) {
-            return Err(format!("loop limit: the workflow \"{key}\" calls itself").into());
+            let name = &workflow.name;
+            return Err(
+                say!("loop limit: the workflow \"{name}\" calls itself", "工作流“{name}”调用了自己，已停止").into()
+            );
         } else if firing.workflows.len() >= MAX_CHAIN_DEPTH {
-            return Err(format!("the depth limit of {MAX_CHAIN_DEPTH} levels of workflows was reached").into());
+            return Err(say!(
+                "the depth limit of {MAX_CHAIN_DEPTH} levels of workflows was reached",
+                "工作流最多嵌套 {MAX_CHAIN_DEPTH} 层，已达上限"
+            )
+            .into());
         }
         firing.workflows.push(workflow.id.clone());
         let tally = self
@@ -218,7 +235,9 @@ impl Run<'_> {
         firing.attempt.timed_out |= *outcome == CallOutcome::TimedOut;
         match outcome {
             CallOutcome::Worked | CallOutcome::Answered(_) => Ok(()),
-            CallOutcome::Failed(cause) => Err(format!("{name}: {cause}").into()),
+            CallOutcome::Failed(cause) | CallOutcome::Unanswered { en: cause, .. } => {
+                Err(say!("{name}: {cause}", "{name}：{cause}").into())
+            }
             CallOutcome::TimedOut => Err(StepError::Incomplete),
         }
     }
@@ -229,7 +248,11 @@ impl Run<'_> {
         format!("{} {} {} {path}", firing.rule.hook.id, firing.record.event.kind, firing.number)
     }
 
-    pub(super) fn needs_jobs(&self) -> Result<(), String> {
-        if self.setup.host.has_jobs() { Ok(()) } else { Err("webhooks and delays need the server's job queue".into()) }
+    pub(super) fn needs_jobs(&self) -> Result<(), Message> {
+        if self.setup.host.has_jobs() {
+            Ok(())
+        } else {
+            Err(say!("webhooks and delays need the server's job queue", "Webhook 和等待需要服务器的任务队列"))
+        }
     }
 }

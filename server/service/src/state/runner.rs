@@ -197,7 +197,7 @@ impl<O: Operation> Transaction for Runner<'_, O> {
         self.write(holds).await
     }
 
-    async fn ask(&mut self, prompt: &HelperPrompt) -> Result<String, String> {
+    async fn ask(&mut self, prompt: &HelperPrompt) -> Result<String, cuecard::Message> {
         (self.place, self.global_lock) = (None, None);
         if std::mem::take(&mut self.is_holding) {
             // A hold that cannot be ended now runs out by itself.
@@ -206,7 +206,7 @@ impl<O: Operation> Transaction for Runner<'_, O> {
         let answer = models::ask_helper(self.service, prompt, self.operation.who(), self.operation.turn_id()).await;
         // Work that has paid for an answer goes on, even if the queue has filled meanwhile.
         (self.place, self.began) = (self.service.admit().ok(), Instant::now());
-        answer.map_err(|error| error.to_string())
+        answer.map_err(|error| error.message())
     }
 
     async fn rank(&mut self, query: &LeaderboardQuery) -> Result<Vec<LeaderboardRow>> {

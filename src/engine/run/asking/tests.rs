@@ -73,7 +73,8 @@ fn play(hooks: &[Value], replies: &[&str]) -> Played {
             Err(Call::Question(question)) => {
                 let reply = replies.next().expect("one question too many").to_string();
                 prompts.push(question.prompt.clone());
-                answers.note(question, if reply == FAILS { Err(reply) } else { Ok(reply) });
+                answers
+                    .note(question, if reply == FAILS { Err(crate::Message::untranslated(reply)) } else { Ok(reply) });
             }
             Err(call) => panic!("{call:?}"),
         }
