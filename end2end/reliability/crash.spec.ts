@@ -1,20 +1,32 @@
 // Ending the server, rudely and politely.
 import { expect, test } from '../support/fixtures.js';
 import { Gateway } from '../support/gateway.js';
-import { seeded, underLoad } from '../support/load.js';
 import { chunk, END, stream } from '../support/model.js';
-import { add, inTurn, READY, sleep } from '../support/shorthand.js';
+import { add, READY, sleep } from '../support/shorthand.js';
 import { listen } from '../support/socket.js';
 import { rows } from '../support/sqlite.js';
+import { KillRun } from './kills/run.js';
+import { WORKLOADS } from './kills/workloads.js';
 
-test('killed at twenty-five random moments under load, it applies everything exactly once', async ({ app }) => {
-  const random = seeded(20_270_301);
-  await underLoad(
-    () => app,
-    () => inTurn(25, () => sleep(30 + random() * 300).then(() => app.restart())),
-  );
-  expect(await rows(app, 'PRAGMA integrity_check')).toEqual([['ok']]);
-});
+const KILLS = Number(process.env.CUECARD_KILLS ?? 20);
+const SEED = Number(process.env.CUECARD_KILL_SEED ?? 20_270_301);
+
+for (const database of ['sqlite', 'postgres'] as const) {
+  test.describe(`on ${database}`, () => {
+    test.use({ database });
+
+    test('killed at random moments, it loses nothing and doubles nothing', async ({ app, model }) => {
+      test.setTimeout(240_000 + KILLS * 5000);
+      const results = await new KillRun(app, model, SEED).run(WORKLOADS, KILLS);
+      if (process.env.CUECARD_KILLS) console.table(results, ['workload', 'episodes', 'interrupted', 'failed']);
+      for (const { workload, interrupted, faults } of results) {
+        expect.soft(faults.length, `${workload}: ${faults.slice(0, 3).join('\n\n')}`).toBe(0);
+        expect.soft(interrupted, `${workload}: episodes that a kill interrupted`).toBeGreaterThan(0);
+      }
+      if (database === 'sqlite') expect(await rows(app, 'PRAGMA integrity_check')).toEqual([['ok']]);
+    });
+  });
+}
 
 test('asked to stop, it finishes the turn under way, keeps its history and waits for no idle client', async ({ app, model }) => {
   await app.hook({ event: READY, actions: [add('trust', 1)] });

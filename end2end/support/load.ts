@@ -1,7 +1,8 @@
 // Steady traffic that a test can disturb, and the audit of what it left.
 import { expect } from '@playwright/test';
 import type { Client } from './client.js';
-import { atOnce, count, fired, OVER, range, sleep } from './shorthand.js';
+import { retry } from './retrying.js';
+import { atOnce, count, fired, OVER, range } from './shorthand.js';
 import type { Answer } from './wire.js';
 
 const USERS = 6;
@@ -21,17 +22,7 @@ export async function underLoad(server: (attempt: number) => Client, disturb: ()
   await server(0).hook({ event: OVER, actions: [count('turns')] });
 
   let [running, attempts] = [true, 0];
-  async function insist(send: (app: Client) => Promise<Answer>): Promise<Answer> {
-    for (const deadline = Date.now() + 40_000; ; await sleep(25)) {
-      try {
-        return await send(server(attempts++));
-      } catch (error) {
-        // `fetch` throws a TypeError when the connection fails.
-        const passing = error instanceof TypeError || /Received.*503/.test(String(error));
-        if (!passing || Date.now() > deadline) throw error;
-      }
-    }
-  }
+  const insist = (send: (app: Client) => Promise<Answer>) => retry(() => send(server(attempts++)));
 
   const traffic = atOnce(USERS, async (user) => {
     let rounds = 0;
