@@ -18,7 +18,13 @@ pub fn field_label(field: &str) -> String {
     if field == Change::MUTE {
         return tr("Ignored until", "不理用户，直到").into();
     }
-    field.strip_prefix("vars.").map_or_else(|| capital(catalog::label(FIELDS, field, lang())), String::from)
+    field.strip_prefix("vars.").map_or_else(|| capital(catalog::label(FIELDS, field, lang())), variable_label)
+}
+
+/// What the characters call a variable, or else its name.
+pub fn variable_label(name: &str) -> String {
+    let labels = tab().variable_label.get_value();
+    labels.and_then(|labels| labels.try_run(name.into())).unwrap_or_else(|| name.into())
 }
 
 /// What one of Cuecard's events is called; any other is its name.

@@ -50,6 +50,8 @@ pub struct Tab {
     pub editors: StoredValue<Vec<Signal<bool>>>,
     /// Answers the digest of the picture of the character with an id. Reactive.
     pub picture_digest: StoredValue<Option<Callback<String, Option<String>>>>,
+    /// Answers the label of the variable with a name, on a page that has loaded the characters. Reactive.
+    pub variable_label: StoredValue<Option<Callback<String, String>>>,
     /// Counts the pages shown.
     pub page: StoredValue<u32>,
 }
@@ -89,6 +91,7 @@ impl Tab {
             question: RwSignal::new(None),
             editors: StoredValue::default(),
             picture_digest: StoredValue::new(None),
+            variable_label: StoredValue::new(None),
             page: StoredValue::new(0),
             seed: StoredValue::new(seed),
         };

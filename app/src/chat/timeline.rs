@@ -84,7 +84,8 @@ pub fn movement(change: &Change) -> String {
         Value::String(text) => cuecard::text::clip(text, 24),
         other => other.as_f64().map_or_else(|| other.to_string(), rounded),
     };
-    let field = change.field.strip_prefix("vars.").unwrap_or(catalog::label(FIELDS, &change.field, lang()));
+    let variable = change.field.strip_prefix("vars.").map(runs::variable_label);
+    let field = variable.as_deref().unwrap_or(catalog::label(FIELDS, &change.field, lang()));
     let old = if change.old.is_null() { String::new() } else { shown(&change.old) + " " };
     format!("{field} {old}→ {}", shown(&change.new))
 }

@@ -16,11 +16,14 @@ mod playground;
 mod settings;
 mod workflows;
 
-use crate::prelude::*;
+use crate::{prelude::*, rule::Names};
 
 /// A page is built anew when the path changes, and stays when only the query does.
 pub fn at(path: &str) -> AnyView {
     let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
+    if matches!(segments[..], ["conversations" | "activity" | "playground", ..] | ["hooks" | "characters", _, ..]) {
+        Names::load().label_variables();
+    }
     match segments[..] {
         [] => overview::page(),
         ["conversations"] => conversations::page(),

@@ -18,6 +18,11 @@ impl Names {
         Self { characters: Source::of(Thing::Character), workflows: Source::of(Thing::Workflow) }
     }
 
+    /// Has every part of the page show variables by their labels.
+    pub fn label_variables(self) {
+        tab().variable_label.set_value(Some(Callback::new(move |name| self.of_number(&format!("vars.{name}")))));
+    }
+
     /// The name that goes with an id, or else the id. Reactive.
     pub fn of(self, thing: Thing, id: &str) -> String {
         let items = match thing {

@@ -6,7 +6,8 @@ use cuecard::text::{clip, regex};
 use cuecard::{Message, Problem, lenient, say, validate};
 use encoding_rs::{Encoding, GB18030, GBK, UTF_8, UTF_16BE, UTF_16LE};
 use regex::{Captures, Regex};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
+use serde::de::{DeserializeOwned, Visitor};
 use serde_json::{Value, json};
 use std::{borrow::Cow, sync::LazyLock};
 
@@ -181,9 +182,37 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     })
 }
 
-/// A problem for each key of `given` that `known` lacks.
-pub fn unknown_keys(given: &Value, known: &impl Serialize) -> Vec<Problem> {
-    let known = object(json!(known));
+/// Learns a struct's field names by letting it ask for them. Its JSON would lack those that are left out when empty.
+struct FieldNames(&'static [&'static str]);
+
+impl<'de> serde::Deserializer<'de> for &mut FieldNames {
+    type Error = serde::de::value::Error;
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Self::Error> {
+        self.0 = fields;
+        self.deserialize_any(visitor)
+    }
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
+        Err(serde::de::Error::custom("only the names are wanted"))
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct newtype_struct
+        seq tuple tuple_struct map enum identifier ignored_any
+    }
+}
+
+/// A problem for each key of `given` that is no field of such a thing as `example`.
+pub fn unknown_keys<T: Serialize + DeserializeOwned>(given: &Value, example: &T) -> Vec<Problem> {
+    let (mut known, mut declared) = (object(json!(example)), FieldNames(&[]));
+    _ = T::deserialize(&mut declared);
+    known.extend(declared.0.iter().map(|name| (name.to_string(), Value::Null)));
     let unknown = given.as_object().into_iter().flatten().filter(|(key, _)| !known.contains_key(*key));
     let problem = |(key, _): (&String, &Value)| {
         let (Message { en, zh }, key) = (validate::hint(key, known.keys().map(String::as_str)), clip(key, 60));
@@ -245,6 +274,13 @@ mod tests {
 
     fn list_of(item: &str, count: usize) -> Vec<u8> {
         format!("[{}]", vec![item; count].join(",")).into_bytes()
+    }
+
+    #[test]
+    fn a_field_that_is_left_out_when_empty_is_no_unknown_key() {
+        let given = json!({"initiative": {}, "language": "zh", "langauge": "zh"});
+        let found = unknown_keys(&given, &cuecard::model::Character::default());
+        assert_eq!(found.iter().map(|problem| problem.path.as_str()).collect::<Vec<_>>(), ["/langauge"]);
     }
 
     #[test]

@@ -181,13 +181,17 @@ fn gauges(answer: &StateAnswer) -> AnyView {
     };
     let fact =
         |name: String, value: String| view! { <div><dt class="clip">{name}</dt><dd class="clip">{value}</dd></div> };
+    let tier = |(field, name): (&String, &String)| {
+        let field = runs::field_label(field);
+        fact(trf!("{field} tier", "{field}等级"), name.clone())
+    };
     view! {
         <dl class="standing">
             {fact(runs::field_label("mood"), runs::shown("mood", &state.mood.as_str().into()))}
-            {answer.tiers.iter().map(|(field, name)| fact(runs::field_label(field), name.clone())).collect_view()}
+            {answer.tiers.iter().map(tier).collect_view()}
             {answer.muted_until.map(|until| fact(runs::field_label("mute"), time::stamp(until)))}
             {Stat::ALL.iter().map(gauge).collect_view()}
-            {state.vars.iter().map(|(name, value)| fact(name.clone(), runs::shown("", value))).collect_view()}
+            {state.vars.iter().map(|(name, value)| fact(runs::variable_label(name), runs::shown("", value))).collect_view()}
         </dl>
     }
     .into_any()

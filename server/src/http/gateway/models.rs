@@ -26,7 +26,10 @@ async fn list(State(service): State<Service>, Extension(caller): Extension<Calle
 /// Read one of them
 #[utoipa::path(get, path = "/v1/models/{id}", responses((status = 200, body = Object)))]
 async fn fetch(State(service): State<Service>, Extension(caller): Extension<Caller>, Path(id): Path) -> Reply<Value> {
-    if chat::model_names(&service.library(), &caller).contains(&id) {
+    let library = service.library();
+    // The list shows a character by its name, and its id works as well.
+    let is_character = library.characters.get(&id).is_some() && caller.check_character(&id).is_ok();
+    if is_character || chat::model_names(&library, &caller).contains(&id) {
         return Ok(Json(entry(&id)));
     }
     let found = models::listed_by_provider(&service).await.into_iter().find(|model| model["id"] == id);

@@ -59,7 +59,7 @@ fn is_hook(value: &Value) -> bool {
 
 /// The kind of a thing that is written as the API takes it: with an id, and with no key of another format.
 fn bare_kind(value: &Value) -> Option<&'static str> {
-    fn is<T: Default + Serialize>(value: &Value, telling: &[&str]) -> bool {
+    fn is<T: Default + Serialize + serde::de::DeserializeOwned>(value: &Value, telling: &[&str]) -> bool {
         telling.iter().any(|key| value.get(key).is_some()) && json::unknown_keys(value, &T::default()).is_empty()
     }
     value.get("id").and_then(lenient::text)?;
