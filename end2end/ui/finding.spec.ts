@@ -50,12 +50,12 @@ test('toasts cover neither "Fire for real" nor the navigation', async ({ app, pa
     await open(page, `/hooks/${id}`);
     await button(page, 'Fire for real').click();
     await expect(toasts(page)).toHaveCount(3);
-    expect(await overlap(page.getByRole('log'), button(page, 'Fire for real'))).toBe(false);
+    expect(await overlap(page.locator('.notices'), button(page, 'Fire for real'))).toBe(false);
   }
   await open(page, '/playground');
   await app.emit();
   await expect(toasts(page)).toHaveCount(3);
-  expect(await overlap(page.getByRole('log'), page.getByRole('navigation', { name: 'Pages' }))).toBe(false);
+  expect(await overlap(page.locator('.notices'), page.getByRole('navigation', { name: 'Pages' }))).toBe(false);
 });
 
 test('a warning is spelt out in the list', async ({ app, page }) => {
