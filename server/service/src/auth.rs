@@ -16,11 +16,11 @@ use subtle::ConstantTimeEq;
 pub const SESSION_LIFE: TimeDelta = TimeDelta::days(30);
 const LINK_LIFE: TimeDelta = TimeDelta::days(1);
 
-/// The caller, if the token is the admin's or has this role.
+/// Returns the caller, if the token is the admin's or belongs to a key with this role.
 pub async fn authorise(service: &Service, token: &str, role: Role) -> Result<Caller> {
     let mut caller = identify(service, token);
     if caller.is_none() && !token.is_empty() {
-        // Another node may have made it a moment ago.
+        // Another node may have made the key or the session a moment ago.
         service.refresh().await?;
         caller = identify(service, token);
     }
@@ -28,7 +28,7 @@ pub async fn authorise(service: &Service, token: &str, role: Role) -> Result<Cal
     caller.check_role(role).map(|()| caller)
 }
 
-/// Goes by what this node holds in memory.
+/// Looks the token up in this node's library, without reading the database.
 pub fn identify(service: &Service, token: &str) -> Option<Caller> {
     if is_admin_token(service, token) {
         return Some(Caller::admin());
@@ -41,7 +41,7 @@ pub fn identify(service: &Service, token: &str) -> Option<Caller> {
     (session.expires > clock::now()).then(Caller::admin)
 }
 
-/// A key that is limited to characters by their names takes in their ids too.
+/// Returns the key with the id of each character that its limits give by name, so that either spelling is allowed.
 fn with_ids(library: &Library, key: &Arc<Key>) -> Arc<Key> {
     let mut shown = key.clone();
     for id in key.character_ids.iter().filter_map(|name| library.id_for_name(name)) {
@@ -54,12 +54,12 @@ pub fn is_admin_token(service: &Service, token: &str) -> bool {
     token.as_bytes().ct_eq(service.admin_token.as_bytes()).into()
 }
 
-/// It depends on the admin token, so that a new one ends the old one's sessions.
+/// The hash depends on the admin token, so that changing that token ends every session.
 fn session_hash(service: &Service, token: &str) -> String {
     digest(&[token, &service.admin_token])
 }
 
-/// Answers the session's token.
+/// Starts an admin's session, and returns its token.
 pub async fn open_session(service: &Service) -> Result<String> {
     let (token, now) = (token::random("ccs_")?, clock::now());
     let session = Session { hash: session_hash(service, &token), expires: now + SESSION_LIFE };
@@ -89,14 +89,14 @@ pub async fn close_session(service: &Service, token: &str) -> Result<()> {
     .await
 }
 
-/// The token of a link that signs in once.
+/// Returns the token of a new link that signs the admin in once.
 pub async fn new_link(service: &Service) -> Result<String> {
     let token = token::random("")?;
     service.write(records::set(&link_key(service, &token), clock::now() + LINK_LIFE, &true)).await?;
     Ok(token)
 }
 
-/// Answers whether the link was still good.
+/// Uses the link up, and returns whether it was still valid.
 pub async fn spend_link(service: &Service, token: &str) -> Result<bool> {
     Ok(service.write(records::take(&link_key(service, token), clock::now())).await? > 0)
 }

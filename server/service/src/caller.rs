@@ -8,7 +8,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Caller {
     pub role: Role,
-    /// The admin's token and sessions have none.
+    /// The caller's access key. `None` for the admin's token and for a session.
     pub key: Option<Arc<Key>>,
 }
 
@@ -72,7 +72,7 @@ impl Caller {
     }
 }
 
-/// An empty list sets no limit.
+/// Whether a key's list of limits allows this id. An empty list allows all.
 fn takes_in(allowed: &[String], id: &str) -> bool {
     allowed.is_empty() || allowed.iter().any(|one| one == id)
 }

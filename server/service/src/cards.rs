@@ -15,7 +15,7 @@ use serde_json::json;
 
 const NO_SUCH_CHARACTER: Error = Error::NotFound("Character", "角色");
 
-/// With their macros filled in as a prompt of this chat has them.
+/// Returns the character's greetings, with their macros filled in as they would be in this chat's prompt.
 pub async fn greetings(service: &Service, caller: &Caller, key: &str, query: &GreetingQuery) -> Result<GreetingList> {
     let library = service.refresh().await?;
     caller.check_character(library.character_id(key))?;

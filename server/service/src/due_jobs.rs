@@ -43,7 +43,7 @@ impl Default for Lanes {
     }
 }
 
-/// Says whether there were any quick ones.
+/// Runs the quick jobs that are due, and starts the slow ones. Returns whether there were any quick ones.
 pub async fn run(service: &Service, lanes: &Lanes) -> Result<bool> {
     let now = clock::now();
     let quick = Vec::from(QUICK.map(|kind| jobs::due(kind, now, BATCH)));
@@ -114,11 +114,11 @@ async fn run_slow(service: &Service, job: &Job) -> Result<()> {
     service.write(slow_jobs::release(job)).await.map(drop)
 }
 
-/// Never ends.
+/// Renews the job's lease for as long as it is polled.
 async fn keep_lease(service: &Service, job: &Job) {
     loop {
         tokio::time::sleep(RENEWAL).await;
-        // There are more tries before the lease is over.
+        // A failure is not fatal, since there are more renewals before the lease ends.
         _ = service.store.write(slow_jobs::hold(job, clock::now() + LEASE)).await;
     }
 }

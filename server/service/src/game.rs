@@ -22,7 +22,8 @@ fn game(language: Lang) -> Result<Game> {
     serde_json::from_str(json).map_err(Error::internal)
 }
 
-/// Adds the parts that the character lacks, and changes none that it has. Answers how many hooks those were.
+/// Adds the game's variables, tiers and hooks that the character lacks, and changes none that it has. Returns how many
+/// hooks were added.
 pub async fn add(service: &Service, character: &str, language: Option<Lang>) -> Result<u64> {
     retry(|| async {
         let mut edit = Edit::begin(service).await?;

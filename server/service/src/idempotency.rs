@@ -23,7 +23,7 @@ pub struct Idempotency {
 }
 
 impl Idempotency {
-    /// Each access key has keys of its own.
+    /// An `Idempotency-Key` counts only among the requests of one access key.
     pub fn new(caller: &Caller, key: &str, request: &impl Serialize) -> Self {
         let mut body = serde_json::to_value(request).unwrap_or_default();
         body.sort_all_objects();
@@ -31,7 +31,7 @@ impl Idempotency {
         Self { key: digest(&[owner, key]), request: digest(&[&body.to_string()]), conversation_key: String::new() }
     }
 
-    /// The key of one of the commits that a request makes.
+    /// Derives the key for one of the several commits that a request makes.
     pub fn step(&self, name: &str) -> Self {
         Self { key: digest(&[&self.key, name]), ..self.clone() }
     }
@@ -49,7 +49,7 @@ impl Idempotency {
         answer.flatten().ok_or(Error::IdempotencyConflict)
     }
 
-    /// Conflicts if the key has been answered since it was loaded.
+    /// Stores the answer. The statement conflicts if the key has been answered since it was loaded.
     pub(crate) fn save(&self, answer: &impl Serialize, quoted: &[Author], now: Time) -> Statement {
         let answered = Answered { request: self.request.clone(), answer: json::text(answer) };
         idempotency_keys::add(&self.key, answered, quoted, &self.conversation_key, now, now + LIFE)
@@ -61,7 +61,7 @@ pub async fn stored<T: DeserializeOwned>(service: &Service, once: &Idempotency) 
     first.map(|first| once.replay(&first)).transpose()
 }
 
-/// If another node has stored an answer in the meantime, that one stays.
+/// Stores the answer, unless another node has stored one in the meantime.
 pub async fn store(service: &Service, once: &Idempotency, author: &Author, answer: &impl Serialize) -> Result<()> {
     match service.store.write(once.save(answer, std::slice::from_ref(author), clock::now())).await {
         Ok(_) | Err(cuecard_store::Error::Conflict) => Ok(()),
@@ -69,7 +69,8 @@ pub async fn store(service: &Service, once: &Idempotency, author: &Author, answe
     }
 }
 
-/// For work of several commits, each of which should have its own [`Idempotency::step`].
+/// Runs `work`, unless this key has a stored answer. It is for work of several commits, each of which should have its
+/// own [`Idempotency::step`].
 pub async fn answer_once<T: Serialize + DeserializeOwned>(
     service: &Service,
     once: Option<&Idempotency>,

@@ -1,4 +1,4 @@
-//! What a timer has to say, held to its character's quiet hours and to its cap on unanswered messages.
+//! Sends what a timer's hooks have to say, within the character's quiet hours and its cap on unanswered messages.
 
 use crate::schedule;
 use crate::state::{self, Changes, Context};
@@ -13,11 +13,12 @@ use cuecard_store::tables::jobs::{self, Kind, NewJob};
 use cuecard_store::tables::messages::{self, Line, Role};
 use cuecard_store::tables::participants;
 
-/// A timer in its chat.
-pub struct Occasion<'a> {
+/// A timer that has gone off, and the chat that it is for.
+pub struct TimerInChat<'a> {
     pub event: &'a Event,
     pub hook_id: &'a str,
-    /// What follows a `delay` was asked for, as a reminder is, and so is neither postponed nor capped.
+    /// Whether these are the steps after a `delay`. The user has asked for those, as for a reminder, so they are
+    /// neither postponed nor capped.
     pub is_delayed: bool,
     pub unanswered: i64,
     pub conversation: &'a Conversation,
@@ -34,7 +35,7 @@ pub fn take_words(work: &mut Work) -> Vec<Words> {
     fixed.chain(own).collect()
 }
 
-/// When the quiet hours end, if they are now.
+/// Returns when the quiet hours end, or `None` outside them.
 pub fn quiet_until(initiative: &Initiative, zone: Tz, now: Time) -> Option<Time> {
     let local = now.with_timezone(&zone);
     let left = Some(initiative.quiet_minutes_left(local.hour() * 60 + local.minute())).filter(|left| *left > 0)?;
@@ -44,7 +45,7 @@ pub fn quiet_until(initiative: &Initiative, zone: Tz, now: Time) -> Option<Time>
     Some(by_the_clock.unwrap_or(this_minute + left).to_utc())
 }
 
-impl Occasion<'_> {
+impl TimerInChat<'_> {
     pub fn say(&self, mut words: Vec<Words>, context: &Context, changes: &mut Changes) {
         let Self { event, hook_id, .. } = *self;
         let character = context.library.characters.get(&event.character_id);

@@ -11,7 +11,7 @@ use std::sync::Arc;
 const BONDS_AT_ONCE: u32 = 1000;
 const MAX_ROWS: u32 = 1000;
 
-/// For a query as a client wrote it.
+/// Checks a client's query, and ranks by it.
 pub async fn get(service: &Service, mut query: LeaderboardQuery) -> Result<Leaderboard> {
     validate::ids(&[
         ("/character_id", &query.character_id),

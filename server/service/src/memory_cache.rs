@@ -14,7 +14,8 @@ use hashlink::LruCache;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 const MOST_BYTES: usize = 48 << 20;
-/// How many changed rows come with a turn's own read. More are read where they hold up no write.
+/// How many changed rows come with a turn's own read. If there are more, they are read on a connection that holds up no
+/// write.
 const FEW: u32 = 64;
 
 #[derive(Clone)]
@@ -26,7 +27,7 @@ pub struct Entry {
 
 impl Entry {
     fn new(mut version: Version, vector_model: &str) -> Self {
-        /// Its ids and short fields, and what the allocator adds to each.
+        /// An allowance for the entry's ids and short fields, and for the allocator's overhead.
         const REST: usize = 256;
         let vector = version.embedding.vector.take().filter(|_| version.embedding.model == vector_model);
         let (memory, candidate) = (&version.memory, Candidate::new(&version.memory, vector));
@@ -44,18 +45,18 @@ impl AsRef<Version> for Entry {
 
 /// Every version of one user's memories.
 #[derive(Default)]
-pub struct Remembered {
+pub struct UserMemories {
     /// Newest first.
     entries: Vec<Entry>,
-    /// Whose vectors the entries hold.
+    /// The embedding model that the entries' vectors are from.
     vector_model: String,
     checksum: Checksum,
     latest_change: Option<i64>,
     bytes: usize,
 }
 
-impl Remembered {
-    /// Those that a chat may recall once it is rewound, newest first, and each fact once.
+impl UserMemories {
+    /// Returns the memories that a chat may recall once it is rewound, newest first, and each fact once.
     pub fn standing(&self, rewind: &Rewind, is_group: bool, now: Time) -> Vec<&Entry> {
         let mut standing = rewind.standing(&self.entries, now);
         standing.retain(|entry| !is_group || entry.version.memory.visibility == Visibility::Shared);
@@ -101,7 +102,7 @@ impl Remembered {
 /// What the cache held, and what the database said of it.
 pub struct Check {
     who: Who,
-    held: Arc<Remembered>,
+    held: Arc<UserMemories>,
     changed: Vec<Version>,
     checksum: Checksum,
 }
@@ -109,7 +110,7 @@ pub struct Check {
 pub struct MemoryCache(Mutex<Held>);
 
 struct Held {
-    users: LruCache<String, Arc<Remembered>>,
+    users: LruCache<String, Arc<UserMemories>>,
     bytes: usize,
 }
 
@@ -127,20 +128,21 @@ impl MemoryCache {
     /// The first half of [`Self::get`], to share a round trip with other reads.
     pub fn check(&self, who: &Who, vector_model: &str) -> impl Query<Output = Check> + use<> {
         let held = self.held().users.get(&key(who)).filter(|held| held.vector_model == vector_model).cloned();
-        let (held, who) = (held.unwrap_or_else(|| Remembered::empty(vector_model)), who.clone());
+        let (held, who) = (held.unwrap_or_else(|| UserMemories::empty(vector_model)), who.clone());
         let query = (memories::changed_since(&who, held.latest_change, FEW), memories::checksum(&who));
         query.map(move |(changed, checksum)| Check { who: who.clone(), held: held.clone(), changed, checksum })
     }
 
-    /// Reads again only if many rows have changed, or some were deleted.
-    pub async fn catch_up(&self, store: &Store, check: Check) -> Result<Arc<Remembered>> {
+    /// The second half of [`Self::get`]. It reads from the database only if many rows have changed, or some were
+    /// deleted.
+    pub async fn catch_up(&self, store: &Store, check: Check) -> Result<Arc<UserMemories>> {
         let Check { who, held, changed, checksum } = check;
         let has_more = changed.len() == FEW as usize;
         let mut current =
             if has_more { read_onto(store, &who, held.clone()).await? } else { held.clone().with(changed) };
         let was_read_whole = held.entries.is_empty();
         if current.checksum != checksum && !was_read_whole {
-            current = read_onto(store, &who, Remembered::empty(&held.vector_model)).await?;
+            current = read_onto(store, &who, UserMemories::empty(&held.vector_model)).await?;
         }
         if !Arc::ptr_eq(&current, &held) {
             self.keep(key(&who), current.clone());
@@ -148,11 +150,11 @@ impl MemoryCache {
         Ok(current)
     }
 
-    pub async fn get(&self, store: &Store, who: &Who, vector_model: &str) -> Result<Arc<Remembered>> {
+    pub async fn get(&self, store: &Store, who: &Who, vector_model: &str) -> Result<Arc<UserMemories>> {
         self.catch_up(store, store.read(self.check(who, vector_model)).await?).await
     }
 
-    fn keep(&self, key: String, remembered: Arc<Remembered>) {
+    fn keep(&self, key: String, remembered: Arc<UserMemories>) {
         let mut held = self.held();
         held.bytes -= held.users.remove(&key).map_or(0, |old| old.bytes);
         while held.bytes + remembered.bytes > MOST_BYTES
@@ -171,7 +173,7 @@ impl MemoryCache {
     }
 }
 
-async fn read_onto(store: &Store, who: &Who, held: Arc<Remembered>) -> Result<Arc<Remembered>> {
+async fn read_onto(store: &Store, who: &Who, held: Arc<UserMemories>) -> Result<Arc<UserMemories>> {
     let changed = store.read(memories::changed_since(who, held.latest_change, u32::MAX)).await?;
     tokio::task::spawn_blocking(move || held.with(changed)).await.map_err(Error::internal)
 }

@@ -20,7 +20,7 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    /// The store counts its own transactions.
+    /// Writes out all the metrics. The counts of transactions come from the store.
     pub fn encode(&self, store: &Counters) -> String {
         let reading = |counter: &AtomicU64| ConstCounter::new(counter.load(Ordering::Relaxed));
         let mut registry = Registry::with_prefix("cuecard");

@@ -71,8 +71,8 @@ impl ModelError {
                 "the model \"{id}\" has reached its limit of {limit} tokens for today",
                 "模型“{id}”今天已达到 {limit} 个 token 的上限"
             ),
-            Self::Silent(patience) => {
-                let seconds = patience.as_secs_f64();
+            Self::Silent(silence_limit) => {
+                let seconds = silence_limit.as_secs_f64();
                 say!("timed out: the model was silent for {seconds} s", "超时：模型 {seconds} 秒没有响应")
             }
             Self::Rejected(rejection) => {

@@ -28,7 +28,7 @@ pub(crate) struct NewMessage<'a> {
 }
 
 impl NewMessage<'_> {
-    /// Nothing for a blank message, which platforms refuse.
+    /// Returns the statement that queues the message, or `None` for a blank one, which platforms refuse.
     pub fn queue(&self) -> Option<Statement> {
         let (Self { id, event, content, name, reply_to }, now) = (*self, clock::now());
         let message = make!(OutboxMessage {

@@ -45,7 +45,8 @@ fn too_large() -> Problem {
     Problem::new("", "too_large", say!("the picture is over the limit of {limit} MiB", "图片超过了 {limit} MiB 的上限"))
 }
 
-/// The signature and the other chunks. A chunk is its length, its type, its data and a checksum.
+/// Returns the PNG's signature and all its chunks but those of text. A chunk is its length, its type, its data and a
+/// checksum.
 fn without_text(png: &[u8]) -> Vec<&[u8]> {
     let (mut parts, mut rest) = (vec![PNG], png.get(PNG.len()..).unwrap_or_default());
     while let Some(length) = rest.first_chunk().map(|length| u32::from_be_bytes(*length) as usize)
@@ -80,7 +81,7 @@ pub async fn list(service: &Service) -> Result<AvatarList> {
     Ok(make!(AvatarList { avatars: service.store.read(pictures::digests()).await? }))
 }
 
-/// Nothing removes the picture.
+/// Stores the character's picture. `None` removes it.
 pub async fn set(service: &Service, character: &str, picture: Option<Picture>) -> Result<()> {
     retry(|| async {
         let mut edit = Edit::begin(service).await?;

@@ -17,7 +17,7 @@ pub struct Fields<'a>(Vec<(String, Cow<'a, RawValue>)>);
 /// A list's items.
 pub struct Items<'a>(pub Vec<&'a RawValue>);
 
-/// Cuecard's own types always serialise.
+/// Serialises a value. That cannot fail for Cuecard's own types.
 pub fn raw(value: &(impl Serialize + ?Sized)) -> Box<RawValue> {
     serde_json::value::to_raw_value(value).unwrap_or_default()
 }

@@ -1,7 +1,8 @@
-//! Picks the memories that bear on a message. `cuecard::prompt::recall` ranks them; this module brings it what it needs.
+//! Picks the memories that bear on a message. `cuecard::prompt::recall` ranks them; this module brings it what it
+//! needs.
 
 use crate::error::Result;
-use crate::memory_cache::{Entry, Remembered};
+use crate::memory_cache::{Entry, UserMemories};
 use crate::models;
 use crate::service::Service;
 use chrono::TimeDelta;
@@ -18,15 +19,16 @@ const EMBEDDING_DEADLINE: Duration = Duration::from_millis(1500);
 /// How long turns go by words alone after one has waited in vain.
 const EMBEDDING_PAUSE: TimeDelta = TimeDelta::seconds(5);
 
-pub async fn remembered(service: &Service, who: &Who) -> Result<Arc<Remembered>> {
+pub async fn remembered(service: &Service, who: &Who) -> Result<Arc<UserMemories>> {
     service.memories.get(&service.store, who, &models::vector_model(&service.library())).await
 }
 
-/// What a message means, unless the embedding model is slow or down, or no memory could be compared with it.
-pub async fn meaning(
+/// Returns the embedding of a message and the lines before it. It is `None` if the embedding model is slow or down, or
+/// if no memory has a vector to compare with.
+pub async fn query_vector(
     service: &Service,
     who: &Who,
-    remembered: &Remembered,
+    remembered: &UserMemories,
     message: &str,
     history: &[ChatMessage],
 ) -> Option<Vector> {
@@ -47,12 +49,12 @@ pub async fn meaning(
     Vector::blend(&weighted.collect::<Vec<_>>())
 }
 
-/// Those for a prompt, oldest first.
+/// Chooses the memories for a prompt, oldest first.
 pub fn choose(query: &Query, standing: &[&Entry]) -> Vec<Memory> {
     scored(recall::choose(query, &candidates(standing), clock::now()), standing)
 }
 
-/// The best, best first.
+/// Returns the memories that match best, the best first.
 pub fn rank(query: &Query, standing: &[&Entry], limit: usize) -> Vec<Memory> {
     scored(recall::rank(query, &candidates(standing), clock::now(), limit), standing)
 }

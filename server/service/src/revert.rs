@@ -59,7 +59,7 @@ async fn accounts(service: &Service, request: &RevertRequest) -> Result<BTreeSet
     }
 }
 
-/// Answers whose changes were undone, and which.
+/// Returns whose changes were undone, and which.
 async fn revert_one(service: &Service, request: &RevertRequest, account: Account) -> Result<(Author, Vec<Change>)> {
     let revert = Revert { who: account.who(), account, hook_id: request.hook_id.clone(), since: request.since };
     let user = Author::of(&revert.who.user_id, &revert.who.conversation_id);

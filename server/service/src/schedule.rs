@@ -57,7 +57,8 @@ pub fn is_per_user(kind: Kind, rule: &Rule) -> bool {
     kind == Kind::Tick && rule.hook.cron_per == Some(CronPer::User)
 }
 
-/// A hook has one timer of a kind in each chat, or for each user. `write` says what becomes of one that is there.
+/// Sets a timer. A hook has one of a kind in each chat, or for each user. `write` decides what becomes of one that is
+/// already set.
 pub fn set_timer(
     kind: Kind,
     rule: &Rule,
@@ -104,7 +105,7 @@ pub fn reschedule(id: &str, old: Option<&Rule>, new: Option<&Rule>, zone: Tz, no
         (None, None) => None,
         (Some(_), None) => Some(jobs::cancel_timers(Kind::Idle, id)),
         (Some(before), Some(after)) => (before != after).then(|| jobs::shift_timers(Kind::Idle, id, after - before)),
-        // Silences that are under way count.
+        // A hook that has just become an idle hook also sets timers in the chats that are already silent.
         (None, Some(_)) => {
             new.map(|rule| sweep(rule, &Sweep { sets: Kind::Idle, began: now, after: Who::default() }, now))
         }
@@ -116,13 +117,14 @@ pub fn reschedule(id: &str, old: Option<&Rule>, new: Option<&Rule>, zone: Tz, no
     commit
 }
 
-/// Sets the hook's first cron time after a moment. One that is due stays, so that it still runs.
+/// Sets the hook's timer to its first cron time after a moment. A timer that is already due is left, so that it still
+/// runs.
 pub fn next_cron(rule: &Rule, zone: Tz, after: Time, now: Time) -> Option<Statement> {
     let due = clock::next_cron(cron_line(rule)?, rule.zone.unwrap_or(zone), after).ok()?;
     Some(set_timer(Kind::Cron, rule, &Event::default(), due, |job| job.replace_unless_due(now)))
 }
 
-/// Moves the cron times, since the server's time zone may have changed.
+/// Sets every cron time anew, for when the server's time zone may have changed.
 pub fn rezone(library: &Library, now: Time) -> Commit {
     library.rules.listening(catalog::CRON).filter_map(|rule| next_cron(rule, library.zone, now, now)).collect()
 }
@@ -133,7 +135,8 @@ fn chat_job(name: &str, kind: Kind, chat: &Event, due: Time, now: Time) -> State
     NewJob { id, kind, hook_id: "", holder: "", target: "", event: chat, due, body: chat }.replace(now)
 }
 
-/// After the turn with this number, for a character whose upkeep runs `every` so many turns.
+/// Schedules memory upkeep after the turn with this number: at once if it completes a round of `every` turns, and in
+/// any case after a silence.
 pub fn upkeep(chat: &Event, number: u64, every: u32, now: Time) -> Commit {
     let round = number.is_multiple_of(every.into()).then(|| chat_job("upkeep", Kind::Upkeep, chat, now, now));
     round.into_iter().chain([chat_job("upkeep-in-silence", Kind::Upkeep, chat, now + UPKEEP_SILENCE, now)]).collect()

@@ -33,16 +33,17 @@ pub struct Shared {
     pub stopping: CancellationToken,
     /// Work that outlives its request, and that a shutdown waits for.
     pub tasks: TaskTracker,
-    /// Rung after a commit that stored a run or a line.
+    /// Notified after a commit that stored a run or a line.
     pub logged: Notify,
-    /// Rung after a commit that queued a job which is due.
+    /// Notified after a commit that queued a job which is due.
     pub queued: Notify,
     pub locks: KeyLocks,
-    /// The names of characters under which state has been found. Their events add to it, so it need not be sought again.
+    /// The names of characters under which stored state has been found, so that the database is asked only once for
+    /// each.
     pub(crate) names_with_state: ArcSwap<imbl::HashSet<String>>,
     pub dials: Dials,
     pub(crate) memories: MemoryCache,
-    /// The second from which turns wait for the embedding model again, after it was too slow.
+    /// The Unix time until which turns do not wait for the embedding model, after it was too slow.
     pub(crate) embedding_resumes: AtomicI64,
     library: ArcSwap<Library>,
     catching_up: Mutex<()>,
@@ -92,7 +93,7 @@ impl Service {
         Ok(service)
     }
 
-    /// It may lag behind another node's saves by [`POLL`].
+    /// Returns the library as this node holds it, which may lag behind another node's saves by [`POLL`].
     pub fn library(&self) -> Arc<Library> {
         self.library.load_full()
     }
@@ -120,13 +121,14 @@ impl Service {
         Ok(library)
     }
 
-    /// A write that needs no decision, counted against the queue.
+    /// Runs a write that depends on no loaded state. It takes a place in the queue, and so can be refused as
+    /// overloaded.
     pub async fn write<Q: Query>(&self, query: Q) -> Result<Q::Output> {
         let _place = self.admit()?;
         Ok(self.store.write(query).await?)
     }
 
-    /// A place in the queue. Refusing at once keeps a flood from piling up in memory.
+    /// Takes a place in the queue, or fails if it is full. Refusing at once keeps a flood from piling up in memory.
     pub(crate) fn admit(&self) -> Result<Place<'_>> {
         let Ok(permit) = self.queue.try_acquire() else {
             self.metrics.overloads.inc();

@@ -12,7 +12,8 @@ pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 
 pub enum Frame {
     Text(String),
-    /// As it is sent, a ping. As it is received, any frame but text: a sign of life.
+    /// Sending this sends a ping. Any received frame that is not text reads as this, and only shows that the socket is
+    /// alive.
     Ping,
 }
 
@@ -42,13 +43,13 @@ pub struct Dials {
 }
 
 struct Dial {
-    /// What it was let in with, which may have been changed since.
+    /// The token that it was let in with. The connector's token may have been changed since.
     token: String,
     socket: Socket,
 }
 
 impl Dials {
-    /// It replaces an older one that still waits.
+    /// Leaves a socket for its connector to take, in place of any older one that still waits.
     pub fn offer(&self, connector_id: &str, token: &str, socket: Socket) {
         self.lock().insert(connector_id.into(), Dial { token: token.into(), socket });
         self.arrived.notify_waiters();

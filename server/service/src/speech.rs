@@ -10,7 +10,7 @@ use cuecard::engine::clock;
 use cuecard::make;
 use cuecard_store::Statement;
 use cuecard_store::formats::speech::Speak;
-use cuecard_store::formats::turn::Errand;
+use cuecard_store::formats::turn::SpeakJob;
 use cuecard_store::tables::jobs::{self, Job, Kind, Status};
 use cuecard_store::tables::participants;
 
@@ -36,7 +36,7 @@ pub async fn run(service: &Service, job: &Job) -> Result<()> {
         channel: or_known(&chat.channel(), known_channel),
         keep_history: Some(true),
     });
-    let errand = Errand { job_id: job.id.clone(), hook_id: job.hook_id.clone(), holder };
+    let errand = SpeakJob { job_id: job.id.clone(), hook_id: job.hook_id.clone(), holder };
     let turn = NewTurn {
         request,
         with_card: true,
@@ -56,7 +56,7 @@ pub async fn run(service: &Service, job: &Job) -> Result<()> {
     Ok(())
 }
 
-/// For a job that ends with nothing said, which must not use up the cap on unanswered messages.
+/// Takes a job out of the count of unanswered messages, for when it ends with nothing said.
 pub fn uncount(job: &Job) -> Option<Statement> {
     let speak = job.body::<Speak>().ok().filter(|speak| speak.is_counted)?;
     Some(participants::count_unanswered(&state::who(&speak.chat), -1))

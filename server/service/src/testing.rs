@@ -1,5 +1,7 @@
 //! A service on a database of its own, for tests.
 
+pub mod generators;
+
 use crate::editing::{self, Stored};
 use crate::turns::{self, Closing, NewTurn, Progress};
 use crate::{Caller, Location, Options, Service, Store, characters};

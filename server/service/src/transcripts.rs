@@ -73,7 +73,7 @@ pub async fn read(service: &Service, caller: &Caller, query: &TranscriptQuery, p
     Ok(make!(Transcript { messages, total: total as u64, next_cursor: lines.next_cursor }))
 }
 
-/// State and memories stay.
+/// Deletes the transcript's lines. State and memories stay.
 pub async fn clear(service: &Service, caller: &Caller, query: &TranscriptQuery) -> Result<()> {
     let id = find(service, caller, query).await?;
     if service.library().groups.get(&id.group_id).is_some() {

@@ -54,7 +54,7 @@ pub fn time(micros: i64) -> Time {
     Time::from_timestamp_micros(micros).unwrap_or(Time::MAX_UTC)
 }
 
-/// Cuecard's own types always serialise.
+/// Serialises a value. That cannot fail for Cuecard's own types.
 pub fn json(value: &(impl Serialize + ?Sized)) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }

@@ -11,7 +11,8 @@ pub fn digest(parts: &[&str]) -> String {
     URL_SAFE_NO_PAD.encode(hasher.finalize())
 }
 
-/// The value of a `quotes` column. It names nobody, and `LIKE` can find each author in it.
+/// Returns the value of a `quotes` column: a hash of each author, so that `LIKE` can find a person's rows without the
+/// column naming them.
 pub(crate) fn quotes<'a>(authors: impl IntoIterator<Item = &'a Author>) -> String {
     let marks = authors.into_iter().map(|author| stable_hash(&[&author.user_id, &author.conversation_id]));
     marks.collect::<BTreeSet<_>>().iter().map(|mark| format!("{mark:016x}")).collect::<Vec<_>>().join(" ")

@@ -104,7 +104,7 @@ impl Store {
         }
     }
 
-    /// Runs the statements whole or not at all, and answers once they are committed.
+    /// Runs the statements whole or not at all, and returns once they are committed.
     pub async fn write<Q: Query>(&self, query: Q) -> Result<Q::Output> {
         match &self.backend {
             Backend::Sqlite(sqlite) => sqlite.write(query).await,

@@ -16,7 +16,7 @@ pub struct Dialect {
     pub row_key: &'static str,
 }
 
-/// What to run, in order, on a database whose `meta` names this version. Nothing if it is up to date.
+/// Returns the migrations to run, in order, on a database whose `meta` names this version. Empty if it is up to date.
 pub fn runners(found: Option<i64>, dialect: &Dialect) -> Result<Vec<Runner>> {
     match found {
         Some(CURRENT) => return Ok(Vec::new()),

@@ -44,7 +44,7 @@ params! {
     String: text => Self::Text(text);
 }
 
-/// One SQL statement. As a [`Query`] it answers how many rows it changed.
+/// One SQL statement. As a [`Query`] it gives how many rows it changed.
 #[derive(Clone, Debug)]
 pub struct Statement {
     pub(crate) sql: Cow<'static, str>,

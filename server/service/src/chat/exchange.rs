@@ -1,4 +1,4 @@
-//! The two halves of a turn, around the call to its model.
+//! One exchange with a model: begins the turn, calls the model, and ends the turn with the reply.
 
 use super::incoming::Chat;
 use super::outlet::{Delivery, Outlet, Spoken, Update};
@@ -7,7 +7,7 @@ use super::{prompt, relay};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::model_error::ModelError;
-use crate::models::{self, Call, Completion, Reply, Wish};
+use crate::models::{self, Call, Completion, Preference, Reply};
 use crate::service::Service;
 use crate::turns::{self, Carried, Closing, Progress, TurnHandle};
 use crate::{events, idempotency, json};
@@ -22,9 +22,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::sync::mpsc::{self, Receiver};
 
-/// Messages that take more than this, as with pictures, are left out of the timeline.
+/// A request whose messages are larger than this, as with pictures, is not kept in the turn's timeline.
 const MAX_SENT_BYTES: usize = 1 << 20;
-/// How far a stream may run ahead of a slow client.
+/// How many updates may wait for a slow client before the model's stream is no longer read.
 const UPDATES_AHEAD: usize = 64;
 
 /// Runs the exchange as a task of its own, so that no commit is cut short. Dropping the receiver gives the turn up.
@@ -91,7 +91,7 @@ impl Exchange {
         })
     }
 
-    /// Whatever comes of it, the turn is ended or left waiting for tools, and the usage is recorded.
+    /// Runs the exchange. However it goes, the turn is ended or left waiting for tools, and the usage is recorded.
     async fn run(&mut self, chat: Chat) -> Result<Delivery> {
         let ending = self.deliver(chat).await;
         let failure = ending.as_ref().map_or_else(Some, |delivery| delivery.outcome.as_ref().err());
@@ -160,17 +160,17 @@ impl Exchange {
             prompt::amend(&mut chat.request.messages, chat.asked.clone(), &progress);
             let is_kept = self.caller.is_admin() && chat.request.messages_bytes() <= MAX_SENT_BYTES;
             self.sent = is_kept.then(|| prompt::as_sent(&chat.request.messages));
-            // Added last, so that no timeline holds them.
+            // The pictures are added after the copy for the timeline has been made, so that they are not stored.
             self.carried.iter().for_each(|carried| prompt::add_pictures(&mut chat.request.messages, &carried.pictures));
         }
         Ok(Some(progress))
     }
 
-    /// Answers the completion, if it came whole, and the reply in it.
+    /// Calls the model. Returns its answer, unless that came as a stream, and the reply that it held.
     async fn call(&mut self, service: &Service, chat: &Chat) -> Result<(Option<Completion>, Reply)> {
         let library = service.library();
         let model_id = library.characters.get(&self.about.character_id).map_or("", |character| &character.model_id);
-        let route = models::route(&library, Wish { model_id, name: &chat.model_name })?;
+        let route = models::route(&library, Preference { model_id, name: &chat.model_name })?;
         drop(library);
 
         let (mut call, client) = (Call::new(service, &chat.request, route), self.outlet.updates.clone());
@@ -222,7 +222,8 @@ impl Exchange {
         let payload = json!({"channel": turn.channel, "turn_id": turn_id, "code": code, "error": message, "error_zh": message_zh});
         let Who { character_id, user_id, conversation_id, .. } = self.about.clone();
         let (kind, source) = (catalog::MODEL_FAILED.into(), "ai_pipeline".into());
-        // The failure of what a character says first ends no silence, and cannot make it try again and again.
+        // If the character was speaking first, the event is marked so. It then does not count as activity in the chat,
+        // and cannot start another attempt to speak.
         let metadata = turn.job_id.iter().map(|_| (SPEAKS_FIRST.into(), true.into())).collect();
         let connector_id = self.carried.as_ref().map(|carried| carried.connector_id.clone()).unwrap_or_default();
         make!(Event {

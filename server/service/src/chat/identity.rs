@@ -1,4 +1,5 @@
-//! Who is talking: by Cuecard's headers, else the body's `cuecard` object, else what the client says in its own way.
+//! Works out who is talking. Cuecard's headers come first, then the body's `cuecard` object, then the headers and
+//! fields that particular clients send.
 
 use super::quirks;
 use crate::json;
@@ -34,7 +35,7 @@ pub fn take(headers: Headers, fields: &mut Fields) -> Result<TurnRequest, Proble
 
 fn read_own(own: &RawValue) -> Result<TurnRequest, Problem> {
     let own = json::parse(own.get().as_bytes())?;
-    // The headers leave out `-id`, and people carry that over.
+    // The headers' names have no `-id`, so people tend to leave `_id` out of these fields too.
     for id in ["character_id", "user_id", "conversation_id"] {
         let short = id.trim_end_matches("_id");
         if own.get(short).is_some() && own.get(id).is_none() {

@@ -15,12 +15,12 @@ use cuecard::api::{TurnRequest, Who};
 use cuecard::{make, validate};
 use std::ops::Range;
 
-/// One reply to be had from a model.
+/// A request for one reply from a model.
 pub struct Chat {
     pub(super) request: Request,
     /// Where the user's new words are among the request's messages.
     pub(super) asked: Range<usize>,
-    /// A background call has none.
+    /// `None` for a background call, such as for a chat's title, which runs no hooks.
     pub(super) turn: Option<NewTurn>,
     pub(super) about: Who,
     /// What the client sent as `model`, unless that names a character.
@@ -75,7 +75,8 @@ impl Chat {
     }
 }
 
-/// Whom the call is about, with the key's defaults. A key's limits hold for a call that is no turn, too.
+/// Returns whom the call is about, with the key's defaults filled in. The key's limits are checked here because they
+/// also apply to background calls, which begin no turn.
 fn admit(library: &Library, caller: &Caller, turn: &TurnRequest) -> Result<Who> {
     let mut ids = [&turn.character_id, &turn.user_id, &turn.conversation_id, &turn.channel];
     if let Some(key) = &caller.key {

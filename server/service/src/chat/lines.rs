@@ -14,7 +14,7 @@ const MAX_ADDRESS_CHARS: usize = 2000;
 
 pub struct Line<'a> {
     pub role: Role,
-    /// Without the parts that a client added.
+    /// The message's text, without the parts that the client added to the user's words.
     pub text: String,
     /// Whether it is in the user's role only because a tool's result cannot hold a picture.
     pub is_from_tool: bool,
@@ -139,7 +139,7 @@ impl<'a> Line<'a> {
         self.given.tool_calls.or(self.given.function_call).map_or(0, |calls| calls.get().len())
     }
 
-    /// For a tool's result: the id of the call that it answers.
+    /// Returns the id of the call that this tool result belongs to.
     pub fn answered_id(&self) -> String {
         text(self.given.tool_call_id)
     }
@@ -180,7 +180,7 @@ fn items(list: &RawValue, path: impl FnOnce() -> String) -> Result<Vec<&RawValue
     })
 }
 
-/// What is no such object reads as an empty one. It is the provider's to refuse.
+/// Reads an object, or returns an empty one for any other JSON. Refusing a malformed message is left to the provider.
 fn object<'a, T: Deserialize<'a> + Default>(json: &'a RawValue) -> T {
     json.get().starts_with('{').then(|| raw_json::read(json)).flatten().unwrap_or_default()
 }

@@ -16,6 +16,9 @@ mod relay;
 mod speak;
 mod verdict;
 
+#[cfg(test)]
+mod damage_tests;
+
 pub use exchange::start;
 pub use identity::Headers;
 pub use incoming::{Chat, model_names};

@@ -1,8 +1,8 @@
-//! What an exchange tells whoever waits for it, and when.
+//! The updates that an exchange sends to its client, and when it sends them.
 
 use super::relay::{Relay, as_chunks};
 use crate::error::Result;
-use crate::models::{Completion, Listener, Piece};
+use crate::models::{CallEvent, Completion, Listener};
 use crate::service::Service;
 use crate::turns::{self, TurnHandle};
 use chrono::TimeDelta;
@@ -14,7 +14,7 @@ use tokio::sync::mpsc::Sender;
 /// How often an open turn's life is renewed while its model works.
 const RENEWAL: TimeDelta = TimeDelta::minutes(1);
 
-/// An exchange ends with `End`. Before that it sends nothing, or `Begin` and then the others.
+/// The last update is always `End`. A streamed answer first sends `Begin`, and then any number of the others.
 pub enum Update {
     Begin(Head),
     KeepAlive,
@@ -24,7 +24,7 @@ pub enum Update {
 
 #[derive(Clone, Default)]
 pub struct Head {
-    /// Empty for a call that is no turn.
+    /// Empty for a background call.
     pub turn_id: String,
     /// Those of the provider's headers that clients act on.
     pub headers: HeaderMap,
@@ -62,7 +62,7 @@ pub struct Outlet {
     pub updates: Sender<Update>,
     pub head: Head,
     pub relay: Relay,
-    /// The turn, for as long as this exchange has to end it.
+    /// The open turn, until this exchange has ended it or left it waiting for tools.
     pub open_turn: Option<TurnHandle>,
     /// Whether the client asked for a stream.
     pub streams: bool,
@@ -76,7 +76,7 @@ impl Outlet {
         Self { service, updates, head, relay, open_turn: None, streams, has_begun: false, renewed_at: clock::now() }
     }
 
-    /// A client that has gone is noticed by the exchange.
+    /// Ignores a client that has gone, since the exchange watches for that itself.
     pub async fn send(&self, update: Update) {
         _ = self.updates.send(update).await;
     }
@@ -91,7 +91,7 @@ impl Outlet {
         let now = clock::now();
         let Some(turn) = self.open_turn.as_ref().filter(|_| now - self.renewed_at >= RENEWAL) else { return };
         self.renewed_at = now;
-        // There are several more tries before the turn expires.
+        // A failure is not fatal, since there are several more renewals before the turn would expire.
         if let Err(error) = turns::keep_alive(&self.service, turn).await {
             tracing::warn!(%error, "an open turn's life was not renewed");
         }
@@ -99,23 +99,23 @@ impl Outlet {
 }
 
 impl Listener for Outlet {
-    async fn hear(&mut self, piece: Piece) {
+    async fn on_event(&mut self, event: CallEvent) {
         self.renew_turn().await;
         if !self.streams {
             return;
         }
-        let update = match piece {
+        let update = match event {
             // Until the stream begins, a failure can still be answered with its own status.
-            Piece::Opened { headers, has_fallback } => {
+            CallEvent::Opened { headers, has_fallback } => {
                 (self.head.headers, self.relay.holds_blanks) = (headers, has_fallback);
                 if !has_fallback {
                     self.begin().await;
                 }
                 return;
             }
-            Piece::Waiting if !self.has_begun => return,
-            Piece::Waiting | Piece::KeepAlive => Update::KeepAlive,
-            Piece::Chunks(chunks) => match self.relay.pass(chunks) {
+            CallEvent::Waiting if !self.has_begun => return,
+            CallEvent::Waiting | CallEvent::KeepAlive => Update::KeepAlive,
+            CallEvent::Chunks(chunks) => match self.relay.pass(chunks) {
                 passed if !passed.is_empty() => Update::Chunks(passed),
                 _ if self.relay.holds_blanks || !self.relay.holds_reply => return,
                 _ => Update::KeepAlive,

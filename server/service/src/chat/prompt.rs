@@ -13,7 +13,7 @@ use std::ops::Range;
 
 const BLANK_LINE: &str = "\n\n";
 
-/// `asked` is where the user's new words are.
+/// Adds the turn's prompt and any kept history to the messages. `asked` is where the user's new words are among them.
 pub fn amend(messages: &mut Vec<Message>, mut asked: Range<usize>, progress: &Progress) {
     if let Some(instruction) = &progress.instruction {
         messages.push(Message::new("user", instruction));
@@ -30,7 +30,7 @@ pub fn amend(messages: &mut Vec<Message>, mut asked: Range<usize>, progress: &Pr
     }
     let latest = (messages.len() - after_asked).checked_sub(1).filter(|_| !asked.is_empty());
 
-    // A prompt that the first release stored has no marks.
+    // The first release stored prompts without the `stable` flag, so their profile is recognised by its key.
     let is_stable = |part: &&Injection| part.stable || part.key == PROFILE && part.hook_id.is_empty();
     let (stable, varying): (Vec<_>, Vec<_>) = progress.prompt.iter().partition(is_stable);
     let mut by_message: BTreeMap<Option<usize>, Vec<&Injection>> = BTreeMap::new();
@@ -49,14 +49,16 @@ pub fn amend(messages: &mut Vec<Message>, mut asked: Range<usize>, progress: &Pr
     }
 }
 
-/// The place of the oldest user's message that at most `depth` messages follow, up to the `latest`.
+/// Returns the index of the message that a part with this depth is attached to: the earliest user's message that is at
+/// most `depth` messages before `latest`.
 fn at_depth(messages: &[Message], latest: usize, depth: u32) -> usize {
     let earlier = messages.iter().enumerate().take(latest).rev().filter(|(_, message)| message.role != Role::System);
     let users = earlier.take(depth as usize).filter(|(_, message)| message.role == Role::User);
     users.last().map_or(latest, |(place, _)| place)
 }
 
-/// All that varies goes after a user's words, so that a provider's cache holds and strict chat templates accept it.
+/// Appends the parts that change from turn to turn to a user's message. The start of the prompt then stays the same,
+/// which a provider's cache needs, and no system message comes late, which strict chat templates refuse.
 fn add_directions(messages: &mut Vec<Message>, place: Option<usize>, parts: Vec<&Injection>, lang: Lang) {
     // Small models copy tags and square brackets into their reply.
     let text = render(parts);
@@ -67,14 +69,14 @@ fn add_directions(messages: &mut Vec<Message>, place: Option<usize>, parts: Vec<
     }
 }
 
-/// They go with the user's new words.
+/// Attaches the pictures to the last user's message.
 pub fn add_pictures(messages: &mut [Message], urls: &[String]) {
     if let Some(asked) = messages.iter_mut().rfind(|message| message.role == Role::User).filter(|_| !urls.is_empty()) {
         asked.add_pictures(urls);
     }
 }
 
-/// The transcript takes the place of any earlier lines that the client sent, which it would repeat.
+/// Puts the kept history in place of any earlier lines that the client sent, since it holds those lines too.
 fn add_history(messages: &mut Vec<Message>, asked_at: usize, history: &[ChatMessage]) {
     let from_the_message = messages.split_off(asked_at.min(messages.len()));
     messages.retain(|message| message.role == Role::System);
@@ -82,8 +84,8 @@ fn add_history(messages: &mut Vec<Message>, asked_at: usize, history: &[ChatMess
     messages.extend(from_the_message);
 }
 
-/// The messages as JSON. The user's is written afresh, without a client's spaces and escapes, so that the store knows it
-/// for a copy of the transcript's line.
+/// Returns the messages as JSON, for the timeline. The last user's message is serialised anew, without the client's own
+/// spacing and escapes, so that the store recognises its text and does not keep it twice.
 pub fn as_sent(messages: &[Message]) -> String {
     let mut all: Vec<&RawValue> = messages.iter().map(|message| &*message.json).collect();
     let place = messages.iter().rposition(|message| message.role == Role::User);

@@ -39,12 +39,12 @@ const INSTRUCTION_WORDS: [&str; 18] = [
 /// Open WebUI starts its calls for titles, tags and searches with this, and also a message with retrieved knowledge.
 const TASK_START: &str = "### Task:";
 const TASK_HISTORY: &str = "<chat_history>";
-/// Its knowledge stands between these, and the user's words come after it.
+/// Open WebUI puts retrieved knowledge between these tags, and the user's words after them.
 const TASK_KNOWLEDGE: (&str, &str) = ("<context>", "</context>");
 
 /// AstrBot adds text parts that start with these.
 const ADDED_PARTS: [&str; 2] = ["<Quoted Message>", "[Related Knowledge Base Results]"];
-/// It also puts the time and the like between these.
+/// AstrBot puts the time and similar notes between these tags.
 const REMINDER: (&str, &str) = ("<system_reminder>", "</system_reminder>");
 
 /// Whether a text part of a user's message was added by the client.

@@ -7,9 +7,9 @@ use cuecard::api::{Attachment, ChatMessage, ToolStep};
 use cuecard::{Problem, make, say, text::clip};
 use std::ops::Range;
 
-/// Hooks hear this much of a pasted book. The model gets all of it.
+/// Hooks see at most this many characters of a message. The model gets all of it.
 const MAX_MESSAGE_CHARS: usize = 1 << 18;
-/// The tool calls of one turn are parsed for its hooks, and each result is heard with its call's arguments.
+/// Limits on one turn's tool calls, since each is parsed for the hooks, and again with its result.
 const MAX_TOOL_STEPS: usize = 2000;
 const MAX_TOOL_MIB: usize = 4;
 
@@ -28,14 +28,15 @@ pub struct Reading {
     pub results: Vec<ToolStep>,
 }
 
-/// Whether the request is a client's own errand, such as naming the chat, by what its messages say.
+/// Whether the messages show the request to be a background task of the client, such as naming the chat.
 pub fn is_task(lines: &[Line], streams: bool) -> bool {
     let mut spoken = lines.iter().filter(|line| line.role != Role::System);
     let only = spoken.next().filter(|_| spoken.next().is_none());
     !streams && only.is_some_and(|line| line.is_users() && quirks::is_task(&line.text))
 }
 
-/// Only SillyTavern sends a generation type, so a request with one may hold a preset's instructions in the user's role.
+/// Divides the messages into the history, the user's new message, and what has followed it. Only SillyTavern sends a
+/// generation type, so a request with one may hold a preset's instructions in the user's role.
 pub fn read(mut lines: Vec<Line>, generation_type: &str) -> Result<Reading, Problem> {
     let found = find_asked(&lines, generation_type);
     let asked = found.clone().unwrap_or(lines.len()..lines.len());
@@ -83,7 +84,7 @@ fn find_asked(lines: &[Line], generation_type: &str) -> Option<Range<usize>> {
     Some(start..last + 1)
 }
 
-/// The places of the last user's lines that have nothing but system messages between them.
+/// Returns the indexes of the last run of user's messages, which only system messages may interrupt.
 fn last_run(lines: &[Line]) -> Vec<usize> {
     let spoken = lines.iter().enumerate().rev().filter(|(_, line)| line.role != Role::System);
     let run = spoken.skip_while(|(_, line)| !line.is_users()).take_while(|(_, line)| line.is_users());

@@ -11,16 +11,17 @@ const CHUNK: &str = "chat.completion.chunk";
 pub struct Relay {
     /// Whether a hook could alter the reply, which then waits until it is whole.
     pub holds_reply: bool,
-    /// Whether chunks that say nothing wait for one that does, so that a fallback can still take over.
+    /// Whether empty chunks are held until one with content comes, so that a fallback model can still take over.
     pub holds_blanks: bool,
     /// The first piece of the reply that the user can see.
     pub first_piece: String,
     pub has_passed_any: bool,
     has_named_role: bool,
-    /// Set once all further chunks wait. The last always do, so that the turn commits before the client sees it end.
+    /// Set once all further chunks are held. The chunk that ends the reply always is, so that the turn commits before
+    /// the client sees the end.
     is_holding: bool,
     held: Vec<Completion>,
-    /// By choice.
+    /// The filter of hidden tags for each choice, by its index.
     filters: BTreeMap<u64, cue::Filter>,
 }
 
@@ -29,7 +30,7 @@ impl Relay {
         Self { holds_reply, ..Self::default() }
     }
 
-    /// Answers those that can go out now, without hidden tags.
+    /// Takes the next chunks, and returns those that can go out now, without hidden tags.
     pub fn pass(&mut self, chunks: Vec<Completion>) -> Vec<Completion> {
         let mut passed = Vec::new();
         for mut chunk in chunks {
@@ -66,7 +67,8 @@ impl Relay {
         hide_tags(choice);
     }
 
-    /// All that is left to send. Text that has gone out cannot be altered, so the verdict needs a held reply.
+    /// Returns the chunks that are left to send, with the verdict applied. Text that has gone out cannot be changed, so
+    /// a rewrite only applies to a reply that was held.
     pub fn end(mut self, envelope: &Completion, verdict: &Verdict) -> Vec<Completion> {
         let rest = self.filters.entry(0).or_default().end();
         if !rest.is_empty() {
@@ -121,7 +123,7 @@ fn piece(index: u64, delta: Delta, finish_reason: Field<String>) -> Choice {
     Choice { index: Field::Given(index), delta: Field::Given(delta), finish_reason, ..Choice::default() }
 }
 
-/// A whole answer as a stream: what each choice says, and then why it ends.
+/// Turns a whole answer into two chunks: one with each choice's message, and one with its finish reason.
 pub fn as_chunks(whole: &Completion) -> Vec<Completion> {
     let (mut said, mut endings) = (Vec::new(), Vec::new());
     for (index, choice) in (0..).zip(whole.choices()) {

@@ -11,8 +11,8 @@ use crate::turns::NewTurn;
 use cuecard::api::{ChatMessage, Who};
 use cuecard::prompt::reasoning;
 
-/// Takes a turn, unless there is none as for a narrator, with the model of the character in `about`. With `on_text`
-/// the model streams, and the reply is passed on as it becomes final, without reasoning.
+/// Gets one reply from the model of the character in `about`, within `turn` if one is given. A narrator has no turn.
+/// With `on_text` the model streams, and each final piece of the reply is passed on, without reasoning.
 pub async fn speak(
     service: &Service,
     caller: &Caller,

@@ -1,4 +1,4 @@
-//! What the turn makes of a model's answer, and how a whole answer shows it.
+//! What the hooks decided about a model's reply, and how that changes the answer that the client gets.
 
 use crate::models::{Choice, Completion, Content, Delta, Field};
 use cuecard::{prompt::cue, turn::wording};
@@ -14,7 +14,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// Also takes the hidden tags out of every choice.
+    /// Applies the verdict to a whole answer, and takes the hidden tags out of every choice.
     pub fn apply(&self, mut whole: Completion) -> Completion {
         if let Self::Blocked(reply) = self {
             return saying(whole, reply);
@@ -40,7 +40,7 @@ impl Verdict {
     }
 }
 
-/// Puts the words of `say` actions after the reply, and answers the text that it has added.
+/// Puts the words of `say` actions after the reply, and returns the text that it has added.
 pub fn add_said(whole: &mut Completion, said: &[String]) -> String {
     let Some(message) = whole.choices_mut().first_mut().and_then(|choice| choice.message.get_mut()) else {
         return String::new();
@@ -54,7 +54,7 @@ pub fn add_said(whole: &mut Completion, said: &[String]) -> String {
     added
 }
 
-/// For a choice that holds a whole message.
+/// Takes the hidden tags out of a choice's whole message. The deltas of a stream are filtered by the relay.
 pub fn hide_tags(choice: &mut Choice) {
     for text in choice.message.get_mut().into_iter().flat_map(Delta::texts_mut) {
         *text = cue::read(text, "").0;

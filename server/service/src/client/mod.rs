@@ -45,8 +45,8 @@ impl Clients {
         Self { guard, ..Self::default() }
     }
 
-    /// For an address that the owner has set. It takes the HTTP or SOCKS proxy of `HTTPS_PROXY`, `HTTP_PROXY` or
-    /// `ALL_PROXY`, unless the host is this machine or is listed in `NO_PROXY`.
+    /// Returns the client for an address that the owner has set. It uses the HTTP or SOCKS proxy of `HTTPS_PROXY`,
+    /// `HTTP_PROXY` or `ALL_PROXY`, unless the host is this machine or is listed in `NO_PROXY`.
     pub fn for_provider(&self, url: &Url) -> Result<&Client, NoClient> {
         let is_local = match url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -56,7 +56,8 @@ impl Clients {
         if is_local { client(&self.direct, ClientBuilder::no_proxy) } else { client(&self.proxied, |plain| plain) }
     }
 
-    /// Takes no proxy, which would resolve names behind the guard's back.
+    /// Returns the client that refuses private addresses. It uses no proxy, since a proxy would resolve names
+    /// unchecked.
     pub fn for_webhooks(&self) -> Result<&Client, NoClient> {
         client(&self.guarded, |plain| plain.no_proxy().dns_resolver(self.guard.clone()))
     }

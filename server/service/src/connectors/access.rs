@@ -1,4 +1,4 @@
-//! Whom a connector hears.
+//! Whether a connector's `allow` and `deny` lists let a user or a chat in.
 
 use cuecard::api::Connector;
 
@@ -8,7 +8,7 @@ pub const EVERYONE: &str = "*";
 pub enum Access {
     Allowed,
     Denied,
-    /// The owner has not said.
+    /// Neither list names the user or the chat.
     Unknown,
 }
 

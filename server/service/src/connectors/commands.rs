@@ -12,7 +12,7 @@ pub fn has_slash(text: &str) -> bool {
     text.starts_with(['/', '／'])
 }
 
-/// A link to a Telegram bot adds a word to `/start`.
+/// Reads a built-in command. `/start` may have more words, since a link to a Telegram bot adds one.
 pub fn built_in(text: &str) -> Option<BuiltIn> {
     let words = text.strip_prefix(['/', '／'])?.to_lowercase();
     match words.split_whitespace().collect::<Vec<_>>()[..] {

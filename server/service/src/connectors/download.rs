@@ -8,7 +8,7 @@ use std::time::Duration;
 pub const MAX_PICTURE_BYTES: usize = 8 << 20;
 const PICTURE_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// Nothing if it is longer than the limit.
+/// Reads the body. Returns `None` if it is longer than the limit.
 pub async fn body(mut response: Response, limit: usize) -> reqwest::Result<Option<Vec<u8>>> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
@@ -20,7 +20,8 @@ pub async fn body(mut response: Response, limit: usize) -> reqwest::Result<Optio
     Ok(Some(body))
 }
 
-/// The picture as a `data:` URL. One that is served as a plain file is a JPEG, as the platforms' photos are.
+/// Fetches a picture as a `data:` URL. One without a known image type is taken for a JPEG, as the platforms' photos
+/// are.
 pub async fn picture(request: RequestBuilder) -> Option<String> {
     let response = request.timeout(PICTURE_TIMEOUT).send().await.ok().filter(|it| it.status().is_success())?;
     let declared = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();

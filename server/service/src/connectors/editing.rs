@@ -1,20 +1,19 @@
 //! Adding, changing and deleting connectors, and reading them with how they are doing.
 
 use super::access::{self, Access};
-use super::settings::{self, check, connect_alike, hide_token, keep_token, required, token, token_field};
+use super::kinds::describe;
+use super::lookup::stored;
+use super::settings::{self, check, connect_alike, hide_token, keep_token, required, token};
 use crate::editing::{Edit, retry};
 use crate::error::{Error, Result};
 use crate::json;
-use crate::library::Library;
 use crate::service::Service;
-use cuecard::api::{Connector, ConnectorAnswer, ConnectorKind, ConnectorList, ConnectorStatus, SaveQuery};
+use cuecard::api::{Connector, ConnectorAnswer, ConnectorList, ConnectorStatus, SaveQuery};
 use cuecard::engine::clock;
 use cuecard::{Problem, lenient, make, say, validate};
 use cuecard_store::tables::connector_leases::{self, Health};
 use cuecard_store::tables::{knocks, platform_chats};
 use serde_json::{Value, json};
-
-pub(super) const NO_SUCH_CONNECTOR: Error = Error::NotFound("Connector", "该接入");
 
 /// Oldest first.
 pub async fn list(service: &Service) -> Result<ConnectorList> {
@@ -60,7 +59,7 @@ pub async fn update(service: &Service, id: &str, body: &Value, query: &SaveQuery
         let old = stored(&edit.library, id)?;
         let mut connector = changed(&old, body, query)?;
         let mut warnings = json::unknown_keys(body, &connector);
-        let token_field = token_field(connector.kind);
+        let token_field = describe(connector.kind).token_field;
         // The token reads as empty, so sending that back must not remove it.
         if !body.get(token_field).is_some_and(Value::is_null) {
             keep_token(&mut connector, &old);
@@ -98,7 +97,7 @@ pub async fn set_access(service: &Service, id: &str, entry: &str, is_allowed: bo
     .await
 }
 
-/// Its chats' transcripts and state stay. The messages that it has not dealt with go.
+/// Deletes the connector and the messages that it has not handled. Its chats' transcripts and state stay.
 pub async fn delete(service: &Service, id: &str) -> Result<()> {
     retry(|| async {
         let mut edit = Edit::begin(service).await?;
@@ -108,10 +107,6 @@ pub async fn delete(service: &Service, id: &str) -> Result<()> {
         edit.commit().await
     })
     .await
-}
-
-pub(super) fn stored(library: &Library, id: &str) -> Result<Connector> {
-    library.connectors.get(id).map(|connector| Connector::clone(connector)).ok_or(NO_SUCH_CONNECTOR)
 }
 
 /// The connector as a `PUT` leaves it, with a token only if the body has one.
@@ -133,10 +128,14 @@ fn changed(old: &Connector, body: &Value, query: &SaveQuery) -> Result<Connector
     check(&mut connector).map(|()| connector)
 }
 
-/// Only an implementation of OneBot that Cuecard dials may have none.
+/// A token is required, unless the platform can do without one.
 fn require_token(connector: &Connector) -> Result<(), Problem> {
-    let is_optional = connector.kind == ConnectorKind::Onebot && !connector.url.is_empty();
-    if is_optional || !token(connector).is_empty() { Ok(()) } else { Err(required(token_field(connector.kind))) }
+    let is_optional = (describe(connector.kind).is_token_optional)(connector);
+    if is_optional || !token(connector).is_empty() {
+        Ok(())
+    } else {
+        Err(required(describe(connector.kind).token_field))
+    }
 }
 
 async fn save(
@@ -155,7 +154,7 @@ async fn save(
     Ok(make!(ConnectorAnswer { connector: shown(service, connector).await?, warnings }))
 }
 
-/// Without its token, and with the fields that are read-only.
+/// Returns the connector as the API shows it: without its token, and with its status and its knocks.
 async fn shown(service: &Service, mut connector: Connector) -> Result<Connector> {
     let query = (connector_leases::get(&connector.id, clock::now()), knocks::list(&connector.id));
     let (lease, mut knocks) = service.store.read(query).await?;

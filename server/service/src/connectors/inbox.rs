@@ -1,10 +1,10 @@
-//! Where a platform leaves what it hears.
+//! Stores the updates that a platform receives, until their chat's lane handles them.
 
 use super::access::{self, Access};
-use super::editing;
 use super::incoming::{Incoming, Update};
+use super::lookup;
+use super::speakers::group_id;
 use super::status::Status;
-use super::voice::group_id;
 use crate::editing::{Edit, retry};
 use crate::error::Result;
 use crate::service::Service;
@@ -24,7 +24,7 @@ pub struct Inbox {
     pub service: Service,
     pub connector_id: String,
     pub status: Status,
-    /// Rung once messages have been stored.
+    /// Notified when messages have been stored.
     pub filled: Notify,
 }
 
@@ -46,7 +46,7 @@ impl Inbox {
     }
 
     async fn store(&self, updates: &[Update]) -> Result<()> {
-        // A move changes who is allowed, so it counts for the messages after it alone.
+        // A move changes which chat is allowed, so the updates before it and after it are stored separately.
         for run in updates.split_inclusive(|update| matches!(update, Update::Moved { .. })) {
             let library = self.service.refresh().await?;
             let Some(connector) = library.connectors.get(&self.connector_id) else { return Ok(()) };
@@ -82,16 +82,16 @@ impl Inbox {
         messages
     }
 
-    /// The key under which a message of the bot's own is remembered.
+    /// Returns the key of the inbox row that records a message which the bot has sent.
     pub fn sent_key(&self, conversation_id: &str, message_id: &str) -> String {
         digest(&[&self.connector_id, conversation_id, "sent", message_id])
     }
 
-    /// Has the connector's lists and the chat's history follow a group to its new conversation id.
+    /// Moves the connector's lists and the chat's history to a group's new conversation id.
     pub async fn follow(&self, from: &str, to: &str) -> Result<()> {
         retry(|| async {
             let mut edit = Edit::begin(&self.service).await?;
-            let mut connector = editing::stored(&edit.library, &self.connector_id)?;
+            let mut connector = lookup::stored(&edit.library, &self.connector_id)?;
             let Connector { allow, deny, owner_chat, .. } = &mut connector;
             allow.iter_mut().chain(deny).chain([owner_chat]).filter(|id| *id == from).for_each(|id| *id = to.into());
             edit.put(&connector);

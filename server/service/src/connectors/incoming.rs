@@ -1,4 +1,4 @@
-//! What a platform hears, in terms that are the same for all of them.
+//! The updates that a platform receives, in a form that is the same for all platforms.
 
 use cuecard::model::Time;
 use serde::{Deserialize, Serialize};
@@ -19,10 +19,10 @@ pub enum Update {
 pub struct Incoming {
     /// The platform's id for it, which an edit shares.
     pub id: String,
-    /// The same whenever this very update comes again, and for no other in its chat.
+    /// Recognises a repeat: it is the same each time this update is delivered, and differs for any other in its chat.
     pub fingerprint: String,
     pub is_edit: bool,
-    /// Whether the platform would tell of an edit.
+    /// Whether the platform reports edits of messages.
     pub is_editable: bool,
     pub conversation_id: String,
     pub is_group: bool,
@@ -34,7 +34,7 @@ pub struct Incoming {
     pub pieces: Vec<Piece>,
     /// The references by which the platform finds its pictures.
     pub pictures: Vec<String>,
-    /// Shared by the messages that the user sent as one.
+    /// The id shared by pictures that the user sent together, or empty.
     pub album: String,
     /// The id of the message that it quotes.
     pub reply_to: String,
@@ -60,7 +60,7 @@ impl Incoming {
         self.is_for_bot || self.pieces.contains(&Piece::Bot)
     }
 
-    /// What the user typed, with a space for all else.
+    /// Returns what the user typed, with a space in place of each other piece.
     pub fn typed(&self) -> String {
         let pieces = self.pieces.iter().map(|piece| if let Piece::Typed(text) = piece { text.as_str() } else { " " });
         pieces.collect::<String>().trim().into()

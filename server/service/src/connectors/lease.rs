@@ -20,13 +20,13 @@ pub struct Lease<'a> {
     connector_id: &'a str,
     holder: i64,
     renewed: Instant,
-    /// How long the node from which it was taken may need to notice.
+    /// How long to wait before starting work, so that the node from which the lease was taken can notice and stop.
     pub handover: Duration,
 }
 
 impl<'a> Lease<'a> {
-    /// Nothing while another node has it. A node that the platform has dialled takes it all the same, since the socket
-    /// is there.
+    /// Takes the lease, or returns `None` while another node has it. A node that the platform has dialled takes it even
+    /// then, since only that node has the socket.
     pub async fn take(service: &'a Service, connector_id: &'a str) -> Result<Option<Self>> {
         let (renewed, now, holder) = (Instant::now(), clock::now(), fastrand::i64(..));
         let (expired_by, handover) = match service.store.read(connector_leases::get(connector_id, now)).await? {
@@ -38,7 +38,7 @@ impl<'a> Lease<'a> {
         Ok((changed > 0).then_some(Self { service, connector_id, holder, renewed, handover }))
     }
 
-    /// Renews it, with each change of the status, and returns when it is lost.
+    /// Keeps renewing the lease, at once when the status changes, and returns when the lease is lost.
     pub async fn keep(&self, status: &Status) {
         let (mut renewed, mut health) = (self.renewed, status.watch());
         health.mark_changed();
@@ -58,7 +58,7 @@ impl<'a> Lease<'a> {
         }
     }
 
-    /// One that cannot be given back runs out by itself.
+    /// Gives the lease back. If that fails, the lease expires by itself.
     pub async fn release(self) {
         _ = timeout(MARGIN, self.service.store.write(connector_leases::release(self.connector_id, self.holder))).await;
     }

@@ -11,7 +11,7 @@ const ALBUM_WINDOW: TimeDelta = TimeDelta::seconds(1);
 
 #[derive(Clone)]
 pub struct Waiting {
-    /// Its row in the inbox.
+    /// The key of its row in the inbox.
     pub key: String,
     pub received_at: Time,
     pub message: Incoming,
@@ -27,7 +27,8 @@ pub enum Next {
     WaitUntil(Time),
 }
 
-/// The first message, with those that its user sent soon after it. Other people's lines in between wait their turn.
+/// Chooses the first waiting message, and those that its user sent soon after it. Other users' messages in between are
+/// left for later turns.
 pub fn next(waiting: &[Waiting], window: TimeDelta, now: Time) -> Next {
     let Some(first) = waiting.first() else { return Next::Take(Vec::new()) };
     let window_after = |last: &Waiting| if last.message.album.is_empty() { window } else { window.max(ALBUM_WINDOW) };

@@ -11,7 +11,8 @@ use cuecard_store::tables::inbox;
 use cuecard_store::tables::messages::{self, Line};
 use cuecard_store::{Commit, Query};
 
-/// It does nothing unless the message with this key still waits, which `also` must end.
+/// Adds the lines, unless the inbox message with this key has been handled meanwhile. `also` must mark that message as
+/// handled.
 pub async fn record(service: &Service, key: &str, event: &Event, lines: Vec<Line>, also: Commit) -> Result<()> {
     let who = state::who(event);
     let transcript = TranscriptId::of(&who, &event.group_id);

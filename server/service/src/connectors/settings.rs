@@ -1,8 +1,7 @@
-//! Reads and checks what an owner writes of a connector. A token is never shown, and never follows an address to
-//! another host.
+//! Checks a connector's settings. A token is never shown, and is dropped when the address changes to another host.
 
 use super::access::EVERYONE;
-use super::{onebot, telegram};
+use super::kinds::describe;
 use crate::client;
 use crate::library::Library;
 use cuecard::api::{Connector, ConnectorKind};
@@ -12,20 +11,16 @@ use std::collections::HashSet;
 const MAX_MERGE_MS: u32 = 60_000;
 const MAX_ENTRIES: usize = 10_000;
 
-pub fn token_field(kind: ConnectorKind) -> &'static str {
-    if kind == ConnectorKind::Onebot { "access_token" } else { "token" }
-}
-
 pub fn token(connector: &Connector) -> &str {
-    if connector.kind == ConnectorKind::Onebot { &connector.access_token } else { &connector.token }
+    (describe(connector.kind).token)(connector)
 }
 
 /// Where the token is sent. Empty for a connector that is dialled.
 fn address(connector: &Connector) -> &str {
-    if connector.kind == ConnectorKind::Onebot { &connector.url } else { telegram::api_url(connector) }
+    (describe(connector.kind).address)(connector)
 }
 
-/// Whether a connection that was made for one is good for the other.
+/// Whether the two have the same platform, token and address, so that a connection made for one serves the other.
 pub fn connect_alike(one: &Connector, other: &Connector) -> bool {
     (one.kind, token(one), address(one)) == (other.kind, token(other), address(other))
 }
@@ -69,14 +64,14 @@ pub fn check(connector: &mut Connector) -> Result<(), Problem> {
     tidy_list(connector.kind, &mut connector.allow, "/allow")?;
     tidy_list(connector.kind, &mut connector.deny, "/deny")?;
     check_owner_chat(connector)?;
-    if connector.kind == ConnectorKind::Onebot { onebot::check(connector) } else { telegram::check(connector) }
+    (describe(connector.kind).check)(connector)
 }
 
 pub fn required(field: &str) -> Problem {
     Problem::new(&format!("/{field}"), "required", say!("{field} is required", "请填写 {field}"))
 }
 
-/// A client may send back what it has read.
+/// Clears the read-only fields, which a client may send back as it has read them.
 fn forget_what_is_read_only(connector: &mut Connector) {
     (connector.has_token, connector.status, connector.error, connector.error_zh) = Default::default();
     (connector.account, connector.notices, connector.knocks) = Default::default();
@@ -84,10 +79,6 @@ fn forget_what_is_read_only(connector: &mut Connector) {
 
 fn is_number(text: &str) -> bool {
     text.parse::<i64>().is_ok()
-}
-
-fn is_conversation_id(kind: ConnectorKind, id: &str) -> bool {
-    if kind == ConnectorKind::Onebot { onebot::Chat::read(id).is_some() } else { telegram::Chat::read(id).is_some() }
 }
 
 fn tidy_list(kind: ConnectorKind, list: &mut Vec<String>, path: &str) -> Result<(), Problem> {
@@ -101,9 +92,9 @@ fn tidy_list(kind: ConnectorKind, list: &mut Vec<String>, path: &str) -> Result<
     for (index, entry) in list.iter_mut().enumerate() {
         *entry = entry.trim().into();
         validate::id(&format!("{path}/{index}"), entry)?;
-        // Telegram shows its ids as bare numbers.
-        if kind == ConnectorKind::Telegram && is_number(entry) {
-            entry.insert_str(0, telegram::PREFIX);
+        // Platforms show their ids as bare numbers, and owners copy them that way.
+        if is_number(entry) {
+            entry.insert_str(0, describe(kind).user_prefix);
         }
     }
     let mut seen = HashSet::new();
@@ -111,14 +102,14 @@ fn tidy_list(kind: ConnectorKind, list: &mut Vec<String>, path: &str) -> Result<
     Ok(())
 }
 
-/// A user's number stands for their private chat.
+/// Checks `owner_chat`, in which a bare user's number stands for that user's private chat.
 fn check_owner_chat(connector: &mut Connector) -> Result<(), Problem> {
     let Connector { kind, owner_chat, .. } = connector;
-    let prefix = if *kind == ConnectorKind::Onebot { onebot::PRIVATE } else { telegram::PREFIX };
+    let prefix = describe(*kind).private_chat_prefix;
     if is_number(owner_chat) {
         owner_chat.insert_str(0, prefix);
     }
-    if owner_chat.is_empty() || is_conversation_id(*kind, owner_chat) {
+    if owner_chat.is_empty() || (describe(*kind).is_conversation_id)(owner_chat) {
         return Ok(());
     }
     let given = clip(owner_chat, 60);
@@ -129,14 +120,13 @@ fn check_owner_chat(connector: &mut Connector) -> Result<(), Problem> {
     Err(Problem::new("/owner_chat", "bad_chat", message))
 }
 
-/// What can be stored, and will not do what the owner meant.
+/// Returns warnings about settings that can be stored, but will not do what the owner meant.
 pub fn warnings(library: &Library, connector: &Connector) -> Vec<Problem> {
     let mut warnings = Vec::from_iter(missing_speaker(library, connector));
-    let is_onebot = connector.kind == ConnectorKind::Onebot;
-    let examples = if is_onebot { "12345, qq:group:12345" } else { "telegram:12345, telegram:-10012345" };
+    let platform = describe(connector.kind);
+    let examples = platform.id_examples;
     for (path, list) in [("/allow", &connector.allow), ("/deny", &connector.deny)] {
-        let can_match =
-            |entry: &str| entry == EVERYONE || is_number(entry) || is_conversation_id(connector.kind, entry);
+        let can_match = |entry: &str| entry == EVERYONE || is_number(entry) || (platform.is_conversation_id)(entry);
         for (index, entry) in list.iter().enumerate().filter(|(_, entry)| !can_match(entry)).take(10) {
             let message = say!(
                 "\"{entry}\" matches nobody; ids are written like {examples}",

@@ -1,5 +1,5 @@
-//! What is committed together with the turn that answers some messages: that they are dealt with, and the reply's
-//! job. So a message changes state once, and every reply that has been committed is sent.
+//! Settling: the statements that mark a batch of messages as handled and queue the reply. They are committed with the
+//! turn, so a message changes state once, and every committed reply is sent.
 
 use super::incoming::Incoming;
 use crate::outgoing::NewMessage;
@@ -18,7 +18,7 @@ const MOST_EDITS: u32 = 3;
 
 /// The messages of one turn, kept while the last of them may be edited.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Editable {
+pub struct EditableTurn {
     /// The turn's message id.
     pub turn_key: String,
     pub messages: Vec<Incoming>,
@@ -33,11 +33,11 @@ pub fn editable_key(event: &Event) -> String {
 pub struct Settlement {
     /// The chat, and the user who wrote.
     pub event: Event,
-    /// The rows in the inbox. The first names them all.
+    /// The keys of the messages' rows in the inbox. The first one identifies the batch.
     pub keys: Vec<String>,
     /// The platform's id of the message that a reply is to quote, if any.
     pub reply_to: String,
-    pub editable: Option<Editable>,
+    pub editable: Option<EditableTurn>,
 }
 
 impl Settlement {
@@ -45,7 +45,7 @@ impl Settlement {
         self.keys.first().map_or("", String::as_str)
     }
 
-    /// The messages are dealt with, and no earlier one is the chat's latest any more.
+    /// Marks the messages as handled, and forgets the chat's earlier message that could still be edited.
     pub fn finish(&self, is_answered: bool) -> Commit {
         let now = clock::now();
         // One turn is one answer, however many messages it merged.
@@ -54,14 +54,15 @@ impl Settlement {
         rows.chain([records::take(&editable_key(&self.event), now)]).collect()
     }
 
-    /// Queues one message of the answer. `purpose` tells it from the others, and is the same in a second attempt.
+    /// Queues one outgoing message. Its id is made from `purpose`, which must differ between the messages of one batch
+    /// and be the same in a second attempt.
     pub fn queue(&self, purpose: &str, character_id: &str, name: &str, content: &str) -> Commit {
         let (id, mut event) = (&format!("out_{}", digest(&[self.key(), purpose])), self.event.clone());
         event.character_id = character_id.into();
         NewMessage { id, event: &event, content, name, reply_to: &self.reply_to }.queue().into_iter().collect()
     }
 
-    /// For a turn, or one part of a cast's answer.
+    /// Returns all that is committed with a turn, or with one part of a cast's play.
     pub fn commit(&self, said: Said) -> Commit {
         let (part_id, name) = said.part.as_ref().map_or(("", ""), |part| (&part.id, &part.name));
         let mut commit = self.queue(part_id, &said.character_id, name, &said.reply);
@@ -80,7 +81,8 @@ impl Settlement {
     }
 }
 
-/// What a hook has decided, such as a roll of the dice, must not be had again by editing the message.
+/// Whether an edit may run the turn again. A reply that a hook decided, such as a roll of the dice, must not get a
+/// second try that way.
 fn may_be_edited(said: &Said) -> bool {
     said.has_called_model && said.effects.blocked.is_none() && said.part.is_none()
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// A reply that goes out as bubbles makes about this many, none shorter than so many bytes.
+/// A reply that is sent as bubbles is cut into about `BUBBLES` of them, each of at least `SHORTEST_BUBBLE` bytes.
 const BUBBLES: usize = 4;
 const SHORTEST_BUBBLE: usize = 12;
 /// What may follow the mark that ends a sentence, and still belongs to it.
@@ -70,7 +70,7 @@ fn sentence_ends(text: &str) -> impl Iterator<Item = usize> {
     })
 }
 
-/// No bubble ends within quotes, brackets or an `*action*`.
+/// Returns where each bubble ends: after a sentence, but never within quotes, brackets or an `*action*`.
 fn bubble_ends(text: &str) -> Vec<usize> {
     let length = (text.len() / BUBBLES).max(SHORTEST_BUBBLE);
     let (mut ends, mut read, mut depth, mut toggles) = (Vec::<usize>::new(), 0, 0_usize, 0_usize);
@@ -94,7 +94,7 @@ fn bubble_ends(text: &str) -> Vec<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::connectors::tests::seeded;
+    use crate::testing::generators::seeded;
     use proptest::prelude::*;
 
     fn split(text: &str, limit: usize, as_bubbles: bool) -> Vec<&str> {
@@ -127,7 +127,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
+        #![proptest_config(seeded(1000))]
 
         #[test]
         fn the_parts_fit_and_add_up_to_the_text(text in "[a-c .!。*\n好🙂\u{200D}\u{3000}]{0,120}", limit in 2..40_usize, as_bubbles: bool) {

@@ -1,4 +1,4 @@
-//! How a running connector is doing. Its lease stores each change.
+//! How a running connector is doing. Each change is stored with its lease, so that every node can show it.
 
 use cuecard::Problem;
 use cuecard::api::ConnectorStatus;
@@ -25,7 +25,7 @@ impl Status {
         self.change(|health| (health.status, health.error) = (ConnectorStatus::Connecting, None));
     }
 
-    /// Answers whether that is news.
+    /// Sets the error, and returns whether the status has changed.
     pub fn failing(&self, error: Problem) -> bool {
         self.change(|health| (health.status, health.error) = (ConnectorStatus::Error, Some(error)))
     }
@@ -34,7 +34,7 @@ impl Status {
         self.change(|health| health.account = account);
     }
 
-    /// It takes the place of any notice with its code.
+    /// Shows a notice, in place of any other with the same code.
     pub fn show_notice(&self, notice: Problem) {
         self.change(|health| match health.notices.iter_mut().find(|shown| shown.code == notice.code) {
             Some(shown) => *shown = notice,

@@ -1,14 +1,13 @@
 //! Keeps one task on this node for each connector that is switched on. It runs the connector while it has the lease.
 
+use super::kinds::describe;
 use super::lease::Lease;
-use super::onebot::OneBot;
-use super::platform::{Lost, Platform};
-use super::run::Run;
+use super::platform::Disconnect;
+use super::running::RunningConnector;
 use super::settings::connect_alike;
-use super::telegram::Telegram;
 use super::{lanes, onebot};
 use crate::service::{POLL, Service};
-use cuecard::api::{Connector, ConnectorKind};
+use cuecard::api::Connector;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,13 +27,6 @@ struct Task {
     connector: Connector,
     stop: CancellationToken,
     handle: JoinHandle<()>,
-}
-
-fn platform(service: &Service, connector: &Connector) -> Box<dyn Platform> {
-    match connector.kind {
-        ConnectorKind::Onebot => Box::new(OneBot::new(service, connector)),
-        _ => Box::new(Telegram::new(service, connector)),
-    }
 }
 
 /// Runs until the server stops. A connector's new task starts only once its old one has ended.
@@ -67,42 +59,43 @@ fn start(service: &Service, connector: &Connector) -> Task {
 async fn stand_by(service: Service, connector: Connector, stop: CancellationToken) {
     while !stop.is_cancelled() {
         if let Ok(Some(lease)) = Lease::take(&service, &connector.id).await {
-            let run = Arc::new(Run::new(&service, &connector.id, platform(&service, &connector), stop.clone()));
-            work(&run, &lease).await;
+            let platform = (describe(connector.kind).open)(&service, &connector);
+            let running = Arc::new(RunningConnector::new(&service, &connector.id, platform, stop.clone()));
+            work(&running, &lease).await;
             lease.release().await;
         }
         stop.run_until_cancelled(sleep(STANDBY)).await;
     }
 }
 
-/// Returns when the connector is stopped or its lease is lost.
-async fn work(run: &Arc<Run>, lease: &Lease<'_>) {
+/// Runs the connector until it is stopped or its lease is lost.
+async fn work(running: &Arc<RunningConnector>, lease: &Lease<'_>) {
     let chats = async {
-        run.stop.run_until_cancelled(sleep(lease.handover)).await;
-        tokio::join!(lanes::answer(run), lanes::send(run))
+        running.stop.run_until_cancelled(sleep(lease.handover)).await;
+        tokio::join!(lanes::answer(running), lanes::send(running))
     };
     let out_of_grace = async {
-        run.stop.cancelled().await;
+        running.stop.cancelled().await;
         sleep(GRACE).await;
     };
     tokio::select! {
-        () = lease.keep(&run.inbox.status) => tracing::info!("a connector's lease has ended on this node"),
-        () = listen(run) => {}
+        () = lease.keep(&running.inbox.status) => tracing::info!("a connector's lease has ended on this node"),
+        () = listen(running) => {}
         _ = chats => {}
         () = out_of_grace => {}
     }
 }
 
 /// Connects again and again, and never returns.
-async fn listen(run: &Run) {
-    let (status, mut pause) = (&run.inbox.status, FIRST_PAUSE);
+async fn listen(running: &RunningConnector) {
+    let (status, mut pause) = (&running.inbox.status, FIRST_PAUSE);
     loop {
-        let lost = run.platform.listen(&run.inbox).await;
+        let disconnect = running.platform.listen(&running.inbox).await;
         pause = if status.is_connected() { FIRST_PAUSE } else { LONGEST_PAUSE.min(pause * 2) };
-        let (error, wait) = match lost {
-            Lost::Dropped => (None, FIRST_PAUSE),
-            Lost::Unreachable(error) => (Some(error), pause),
-            Lost::Refused(error, wait) => (Some(error), wait),
+        let (error, wait) = match disconnect {
+            Disconnect::Dropped => (None, FIRST_PAUSE),
+            Disconnect::Unreachable(error) => (Some(error), pause),
+            Disconnect::Refused(error, wait) => (Some(error), wait),
         };
         match error {
             Some(error) if status.failing(error.clone()) => tracing::warn!("a connector is down: {error}"),

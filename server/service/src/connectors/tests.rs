@@ -1,11 +1,11 @@
 //! A connector's chats on a real store, with a platform that only takes notes. A hook blocks each turn with a fixed
-//! reply, so no model is needed. The last part is what the platforms' property tests share.
+//! reply, so no model is needed.
 
 use super::inbox::Inbox;
 use super::incoming::{Incoming, Piece, Update};
 use super::lease::Lease;
-use super::platform::{Lost, Platform, Unsent};
-use super::run::Run;
+use super::platform::{Disconnect, Platform, SendError};
+use super::running::RunningConnector;
 use super::status::Status;
 use super::{answering, editing, sending};
 use crate::testing::{TestService, read};
@@ -15,9 +15,6 @@ use cuecard::model::Author;
 use cuecard::{Problem, api::Page};
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use proptest::prelude::*;
-use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -28,7 +25,7 @@ const CHAT: &str = "telegram:7";
 struct Notebook {
     sent: Arc<Mutex<Vec<String>>>,
     /// What comes of the next messages, in place of being sent.
-    failures: Arc<Mutex<VecDeque<Option<Unsent>>>>,
+    failures: Arc<Mutex<VecDeque<Option<SendError>>>>,
 }
 
 impl Platform for Notebook {
@@ -40,11 +37,11 @@ impl Platform for Notebook {
         12
     }
 
-    fn listen<'a>(&'a self, _: &'a Inbox) -> BoxFuture<'a, Lost> {
+    fn listen<'a>(&'a self, _: &'a Inbox) -> BoxFuture<'a, Disconnect> {
         std::future::pending().boxed()
     }
 
-    fn send<'a>(&'a self, _: &'a str, text: &'a str, _: &'a str) -> BoxFuture<'a, Result<String, Unsent>> {
+    fn send<'a>(&'a self, _: &'a str, text: &'a str, _: &'a str) -> BoxFuture<'a, Result<String, SendError>> {
         let failure = self.failures.lock().unwrap().pop_front().flatten();
         self.sent.lock().unwrap().extend(failure.is_none().then(|| text.into()));
         std::future::ready(failure.map_or(Ok("1".into()), Err)).boxed()
@@ -56,8 +53,8 @@ impl Platform for Notebook {
 }
 
 impl Notebook {
-    fn run_on(&self, service: &Service) -> Run {
-        Run::new(service, "tg", Box::new(self.clone()), Default::default())
+    fn run_on(&self, service: &Service) -> RunningConnector {
+        RunningConnector::new(service, "tg", Box::new(self.clone()), Default::default())
     }
 
     fn sent(&self) -> Vec<String> {
@@ -96,9 +93,9 @@ fn who() -> Value {
     json!({"character_id": "mira", "user_id": CHAT, "conversation_id": CHAT})
 }
 
-async fn work_off(run: &Run) {
-    answering::work_off(run, CHAT).await.unwrap();
-    sending::work_off(run, CHAT).await.unwrap();
+async fn drain(running: &RunningConnector) {
+    answering::drain(running, CHAT).await.unwrap();
+    sending::drain(running, CHAT).await.unwrap();
 }
 
 #[tokio::test]
@@ -106,12 +103,12 @@ async fn each_stage_can_be_taken_by_another_node_and_a_repeat_changes_nothing() 
     let (first, notebook) = (with_connector().await, Notebook::default());
     let second = first.second_node().await;
     notebook.run_on(&first).inbox.receive(&[message(1, "Hi"), message(1, "Hi")]).await;
-    answering::work_off(&notebook.run_on(&second), CHAT).await.unwrap();
+    answering::drain(&notebook.run_on(&second), CHAT).await.unwrap();
     assert!(notebook.sent().is_empty());
 
-    let run = notebook.run_on(&first);
-    run.inbox.receive(&[message(1, "Hi")]).await;
-    work_off(&run).await;
+    let running = notebook.run_on(&first);
+    running.inbox.receive(&[message(1, "Hi")]).await;
+    drain(&running).await;
     assert_eq!(notebook.sent(), ["Not now.", "Try later."]);
     assert_eq!(first.state(who()).await.trust, 51.0);
 }
@@ -119,25 +116,25 @@ async fn each_stage_can_be_taken_by_another_node_and_a_repeat_changes_nothing() 
 #[tokio::test]
 async fn a_message_that_failed_halfway_is_sent_on_from_there() {
     let (service, notebook) = (with_connector().await, Notebook::default());
-    let run = notebook.run_on(&service);
-    notebook.failures.lock().unwrap().extend([None, Some(Unsent::Refused(Problem::default()))]);
-    run.inbox.receive(&[message(1, "Hi")]).await;
-    work_off(&run).await;
+    let running = notebook.run_on(&service);
+    notebook.failures.lock().unwrap().extend([None, Some(SendError::Refused(Problem::default()))]);
+    running.inbox.receive(&[message(1, "Hi")]).await;
+    drain(&running).await;
 
     let failed = crate::outgoing::list(&service, &Page::default()).await.unwrap().messages.remove(0);
     assert!(failed.has_failed);
     crate::outgoing::resend(&service, &failed.id).await.unwrap();
-    work_off(&run).await;
+    drain(&running).await;
     assert_eq!(notebook.sent(), ["Not now.", "Try later."]);
 }
 
 #[tokio::test]
 async fn a_part_that_timed_out_is_not_sent_again_and_the_owner_can_see_that() {
     let (service, notebook) = (with_connector().await, Notebook::default());
-    let run = notebook.run_on(&service);
-    notebook.failures.lock().unwrap().push_back(Some(Unsent::TimedOut));
-    run.inbox.receive(&[message(1, "Hi")]).await;
-    work_off(&run).await;
+    let running = notebook.run_on(&service);
+    notebook.failures.lock().unwrap().push_back(Some(SendError::TimedOut));
+    running.inbox.receive(&[message(1, "Hi")]).await;
+    drain(&running).await;
     let listed = crate::outgoing::list(&service, &Page::default()).await.unwrap().messages.remove(0);
     assert_eq!((notebook.sent(), listed.error.unwrap().code), (vec!["Try later.".to_owned()], "timed_out".into()));
 }
@@ -145,12 +142,12 @@ async fn a_part_that_timed_out_is_not_sent_again_and_the_owner_can_see_that() {
 #[tokio::test]
 async fn an_erased_user_has_no_message_left_to_be_answered_or_sent() {
     let (service, notebook) = (with_connector().await, Notebook::default());
-    let run = notebook.run_on(&service);
-    run.inbox.receive(&[message(1, "Hi")]).await;
-    answering::work_off(&run, CHAT).await.unwrap();
-    run.inbox.receive(&[message(2, "A secret")]).await;
+    let running = notebook.run_on(&service);
+    running.inbox.receive(&[message(1, "Hi")]).await;
+    answering::drain(&running, CHAT).await.unwrap();
+    running.inbox.receive(&[message(2, "A secret")]).await;
     erasure::erase(&service, Author::of(CHAT, "")).await.unwrap();
-    work_off(&run).await;
+    drain(&running).await;
     let transcript = transcripts::read(&service, &Caller::admin(), &read(who()), &Page::default()).await.unwrap();
     assert_eq!((notebook.sent().len(), transcript.total), (0, 0));
 }
@@ -166,53 +163,4 @@ async fn one_node_has_the_lease_until_it_gives_it_back_or_the_connector_goes() {
     let lease = Lease::take(&second, "tg").await.unwrap().unwrap();
     editing::delete(&first, "tg").await.unwrap();
     lease.keep(&Status::default()).await;
-}
-
-pub fn seeded() -> ProptestConfig {
-    ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 1000, ..ProptestConfig::default() }
-}
-
-/// The JSON with some of its values, at any depth, replaced by ones that a reader does not expect.
-pub fn damaged(whole: Value) -> impl Strategy<Value = Value> {
-    let odd = json!([
-        null,
-        true,
-        -1,
-        0,
-        1,
-        2.5,
-        1e300,
-        i64::MIN,
-        i64::MAX,
-        u64::MAX,
-        "",
-        " ",
-        "7",
-        "[CQ:at",
-        "@🙂",
-        [],
-        [[]],
-        {}
-    ]);
-    let mut places = Vec::new();
-    pointers(&whole, String::new(), &mut places);
-    let damage = (any::<Index>(), select(odd.as_array().unwrap().clone()));
-    prop::collection::vec(damage, 1..5).prop_map(move |damages| {
-        let mut json = whole.clone();
-        for (place, value) in damages {
-            json.pointer_mut(place.get::<String>(&places)).into_iter().for_each(|old| *old = value.clone());
-        }
-        json
-    })
-}
-
-fn pointers(json: &Value, own: String, all: &mut Vec<String>) {
-    match json {
-        Value::Object(fields) => fields.iter().for_each(|(key, inner)| pointers(inner, format!("{own}/{key}"), all)),
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(at, inner)| pointers(inner, format!("{own}/{at}"), all))
-        }
-        _ => {}
-    }
-    all.push(own);
 }

@@ -1,4 +1,4 @@
-//! The `llm` strategy: puts a scene to the helper model.
+//! The `llm` strategy, which asks the helper model who speaks next.
 
 use crate::models;
 use crate::service::Service;
@@ -58,4 +58,30 @@ fn judgement(reply: &str) -> Judgement {
         make!(Judgement { speaker: reply.trim_matches(|c: char| c.is_whitespace() || "\"'`*@.。".contains(c)).into() })
     };
     object.and_then(|object| lenient::read(object).ok()).unwrap_or_else(bare)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::generators::{check_parser, damaged, spliced};
+
+    #[test]
+    fn the_speaker_is_read_from_json_or_from_a_bare_name() {
+        for reply in ["<think>{}</think>Sure: {\"speaker\": \"米拉\"} Done.", " **@米拉**。"] {
+            assert_eq!(judgement(reply).speaker, "米拉", "{reply}");
+        }
+    }
+
+    #[test]
+    fn any_reply_gives_a_judgement() {
+        const AROUND: &[&str] = &["<think>", "</think>", "```json\n", "{", "}", "\"", "好的。", "@"];
+        let answer = json!({"speaker": "米拉", "narrate": true, "reason": "她被点名了"});
+        let replies = (spliced(AROUND, 2), damaged(answer), spliced(AROUND, 2));
+        check_parser(500, replies, |(before, json, after)| {
+            let reply = format!("{before}{json}{after}");
+            let speaker = judgement(&reply).speaker;
+            // If the JSON cannot be read, all of the reply is taken for a name, with its braces.
+            !speaker.is_empty() && !speaker.contains('{')
+        });
+    }
 }

@@ -1,42 +1,18 @@
-//! A cast's chat in the store: recording a line, reading them, and starting afresh.
+//! Reads a cast and its chat from the store, and clears that chat.
 
 use crate::caller::Caller;
 use crate::editing::{Edit, Stored, retry};
 use crate::error::Result;
-use crate::idempotency::Idempotency;
 use crate::service::Service;
-use crate::state::{self, Changes, Context, Decision, Operation};
-use cuecard::api::{GroupHistory, Page, Part, StepKind, Who};
+use crate::state;
+use cuecard::api::{GroupHistory, Page, Part, StepKind};
 use cuecard::model::{Group, GroupLine};
-use cuecard::{Problem, make, say, validate};
+use cuecard::{Problem, make, say};
 use cuecard_store::tables::conversations::{self, Conversation, TranscriptId};
 use cuecard_store::tables::messages::{self, Line, Role};
-use cuecard_store::tables::{jobs, versions};
-use cuecard_store::{Commit, Query};
-use serde::{Deserialize, Serialize};
+use cuecard_store::tables::versions;
 
-/// A cast in one of its conversations, as one request reaches it.
-#[derive(Clone)]
-pub(super) struct Chat {
-    pub group: Group,
-    pub transcript: TranscriptId,
-    pub user_id: String,
-    pub user_name: String,
-    pub channel: String,
-    /// Empty unless the request came through a connector.
-    pub connector_id: String,
-}
-
-/// Where a chat stood once a line was recorded.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Recorded {
-    pub line: GroupLine,
-    pub position: i64,
-    pub turn_count: u64,
-    pub last_speaker: String,
-}
-
-/// The cast, if the caller may use all of it on this channel.
+/// Returns the group, if the caller may use all its members on this channel.
 pub(super) async fn cast(service: &Service, caller: &Caller, id: &str, channel: &str) -> Result<Group> {
     let library = service.refresh().await?;
     let group = Group::find(&library, id)?;
@@ -60,9 +36,9 @@ pub(super) fn may_play(group: &Group, Part { kind, speaker_id, .. }: &Part) -> b
     (is_member || *speaker_id == group.narrator_id) && !group.members.get(speaker_id).is_some_and(|member| member.muted)
 }
 
-/// The group with the count and the last speaker of one of its conversations. In its own, the document's values are
-/// where they started from.
-pub(super) fn progressed(group: &Group, transcript: &TranscriptId, conversation: &Conversation) -> Group {
+/// Returns the group with the turn count and the last speaker of one of its conversations. The group's default
+/// conversation counts on from the values in the group's document, and any other from zero.
+pub(super) fn with_conversation(group: &Group, transcript: &TranscriptId, conversation: &Conversation) -> Group {
     let mut group = group.clone();
     if transcript.who.conversation_id != group.id {
         (group.turn_count, group.last_speaker) = Default::default();
@@ -74,12 +50,12 @@ pub(super) fn progressed(group: &Group, transcript: &TranscriptId, conversation:
     group
 }
 
-/// The groups as their own conversations have left them.
+/// Returns the groups, each with the turn count and the last speaker of its default conversation.
 pub async fn with_progress(service: &Service, groups: Vec<Group>) -> Result<Vec<Group>> {
     let own: Vec<TranscriptId> = groups.iter().map(|group| TranscriptId::of_group(&group.id, "")).collect();
     let conversations = service.store.read(own.iter().map(conversations::get).collect::<Vec<_>>()).await?;
     let all = groups.iter().zip(&own).zip(&conversations);
-    Ok(all.map(|((group, transcript), conversation)| progressed(group, transcript, conversation)).collect())
+    Ok(all.map(|((group, transcript), conversation)| with_conversation(group, transcript, conversation)).collect())
 }
 
 pub(super) fn group_line(line: Line) -> GroupLine {
@@ -137,100 +113,4 @@ pub async fn clear(service: &Service, id: &str, conversation_id: &str) -> Result
     .await?;
     service.logged.notify_waiters();
     Ok(())
-}
-
-impl Chat {
-    pub fn new(group: Group, conversation_id: &str, user_id: &str, user_name: &str, channel: &str) -> Result<Self> {
-        validate::ids(&[("/user_id", user_id), ("/conversation_id", conversation_id), ("/channel", channel)])?;
-        let transcript = TranscriptId::of_group(&group.id, conversation_id);
-        let user_name = cuecard::text::clip(user_name, 200);
-        Ok(Self {
-            group,
-            transcript,
-            user_id: user_id.into(),
-            user_name,
-            channel: channel.into(),
-            connector_id: String::new(),
-        })
-    }
-
-    pub fn conversation_id(&self) -> &str {
-        &self.transcript.who.conversation_id
-    }
-
-    /// A line of this request's user, before it is recorded.
-    pub fn line(&self, role: Role, speaker_id: &str, content: &str) -> Line {
-        let (user_id, user_name) = (self.user_id.clone(), self.user_name.clone());
-        Line { role, character_id: speaker_id.into(), user_id, user_name, content: content.into(), ..Line::default() }
-    }
-
-    /// A user's line also drops the parts that were open.
-    pub async fn record(&self, service: &Service, line: Line, once: Option<Idempotency>) -> Result<Recorded> {
-        self.record_with(service, line, Commit::new(), once).await
-    }
-
-    /// [`Self::record`], with more to commit.
-    pub async fn record_with(
-        &self,
-        service: &Service,
-        line: Line,
-        also: Commit,
-        once: Option<Idempotency>,
-    ) -> Result<Recorded> {
-        let who = make!(Who { user_id: line.user_id.clone(), conversation_id: self.conversation_id().into() });
-        state::run(service, Record { who, chat: self.clone(), line, also }, once).await
-    }
-}
-
-struct Record {
-    who: Who,
-    chat: Chat,
-    line: Line,
-    also: Commit,
-}
-
-impl Operation for Record {
-    type Loaded = Conversation;
-    type Answer = Recorded;
-
-    fn who(&self) -> &Who {
-        &self.who
-    }
-
-    async fn load<Q: Query>(&self, service: &Service, common: Q) -> Result<(Q::Output, Conversation)> {
-        Ok(service.store.load((common, conversations::get(&self.chat.transcript))).await?)
-    }
-
-    fn decide(&self, context: Context, conversation: &Conversation) -> Decision<Recorded> {
-        let Chat { group, transcript, channel, .. } = &self.chat;
-        let position = conversation.last_position + 1;
-        let line = Line { id: cuecard::engine::clock::new_id("line"), position, at: context.now, ..self.line.clone() };
-        let mut changes = Changes::new(&context);
-        changes.guarded([
-            messages::add(&transcript.key, &line, true),
-            conversations::advance(transcript, position, channel, "", Some(context.now)),
-        ]);
-        changes.guarded(self.also.iter().cloned());
-        changes.news.has_lines = true;
-        changes.news.has_due_jobs = !self.also.is_empty();
-
-        let Group { mut turn_count, mut last_speaker, .. } = progressed(group, transcript, conversation);
-        if line.role != Role::Narrator {
-            changes.guarded([conversations::count_line(transcript, &line.character_id)]);
-            turn_count = turn_count.saturating_add(1);
-        }
-        match line.role {
-            Role::Assistant => last_speaker.clone_from(&line.character_id),
-            Role::User => {
-                changes.drop_nudges(&jobs::chat("", "", self.chat.conversation_id(), &self.chat.connector_id));
-                changes.guarded(
-                    conversations::set_waiting(transcript, &[])
-                        .into_iter()
-                        .filter(|_| !conversation.waiting.is_empty()),
-                );
-            }
-            Role::Narrator => {}
-        }
-        Ok((Recorded { line: group_line(line), position, turn_count, last_speaker }, changes))
-    }
 }

@@ -3,13 +3,14 @@
 
 mod decider;
 mod lines;
-mod moment;
 mod play;
 mod post;
+mod recording;
 mod script;
+mod snapshot;
 
 pub use lines::{clear, history, with_progress};
-pub(crate) use play::{Direction, play_carried};
+pub(crate) use play::{PlatformHints, play_carried};
 pub use play::{Playing, play};
 pub use post::post;
 

@@ -1,8 +1,9 @@
-//! One line at a time, for a bot that calls its own model: records the line, and answers the parts that follow it.
+//! One line at a time, for a bot that calls its own model: records the line, and returns the parts that follow it.
 
-use super::lines::{self, Chat};
-use super::moment::{Moment, News, alternatives};
-use super::script::{Casting, Script, castings};
+use super::lines;
+use super::recording::Chat;
+use super::script::{Performer, Script, performers};
+use super::snapshot::{ChatSnapshot, GroupEvent, alternatives};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::idempotency::{self, Idempotency};
@@ -24,7 +25,7 @@ pub async fn post(
     let role = role(&group, &message)?;
     let chat = Chat::new(group, &message.conversation_id, &message.user_id, &message.user_name, &message.channel)?;
     let (shared, once) = (service.clone(), once.map(|once| once.quoting(&chat.transcript.key)));
-    // On a task of its own, so that a client that hangs up leaves no line without its events.
+    // It runs as a task of its own, so that the line's events are raised even if the client hangs up.
     let task = async move {
         let author = Author::of(&chat.user_id, chat.conversation_id());
         idempotency::answer_once(&shared, once.as_ref(), &author, answer(&shared, &chat, role, &message, once.as_ref()))
@@ -59,23 +60,26 @@ async fn answer(
         recorded =
             Some(chat.record(service, chat.line(role, &message.speaker_id, &message.message), step("line")).await?);
     }
-    let moment = Moment::load(service, chat, recorded.as_ref()).await?;
-    let (line, scene) = (recorded.map(|recorded| recorded.line), moment.scene(service).await?);
+    let snapshot = ChatSnapshot::load(service, chat, recorded.as_ref()).await?;
+    let (line, scene) = (recorded.map(|recorded| recorded.line), snapshot.scene(service).await?);
     let is_narration = line.as_ref().is_some_and(|line| line.narrator);
-    let decision = moment.decide(service, &scene, line.is_some() && !is_narration).await?;
+    let decision = snapshot.decide(service, &scene, line.is_some() && !is_narration).await?;
 
-    let all_news = [
-        ("received", line.as_ref().map(News::Received)),
-        // The narrator's line leaves the floor with whoever had it.
-        ("selected", (!decision.speaker_id.is_empty() && !is_narration).then_some(News::Selected(&decision))),
-        ("narration", (!decision.narrate_trigger.is_empty()).then_some(News::Narration(&decision.narrate_trigger))),
+    let group_events = [
+        ("received", line.as_ref().map(GroupEvent::Received)),
+        // After the narrator's line, the speaker who was picked before it still speaks next.
+        ("selected", (!decision.speaker_id.is_empty() && !is_narration).then_some(GroupEvent::Selected(&decision))),
+        (
+            "narration",
+            (!decision.narrate_trigger.is_empty()).then_some(GroupEvent::Narration(&decision.narrate_trigger)),
+        ),
     ];
-    let mut answer = make!(GroupAnswer { turn_count: moment.group.turn_count });
+    let mut answer = make!(GroupAnswer { turn_count: snapshot.group.turn_count });
     let mut directions: [Vec<Injection>; 3] = Default::default();
-    for ((name, news), added) in all_news.into_iter().zip(&mut directions) {
-        let Some(news) = news.filter(|_| answer.effects.blocked.is_none()) else { continue };
+    for ((name, group_event), added) in group_events.into_iter().zip(&mut directions) {
+        let Some(group_event) = group_event.filter(|_| answer.effects.blocked.is_none()) else { continue };
         let EventAnswer { logs, effects, .. } =
-            moment.tell(service, news, line.as_ref().or(moment.cue()), step(name)).await?;
+            snapshot.raise(service, group_event, line.as_ref().or(snapshot.cue()), step(name)).await?;
         answer.logs.extend(logs);
         answer.effects.prompt = stack(answer.effects.prompt.iter().chain(&effects.prompt));
         answer.effects.messages.extend(effects.messages);
@@ -85,12 +89,12 @@ async fn answer(
     }
 
     if answer.effects.blocked.is_none() {
-        let (script, [received, selected, narration]) = (Script::new(&moment), &directions);
-        let write = |casting| {
-            let own = if matches!(casting, Casting::Speaker(_)) { selected } else { narration };
-            script.step(script.write(casting, &stack(received.iter().chain(own))))
+        let (script, [received, selected, narration]) = (Script::new(&snapshot), &directions);
+        let write = |performer| {
+            let own = if matches!(performer, Performer::Speaker(_)) { selected } else { narration };
+            script.step(script.write(performer, &stack(received.iter().chain(own))))
         };
-        answer.steps = castings(&decision).into_iter().map(write).collect();
+        answer.steps = performers(&decision).into_iter().map(write).collect();
     }
     if message.compare {
         answer.alternatives = alternatives(&scene)?;

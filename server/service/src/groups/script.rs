@@ -1,6 +1,6 @@
 //! Writes the narrator's and a speaker's part, as a prompt and as messages for a model.
 
-use super::moment::Moment;
+use super::snapshot::ChatSnapshot;
 use cuecard::api::{ChatMessage, Step, StepKind, TurnRequest};
 use cuecard::engine::clock;
 use cuecard::model::{GroupLine, Injection, PromptScope};
@@ -15,29 +15,29 @@ const LINES_SHOWN: usize = 24;
 const LINES_SCANNED: usize = 4;
 
 pub struct Script<'a> {
-    moment: &'a Moment<'a>,
+    snapshot: &'a ChatSnapshot<'a>,
 }
 
-/// Who has a part, and for the narrator why.
+/// Who plays a part: a member, or the narrator for some trigger.
 #[derive(Clone, Copy)]
-pub enum Casting<'a> {
+pub enum Performer<'a> {
     Speaker(&'a str),
     Narrator { trigger: &'a str },
 }
 
 /// The parts that a decision calls for, in order.
-pub fn castings(decision: &Decision) -> Vec<Casting<'_>> {
-    let before = decision.should_narrate_before.then_some(Casting::Narrator { trigger: "scene_change" });
-    let speaker = (!decision.speaker_id.is_empty()).then_some(Casting::Speaker(&decision.speaker_id));
+pub fn performers(decision: &Decision) -> Vec<Performer<'_>> {
+    let before = decision.should_narrate_before.then_some(Performer::Narrator { trigger: "scene_change" });
+    let speaker = (!decision.speaker_id.is_empty()).then_some(Performer::Speaker(&decision.speaker_id));
     // A change of scene is described once.
     let trigger =
         if before.is_some() && decision.narrate_trigger == "scene_change" { "" } else { &decision.narrate_trigger };
-    let after = decision.should_narrate_after.then_some(Casting::Narrator { trigger });
+    let after = decision.should_narrate_after.then_some(Performer::Narrator { trigger });
     [before, speaker, after].into_iter().flatten().collect()
 }
 
 /// A part that is ready to be played.
-pub struct Written {
+pub struct WrittenPart {
     pub kind: StepKind,
     pub speaker_id: String,
     pub name: String,
@@ -47,21 +47,22 @@ pub struct Written {
 }
 
 impl<'a> Script<'a> {
-    pub fn new(moment: &'a Moment<'a>) -> Self {
-        Self { moment }
+    pub fn new(snapshot: &'a ChatSnapshot<'a>) -> Self {
+        Self { snapshot }
     }
 
-    /// That of the character who has the part or, for a narrator without a profile, of the first member who has one.
+    /// Returns the language of the character who has the part or, for a narrator without a profile, that of the first
+    /// member who has one.
     fn lang(&self, id: &str) -> Lang {
-        let Moment { group, library, .. } = self.moment;
-        let latest = clip(self.moment.cue().map_or("", |line| &line.content), 500);
+        let ChatSnapshot { group, library, .. } = self.snapshot;
+        let latest = clip(self.snapshot.cue().map_or("", |line| &line.content), 500);
         let mut ids = [id].into_iter().chain(group.character_ids.iter().map(String::as_str));
         ids.find_map(|id| library.character(id)).map_or_else(|| language_of(&latest), |found| found.lang(&latest))
     }
 
     fn setting(&self, lang: Lang) -> String {
-        let (group, name) = (&self.moment.group, &self.moment.group.name);
-        let cast = group.character_ids.iter().map(|id| self.moment.profile(id).name).collect::<Vec<_>>().join(", ");
+        let (group, name) = (&self.snapshot.group, &self.snapshot.group.name);
+        let cast = group.character_ids.iter().map(|id| self.snapshot.profile(id).name).collect::<Vec<_>>().join(", ");
         let mut setting =
             say!("This is the group chat \"{name}\". Present: {cast}.", "这是群聊“{name}”。在场的有：{cast}。")
                 .pick(lang);
@@ -75,33 +76,33 @@ impl<'a> Script<'a> {
     }
 
     fn transcript(&self, lang: Lang) -> String {
-        let moment = self.moment;
+        let snapshot = self.snapshot;
         let said = |line: &GroupLine| {
             let who = match line {
                 GroupLine { narrator: true, .. } => lang.pick("Narrator", "旁白").into(),
-                GroupLine { speaker_id, .. } if !speaker_id.is_empty() => moment.profile(speaker_id).name,
+                GroupLine { speaker_id, .. } if !speaker_id.is_empty() => snapshot.profile(speaker_id).name,
                 GroupLine { user_name, .. } if !user_name.is_empty() => user_name.clone(),
                 GroupLine { user_id, .. } if !user_id.is_empty() => user_id.clone(),
                 _ => lang.pick("User", "用户").into(),
             };
             format!("{who}: {}\n", clip(&line.content, 4000))
         };
-        moment.lines.iter().skip(moment.lines.len().saturating_sub(LINES_SHOWN)).map(said).collect()
+        snapshot.lines.iter().skip(snapshot.lines.len().saturating_sub(LINES_SHOWN)).map(said).collect()
     }
 
-    /// `directions` are what hooks have added to the part's prompt.
-    pub fn write(&self, casting: Casting, directions: &[Injection]) -> Written {
-        let (kind, id) = match casting {
-            Casting::Speaker(id) => (StepKind::Speaker, id),
-            Casting::Narrator { .. } => (StepKind::Narrator, self.moment.group.narrator_id.as_str()),
+    /// Writes the prompt of a part. `directions` are what hooks have added to it.
+    pub fn write(&self, performer: Performer, directions: &[Injection]) -> WrittenPart {
+        let (kind, id) = match performer {
+            Performer::Speaker(id) => (StepKind::Speaker, id),
+            Performer::Narrator { .. } => (StepKind::Narrator, self.snapshot.group.narrator_id.as_str()),
         };
         let lang = self.lang(id);
         let (setting, transcript) = (self.setting(lang), self.transcript(lang));
-        let name = if id.is_empty() { lang.pick("Narrator", "旁白").into() } else { self.moment.profile(id).name };
-        let (task, is_turn) = (Self::task(casting, &name, lang), kind == StepKind::Speaker);
-        let Moment { library, chat, .. } = self.moment;
+        let name = if id.is_empty() { lang.pick("Narrator", "旁白").into() } else { self.snapshot.profile(id).name };
+        let (task, is_turn) = (Self::task(performer, &name, lang), kind == StepKind::Speaker);
+        let ChatSnapshot { library, chat, .. } = self.snapshot;
         let character = library.character(id).map(AsRef::as_ref);
-        let macros = card_text::Context::of_chat(character, self.moment.user_name(), chat.conversation_id());
+        let macros = card_text::Context::of_chat(character, self.snapshot.user_name(), chat.conversation_id());
         let profile = macros.at(clock::now(), library.zone).profile().whole();
         let prompt = paragraphs(&[&profile, &setting, &transcript, &render(directions), &task]);
 
@@ -111,28 +112,30 @@ impl<'a> Script<'a> {
         let user = paragraphs(&[&transcript, &passing, &task]);
         let messages = [("system", system), ("user", user)]
             .map(|(role, content)| make!(ChatMessage { role: role.into(), content }));
-        Written { kind, speaker_id: id.into(), name, prompt, messages: messages.into() }
+        WrittenPart { kind, speaker_id: id.into(), name, prompt, messages: messages.into() }
     }
 
-    fn task(casting: Casting, name: &str, lang: Lang) -> String {
-        let occasion = match casting {
-            Casting::Speaker(_) => {
+    fn task(performer: Performer, name: &str, lang: Lang) -> String {
+        let occasion = match performer {
+            Performer::Speaker(_) => {
                 let task = say!(
                     "Write what {name} says next, in a few sentences. Speak for nobody else, and do not start with the name.",
                     "写出{name}接下来说的话，几句即可。不要替别人说话，开头不要带名字。"
                 );
                 return task.pick(lang);
             }
-            Casting::Narrator { trigger: "scene_change" } => {
+            Performer::Narrator { trigger: "scene_change" } => {
                 lang.pick("The scene is changing: describe the new place.", "场景正在转换：描写新的地点。")
             }
-            Casting::Narrator { trigger: "turning_point" } => {
+            Performer::Narrator { trigger: "turning_point" } => {
                 lang.pick("The plot has reached a turning point: heighten it.", "剧情到了转折点：渲染这一刻。")
             }
-            Casting::Narrator { trigger: "ending" } => {
+            Performer::Narrator { trigger: "ending" } => {
                 lang.pick("The story is ending: bring it to a close.", "故事即将结束：为它收尾。")
             }
-            Casting::Narrator { .. } => lang.pick("Describe the surroundings and the mood.", "描写此刻的环境与气氛。"),
+            Performer::Narrator { .. } => {
+                lang.pick("Describe the surroundings and the mood.", "描写此刻的环境与气氛。")
+            }
         };
         let task = say!(
             "You are the narrator. {occasion} Write two or three sentences in the third person, without dialogue.",
@@ -143,14 +146,14 @@ impl<'a> Script<'a> {
 
     /// The turn in which a member answers a line. Its `message_id` makes playing it again a regenerate.
     pub fn turn(&self, speaker_id: &str, cue: Option<&GroupLine>) -> TurnRequest {
-        let Moment { chat, lines, .. } = self.moment;
+        let ChatSnapshot { chat, lines, .. } = self.snapshot;
         let earlier = lines.iter().rev().skip(1).take(LINES_SCANNED).rev();
         let history =
             earlier.map(|line| make!(ChatMessage { role: "user".into(), content: clip(&line.content, 4000) }));
         make!(TurnRequest {
             character_id: speaker_id.into(),
             user_id: chat.user_id.clone(),
-            user_name: self.moment.user_name().into(),
+            user_name: self.snapshot.user_name().into(),
             conversation_id: chat.conversation_id().into(),
             group_id: chat.group.id.clone(),
             channel: chat.channel.clone(),
@@ -161,16 +164,17 @@ impl<'a> Script<'a> {
         })
     }
 
-    /// The part with a body for the gateway. The group's route records its line, so its turn records none.
-    pub fn step(&self, Written { kind, speaker_id, name, prompt, messages }: Written) -> Step {
+    /// Returns the part with a request that the bot can send to the gateway. The bot will post the reply to the group's
+    /// route, so the request's turn records no line.
+    pub fn step(&self, WrittenPart { kind, speaker_id, name, prompt, messages }: WrittenPart) -> Step {
         let turn = if kind == StepKind::Speaker {
-            let mut turn = self.turn(&speaker_id, self.moment.cue());
+            let mut turn = self.turn(&speaker_id, self.snapshot.cue());
             turn.transcript = Some(false);
             json!(turn)
         } else {
             json!({"generation_type": "quiet"})
         };
-        let model = self.moment.library.character(&speaker_id).map_or("", |character| &character.id);
+        let model = self.snapshot.library.character(&speaker_id).map_or("", |character| &character.id);
         make!(Step {
             kind,
             request: json!({"model": model, "messages": messages, "cuecard": turn}),

@@ -22,13 +22,14 @@ pub async fn list(service: &Service, who: &Who, query: &MemoryQuery, page: &Page
         return Ok(service.store.read(memories::list(who, page, clock::now())).await?);
     };
     let (remembered, mut wanted) = (recall::remembered(service, who).await?, Wanted::new(message, &[]));
-    wanted.vector = recall::meaning(service, who, &remembered, message, &[]).await;
+    wanted.vector = recall::query_vector(service, who, &remembered, message, &[]).await;
     let standing = remembered.standing(&Rewind::default(), false, clock::now());
     let memories = recall::rank(&wanted, &standing, page.limit.unwrap_or(200).min(10_000) as usize);
     Ok(make!(MemoryList { memories, total: standing.len() as u64 }))
 }
 
-/// A fact that is known already answers the memory that holds it, unless it comes with an id of its own.
+/// Adds a memory. If its fact is already known, returns the memory that holds it instead, unless the new one has an id
+/// of its own.
 pub async fn add(service: &Service, who: Who, mut memory: Memory) -> Result<Memory> {
     check(&who)?;
     validate::stored_id(&memory.id)?;
@@ -128,7 +129,7 @@ impl Operation for Edit {
     }
 }
 
-/// It takes its turn like any change, so that an upkeep that has read the memory cannot write it back.
+/// Deleting is an `Operation` like any other change, so that an upkeep which has read the memory cannot write it back.
 struct Forget {
     who: Who,
     id: String,

@@ -17,7 +17,7 @@ const MAX_TEXT: usize = 500;
 /// How long a model that has failed is left alone.
 const PAUSE: Duration = Duration::from_secs(3);
 
-/// Says whether there may be more. Without an embedding model it reads nothing.
+/// Embeds one batch of memories, and returns whether there may be more. Without an embedding model it reads nothing.
 pub async fn catch_up(service: &Service) -> Result<bool> {
     let library = service.library();
     let Some(model) = models::embedding_model(&library) else { return Ok(false) };
@@ -46,7 +46,7 @@ async fn embed(service: &Service, model: &Model, texts: &[String]) -> Result<Vec
         Err(error) if refuses_input(&error) => {}
         answer => return answer,
     }
-    // A model that refuses even this has something else wrong with it, and every text is to be tried again.
+    // If the model refuses even this word, the fault is not in the texts, and they are all tried again later.
     models::vectors(service, model, &["hello".into()], nobody).await?;
     let mut vectors = Vec::new();
     for text in texts {

@@ -15,7 +15,7 @@ const MOST_LINES: u32 = 400;
 /// How many characters of lines one call takes.
 const MOST_TEXT: usize = 24_000;
 
-/// One call. The job stays due while there are lines left.
+/// Makes one call to the model. The job stays due while there are lines left to sum up.
 pub async fn run(service: &Service, job: &Job) -> Result<()> {
     let chat: Event = job.body()?;
     let (who, library) = (state::who(&chat), service.library());

@@ -1,6 +1,7 @@
 //! Has the helper model read a chat's new turns, and add, correct and drop the user's memories.
 //!
-//! The model is asked with nothing held. Its answer is then applied only as far as what it was shown still stands.
+//! No lock is held while the model is asked. Its answer is applied only to the turns and memories that have not changed
+//! meanwhile.
 
 use crate::error::Result;
 use crate::service::Service;
@@ -36,7 +37,8 @@ pub async fn run(service: &Service, job: &Job) -> Result<()> {
     service.write(jobs::delete(job)).await.map(drop)
 }
 
-/// Nothing if there is nothing to read, or the answer is nonsense. The turns then stay unread.
+/// Asks the model what to change. Returns `None` if there is nothing to read or its answer is unusable, and the turns
+/// then stay unread.
 async fn ask(service: &Service, character: &Character, chat: Event, unread: Vec<String>) -> Result<Option<Apply>> {
     let who = state::who(&chat);
     let lines = lines_of(service, &unread).await?;
@@ -54,7 +56,7 @@ async fn ask(service: &Service, character: &Character, chat: Event, unread: Vec<
     Ok(Some(Apply { who, chat, read: unread, shown, wanted }))
 }
 
-/// The turns are given newest first, and their lines answered oldest first.
+/// Takes turn ids newest first, and returns their lines oldest first.
 async fn lines_of(service: &Service, turn_ids: &[String]) -> Result<Vec<ChatMessage>> {
     let mut texts = service.store.read(messages::of_turns(turn_ids)).await?;
     let mut lines = Vec::new();
@@ -68,14 +70,15 @@ async fn lines_of(service: &Service, turn_ids: &[String]) -> Result<Vec<ChatMess
     Ok(lines)
 }
 
-/// In a group, private memories are left out, so that none can be reworded into a shared one.
+/// Picks the memories to show the model. In a group, private ones are left out, so that none can be reworded into a
+/// shared one.
 async fn related(service: &Service, who: &Who, lines: &[ChatMessage], is_group: bool) -> Result<Vec<Memory>> {
     let (remembered, mut wanted) = (recall::remembered(service, who).await?, Wanted::default());
     for (role, weight) in [("assistant", 0.5), ("user", 1.0)] {
         lines.iter().filter(|line| line.role == role).for_each(|line| wanted.add(&line.content, MAX_LINE, weight));
     }
     if remembered.versions() > RELATED {
-        wanted.vector = recall::meaning(service, who, &remembered, "", lines).await;
+        wanted.vector = recall::query_vector(service, who, &remembered, "", lines).await;
     }
     Ok(recall::rank(&wanted, &remembered.standing(&Rewind::default(), is_group, clock::now()), RELATED))
 }
@@ -91,12 +94,13 @@ struct Apply {
 
 struct Loaded {
     unread: Vec<String>,
-    /// Of the memories that were shown, and of those that hold a fact which the model wrote.
+    /// The versions of the memories that were shown, and of those that hold a fact which the model wrote.
     versions: Vec<Version>,
 }
 
 impl Apply {
-    /// The memory with this id, if it is as the model saw it and within its reach.
+    /// Returns the memory with this id, if the model may change it: it was shown, has not changed since, and is not
+    /// pinned.
     fn reachable<'a>(&self, id: &str, standing: &[&'a Version]) -> Option<&'a Version> {
         let shown = self.shown.iter().find(|memory| memory.id == id)?;
         let is_same = |memory: &Memory| memory.id == id && memory.content == shown.content && !memory.pinned;
@@ -132,7 +136,7 @@ impl Operation for Apply {
 
     fn decide(&self, context: Context, loaded: &Loaded) -> Decision<()> {
         let (mut changes, now) = (Changes::new(&context), context.now);
-        // One of the turns has been taken back, erased or read by another run.
+        // Nothing is applied if one of the turns has since been taken back, erased, or read by another run.
         let Some(latest) = self.read.first().filter(|_| self.read.iter().all(|id| loaded.unread.contains(id))) else {
             return Ok(((), changes));
         };

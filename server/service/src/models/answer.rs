@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
-/// A field that goes out again as it came in: with a value, as null, or not at all.
+/// A field that is serialised as it was read: with a value, as null, or not at all.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Field<T> {
@@ -138,7 +138,7 @@ impl Completion {
         Self::deserialize(value).map_err(|_| no_reply(bytes))
     }
 
-    /// One of Cuecard's own, with the id, the time and the model of this one.
+    /// Makes a new completion or chunk with the id, the time and the model of this one.
     pub fn sibling(&self, kind: &str, choices: Vec<Choice>) -> Self {
         let [id, created, model] = ["id", "created", "model"].map(|name| self.rest.get(name));
         let rest = json::object(json!({"id": id, "object": kind, "created": created, "model": model}));
@@ -159,7 +159,7 @@ impl Completion {
 }
 
 impl Choice {
-    /// Whether it is the one that a turn goes by.
+    /// Whether this is the first choice, which is the only one that a turn uses.
     pub fn is_first(&self) -> bool {
         self.index.get().is_none_or(|index| *index == 0)
     }
@@ -206,7 +206,7 @@ impl Delta {
     }
 }
 
-/// Providers send `null`, `""`, `[]`, `{}` or `false` for a field that does not apply.
+/// Whether a field has content. Providers send `null`, `""`, `[]`, `{}` or `false` for one that does not apply.
 pub fn is_filled(value: &Value) -> bool {
     match value {
         Value::Null | Value::Bool(false) => false,

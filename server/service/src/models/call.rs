@@ -16,11 +16,11 @@ use reqwest::header::HeaderMap;
 use std::{pin::pin, time::Duration};
 use tracing::Instrument;
 
-/// How often a listener hears from a call whose model is silent.
+/// How often a listener gets an event while the model is silent.
 const PULSE: Duration = Duration::from_secs(10);
 
-/// What a listener hears while a call lasts.
-pub enum Piece {
+/// What a listener is told while a call lasts.
+pub enum CallEvent {
     /// A model has begun a stream.
     Opened {
         headers: HeaderMap,
@@ -34,14 +34,15 @@ pub enum Piece {
 }
 
 pub trait Listener: Send {
-    fn hear(&mut self, piece: Piece) -> impl Future<Output = ()> + Send;
-    /// Forgets what it has heard, so that another model can answer. False if some of it has been passed on.
+    fn on_event(&mut self, event: CallEvent) -> impl Future<Output = ()> + Send;
+    /// Forgets the chunks so far, so that another model can answer. Returns false if some have already been sent to the
+    /// client.
     fn start_over(&mut self) -> bool;
 }
 
 /// For a caller that wants only the reply.
 impl Listener for () {
-    async fn hear(&mut self, _: Piece) {}
+    async fn on_event(&mut self, _: CallEvent) {}
 
     fn start_over(&mut self) -> bool {
         true
@@ -56,7 +57,7 @@ pub struct Call<'a> {
     current: usize,
     /// What the earlier models used before they failed, by their place.
     wasted: Vec<(usize, Tokens)>,
-    /// As far as it has come.
+    /// The reply so far.
     pub reply: Reply,
     /// Those of the provider's headers that clients act on.
     pub headers: HeaderMap,
@@ -68,7 +69,8 @@ impl<'a> Call<'a> {
         Self { service, request, route, current: 0, wasted: Vec::new(), reply, headers }
     }
 
-    /// Answers the completion if it came whole, and nothing if it came as a stream. The error is the last model's.
+    /// Asks each model in turn until one answers. Returns the completion, or `None` if it came as a stream. An error is
+    /// the last model's.
     pub async fn run(&mut self, listener: &mut impl Listener) -> Result<Option<Completion>> {
         loop {
             let model = self.route.get(self.current).cloned().ok_or(Error::Model(ModelError::NotConfigured))?;
@@ -97,7 +99,7 @@ impl<'a> Call<'a> {
         self.current + 1 < self.route.len()
     }
 
-    /// Nothing if the model has not begun to answer.
+    /// Returns the tokens that the current model has used, or `None` if it has not begun to answer.
     fn tokens(&self) -> Option<Tokens> {
         let Reply { text, reasoning, calls, usage, envelope, .. } = &self.reply;
         envelope.as_ref()?;
@@ -114,13 +116,15 @@ impl<'a> Call<'a> {
         let asks_for_usage = self.request.leaves_usage_open() && usage::is_metered(model);
         let body = self.request.body(&model.model, asks_for_usage);
         let sending = provider::send(&self.service.clients, model, "chat/completions", Some(body));
-        let mut answer = with_pulse(sending, listener, || Piece::Waiting).await?;
+        let mut answer = with_pulse(sending, listener, || CallEvent::Waiting).await?;
         self.headers = answer.headers();
         if answer.is_stream(self.request.streams()) {
-            listener.hear(Piece::Opened { headers: self.headers.clone(), has_fallback: self.has_fallback() }).await;
+            listener
+                .on_event(CallEvent::Opened { headers: self.headers.clone(), has_fallback: self.has_fallback() })
+                .await;
             return Ok(self.read_stream(answer, listener, asks_for_usage).await?);
         }
-        let body = with_pulse(answer.bytes(), listener, || Piece::Waiting).await?;
+        let body = with_pulse(answer.bytes(), listener, || CallEvent::Waiting).await?;
         Ok(Some(self.read_whole(&body)?))
     }
 
@@ -139,7 +143,7 @@ impl<'a> Call<'a> {
     ) -> Result<Option<Completion>, ModelError> {
         let mut reader = StreamReader::new();
         let cut_off = loop {
-            let bytes = match with_pulse(answer.next(), listener, || Piece::KeepAlive).await {
+            let bytes = match with_pulse(answer.next(), listener, || CallEvent::KeepAlive).await {
                 Ok(bytes) => bytes,
                 Err(error) => break error,
             };
@@ -151,10 +155,10 @@ impl<'a> Call<'a> {
             // A client that did not ask for the usage may not expect a chunk without choices.
             read.chunks.retain(|chunk| !(hides_usage && chunk.choices().is_empty() && chunk.usage().is_some()));
             if read.has_keep_alive {
-                listener.hear(Piece::KeepAlive).await;
+                listener.on_event(CallEvent::KeepAlive).await;
             }
             if !read.chunks.is_empty() {
-                listener.hear(Piece::Chunks(read.chunks)).await;
+                listener.on_event(CallEvent::Chunks(read.chunks)).await;
             }
             if let Some(end) = read.end {
                 return end.map(|()| None);
@@ -174,13 +178,13 @@ impl<'a> Call<'a> {
     }
 }
 
-/// Awaits the work, and meanwhile gives the listener a piece at each [`PULSE`].
-async fn with_pulse<T>(work: impl Future<Output = T>, listener: &mut impl Listener, piece: fn() -> Piece) -> T {
+/// Awaits the work, and meanwhile sends the listener an event at each [`PULSE`].
+async fn with_pulse<T>(work: impl Future<Output = T>, listener: &mut impl Listener, event: fn() -> CallEvent) -> T {
     let mut work = pin!(work);
     loop {
         match tokio::time::timeout(PULSE, &mut work).await {
             Ok(done) => return done,
-            Err(_) => listener.hear(piece()).await,
+            Err(_) => listener.on_event(event()).await,
         }
     }
 }

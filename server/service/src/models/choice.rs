@@ -1,4 +1,4 @@
-//! Which model answers a call, and which stand behind it.
+//! Which model answers a call, and which are its fallbacks.
 
 use crate::error::Result;
 use crate::library::Library;
@@ -9,16 +9,17 @@ use std::time::Duration;
 /// The id of the model that the `llm_*` settings describe.
 pub const DEFAULT: &str = "default";
 
-/// What has a say in the choice.
+/// What the owner and the client have asked for.
 #[derive(Clone, Copy, Default)]
-pub struct Wish<'a> {
+pub struct Preference<'a> {
     /// The owner's choice, such as a character's `model_id`. It wins.
     pub model_id: &'a str,
     /// What a client sent as `model`: a stored model's id, or the provider's name for one.
     pub name: &'a str,
 }
 
-/// The model `default`. Its fallback, prices and limit are on the shelf, and the rest is in the settings.
+/// Returns the model `default`. Its fallback, prices and limit are stored like any model's, and the rest comes from the
+/// settings.
 pub fn default_model(library: &Library) -> Model {
     let mut model = library.models.get(DEFAULT).map(|stored| Model::clone(stored)).unwrap_or_default();
     let settings = &library.settings;
@@ -39,19 +40,19 @@ pub fn find(library: &Library, id: &str) -> Result<Model, ModelError> {
 }
 
 /// The model that is asked first, with the name to ask it by.
-pub fn first_choice(library: &Library, wish: Wish) -> Result<Model, ModelError> {
-    let names_a_model = wish.name != DEFAULT && library.models.get(wish.name).is_some();
-    let id = if wish.model_id.is_empty() && names_a_model { wish.name } else { wish.model_id };
+pub fn first_choice(library: &Library, preference: Preference) -> Result<Model, ModelError> {
+    let names_a_model = preference.name != DEFAULT && library.models.get(preference.name).is_some();
+    let id = if preference.model_id.is_empty() && names_a_model { preference.name } else { preference.model_id };
     let mut model = find(library, id)?;
-    if !wish.name.is_empty() && (id.is_empty() || model.model.is_empty()) {
-        model.model = wish.name.into();
+    if !preference.name.is_empty() && (id.is_empty() || model.model.is_empty()) {
+        model.model = preference.name.into();
     }
     Ok(model)
 }
 
 /// The models to try, in order. The list ends at a fallback that is missing or is already in it.
-pub fn route(library: &Library, wish: Wish) -> Result<Vec<Model>, ModelError> {
-    let mut route = vec![first_choice(library, wish)?];
+pub fn route(library: &Library, preference: Preference) -> Result<Vec<Model>, ModelError> {
+    let mut route = vec![first_choice(library, preference)?];
     while let Some(last) = route.last().filter(|last| !last.fallback_id.is_empty()) {
         let Ok(mut next) = find(library, &last.fallback_id) else { break };
         if route.iter().any(|earlier| earlier.id == next.id) {
@@ -72,9 +73,9 @@ pub fn helper_id(library: &Library) -> &str {
 
 /// How long a model may stay silent.
 pub fn timeout(library: &Library, model_id: &str) -> Result<Duration> {
-    Ok(patience(&find(library, model_id)?))
+    Ok(silence_limit(&find(library, model_id)?))
 }
 
-pub fn patience(model: &Model) -> Duration {
+pub fn silence_limit(model: &Model) -> Duration {
     Duration::try_from_secs_f64(model.timeout_s).unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! One HTTP request to a model's provider.
 
-use super::choice::patience;
+use super::choice::silence_limit;
 use crate::client::{Clients, base_url};
 use crate::model_error::{ModelError, Rejection};
 use bytes::Bytes;
@@ -14,10 +14,10 @@ use tokio::time::timeout;
 
 const MAX_ANSWER_MIB: usize = 64;
 
-/// A good answer whose head has come.
+/// A response with a good status, whose body is yet to be read.
 pub struct Answer {
     response: Response,
-    patience: Duration,
+    silence_limit: Duration,
     bytes_read: usize,
 }
 
@@ -36,10 +36,10 @@ pub async fn send(clients: &Clients, model: &Model, route: &str, body: Option<Ve
     if !model.key.is_empty() {
         request = request.bearer_auth(&model.key);
     }
-    let patience = patience(model);
-    let sent = timeout(patience, request.send()).await.map_err(|_| ModelError::Silent(patience))?;
+    let silence_limit = silence_limit(model);
+    let sent = timeout(silence_limit, request.send()).await.map_err(|_| ModelError::Silent(silence_limit))?;
     let response = sent.map_err(|error| unreachable(&error.without_url()))?;
-    let (status, mut answer) = (response.status(), Answer { response, patience, bytes_read: 0 });
+    let (status, mut answer) = (response.status(), Answer { response, silence_limit, bytes_read: 0 });
     if status.is_success() {
         return Ok(answer);
     }
@@ -66,17 +66,19 @@ impl Answer {
         wanted.map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
-    /// Some servers label their streams as plain text, and some answer whole whatever was asked.
+    /// Whether to read the body as a stream. Some servers label their streams as plain text, and some answer whole
+    /// whatever was asked.
     pub fn is_stream(&self, was_asked_for: bool) -> bool {
         let kind = self.response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
         let kind = kind.unwrap_or_default().to_lowercase();
         kind.contains("event-stream") || was_asked_for && !kind.contains("json") && !kind.contains("html")
     }
 
-    /// The next bytes of the body, or nothing at its end.
+    /// The next bytes of the body, or `None` at its end.
     pub async fn next(&mut self) -> Result<Option<Bytes>, ModelError> {
-        let piece =
-            timeout(self.patience, self.response.chunk()).await.map_err(|_| ModelError::Silent(self.patience))?;
+        let piece = timeout(self.silence_limit, self.response.chunk())
+            .await
+            .map_err(|_| ModelError::Silent(self.silence_limit))?;
         let piece = piece.map_err(|error| {
             let cause = causes(&error.without_url());
             ModelError::Unreachable(say!("its answer was cut off: {cause}", "它的回答被中断：{cause}"))

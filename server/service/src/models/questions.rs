@@ -1,7 +1,7 @@
 //! The questions that Cuecard itself puts to a model.
 
 use super::call::Call;
-use super::choice::{self, Wish};
+use super::choice::{self, Preference};
 use super::request::{Message, Request};
 use super::usage;
 use crate::error::{Error, Result};
@@ -15,17 +15,17 @@ use std::time::{Duration, Instant};
 
 /// The reply to one message, as the model wrote it. An empty id stands for `default`.
 pub async fn ask(service: &Service, model_id: &str, question: &str, about: &Who) -> Result<String> {
-    let route = choice::route(&service.library(), Wish { model_id, name: "" })?;
+    let route = choice::route(&service.library(), Preference { model_id, name: "" })?;
     reply_to(service, &Request::of([Message::new("user", question)], false), route, about, "").await
 }
 
 /// The helper model's answer, as it wrote it. The call is counted with the turn, if there is one.
 pub async fn ask_helper(service: &Service, prompt: &HelperPrompt, about: &Who, turn_id: &str) -> Result<String> {
     let library = service.library();
-    let route = choice::route(&library, Wish { model_id: choice::helper_id(&library), name: "" })?;
+    let route = choice::route(&library, Preference { model_id: choice::helper_id(&library), name: "" })?;
     let request = Request::of([Message::new("system", &prompt.task), Message::new("user", &prompt.data)], false);
-    // A model that keeps sending a little is never silent for too long, and yet must not keep a turn waiting.
-    let deadline: Duration = route.iter().map(choice::patience).sum();
+    // The whole call has a deadline, since a model that keeps sending a little would never reach its limit of silence.
+    let deadline: Duration = route.iter().map(choice::silence_limit).sum();
     let answer = tokio::time::timeout(deadline, reply_to(service, &request, route, about, turn_id)).await;
     answer.map_err(|_| ModelError::Silent(deadline))?
 }

@@ -10,9 +10,9 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use std::sync::Arc;
 
-/// The finish reasons with which a provider says that it broke down. An unknown one is not broken.
+/// The finish reasons with which a provider says that it broke down. Any unknown reason counts as a normal end.
 const FAILED_ENDINGS: [&str; 3] = ["error", "network_error", "insufficient_system_resource"];
-/// Those with which it says that it will not go on.
+/// The finish reasons with which a provider refuses to go on.
 const REFUSED_ENDINGS: [&str; 2] = ["content_filter", "refusal"];
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
 /// The fields in which a reply can come that is not text.
@@ -26,7 +26,7 @@ pub struct Reply {
     pub calls: Vec<RequestedCall>,
     pub ending: Option<String>,
     pub usage: Option<Value>,
-    /// The answer's id, time and model. It is there once any of the answer has come.
+    /// The answer's id, time and model. `None` until some of the answer has come.
     pub envelope: Option<Completion>,
     refusal: String,
     has_media: bool,
@@ -185,7 +185,7 @@ fn calls_in(delta: &Delta) -> impl Iterator<Item = RequestedCall> {
     calls.chain(delta.function_call.get().map(described))
 }
 
-/// A call as hooks hear it. Arguments that are not JSON stay text.
+/// Returns a tool call as hooks see it. Arguments that are not JSON stay text.
 pub fn tool_step(name: &str, arguments: &str) -> ToolStep {
     make!(ToolStep {
         tool_name: name.into(),

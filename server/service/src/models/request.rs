@@ -114,7 +114,7 @@ impl Message {
         self.join(text, |own| format!("{own}{separator}{text}"), |parts| parts);
     }
 
-    /// For a message whose content is a text, which becomes the first of its parts.
+    /// Adds pictures to a message whose content is a text. That text becomes the first of its parts.
     pub fn add_pictures(&mut self, urls: &[String]) {
         let Some(mut fields) = raw_json::read::<Fields>(&self.json) else { return };
         let text = fields.get("content").and_then(raw_json::text).unwrap_or_default();
@@ -124,7 +124,8 @@ impl Message {
         self.json = raw(&fields);
     }
 
-    /// Content that is a text becomes what `joined` makes of it. A list gains a part, at the `place` for its length.
+    /// Adds text to the content. A string is replaced by `joined` of it. A list of parts gains one, at the index that
+    /// `place` gives for the list's length.
     fn join(&mut self, text: &str, joined: impl FnOnce(String) -> String, place: fn(usize) -> usize) {
         let Some(mut fields) = raw_json::read::<Fields>(&self.json) else { return };
         let old = fields.remove("content");

@@ -16,12 +16,13 @@ pub struct StreamReader {
     /// The parser pulls its input, and is fed through this.
     input: UnboundedSender<Input>,
     events: SseByteStream<UnboundedReceiver<Input>>,
-    /// The bytes so far, while they have held no event. An error often comes as plain JSON under a stream's label.
+    /// The bytes so far, until the first event is found. An error often comes as plain JSON that is labelled as a
+    /// stream.
     plain: Option<Vec<u8>>,
     is_at_line_start: bool,
 }
 
-/// What some bytes held.
+/// What one piece of the stream held.
 #[derive(Default)]
 pub struct Read {
     pub chunks: Vec<Completion>,
@@ -65,7 +66,8 @@ impl StreamReader {
         self.plain.filter(|body| body.trim_ascii_start().starts_with(b"{"))
     }
 
-    /// The parser drops comments, which are the lines that start with a colon.
+    /// Whether the bytes start a comment, which is a line that begins with a colon. The parser drops those without
+    /// saying so.
     fn finds_comment(&mut self, bytes: &[u8]) -> bool {
         let found = self.is_at_line_start && bytes.starts_with(b":") || bytes.windows(2).any(|pair| pair == b"\n:");
         self.is_at_line_start = bytes.last().map_or(self.is_at_line_start, |last| *last == b'\n');

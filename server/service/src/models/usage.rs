@@ -82,7 +82,8 @@ pub async fn save(service: &Service, records: Commit) {
     }
 }
 
-/// Calls that are under way do not count yet, so together they can pass the limit.
+/// Fails if the model has reached its daily limit. Calls that are under way do not count yet, so together they can pass
+/// it.
 pub async fn check_limit(service: &Service, model: &Model) -> Result<()> {
     let limit = model.daily_token_limit;
     if limit == 0 {
@@ -99,7 +100,7 @@ pub async fn usage(service: &Service, query: &UsageQuery) -> Result<UsageList> {
         return Err(Problem::new("/days", "out_of_range", message).into());
     }
     let zone = service.library().zone;
-    // From noon, a change of the clocks cannot lead to another day.
+    // Days are counted back from noon, so that a change of the clocks cannot shift the result to another day.
     let noon = clock::start_of_day(clock::now(), zone) + TimeDelta::hours(12);
     let since = clock::start_of_day(noon - TimeDelta::days(i64::from(query.days) - 1), zone);
     Ok(make!(UsageList { rows: service.store.read(model_calls::totals(query, since, zone)).await? }))
@@ -108,6 +109,7 @@ pub async fn usage(service: &Service, query: &UsageQuery) -> Result<UsageList> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::generators::{check_parser, damaged};
     use serde_json::json;
 
     #[test]
@@ -119,6 +121,17 @@ mod tests {
         assert_eq!(read(json!({"prompt_tokens": 10, "prompt_cache_hit_tokens": 99})), Some([10, 0, 10]));
         assert_eq!(read(json!({"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 50})), Some([10, 40, 0]));
         assert_eq!(read(json!({"prompt_tokens": -1, "total_tokens": 9})), None);
+    }
+
+    #[test]
+    fn damaged_usage_is_left_out_or_has_a_cost() {
+        let usage = json!({"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 50, "cached_tokens": 4});
+        let model = make!(Model { price_in: 2.0, price_out: 10.0 });
+        check_parser(500, damaged(usage), |usage| {
+            let Some(tokens) = Tokens::reported(&usage) else { return false };
+            assert!(tokens.cost(&model) > 0.0);
+            true
+        });
     }
 
     #[test]

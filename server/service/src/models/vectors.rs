@@ -31,25 +31,55 @@ pub fn embedding_model(library: &Library) -> Option<Model> {
     choice::find(library, id).ok()
 }
 
-/// Stands for the embedding model in the memories that it has been asked about. Empty if there is none.
+/// Returns a short digest of the embedding model, which is stored with each memory's vector. Empty if no such model is
+/// set.
 pub fn vector_model(library: &Library) -> String {
     let name = |model: Model| digest(&[&model.url, &model.model]).chars().take(12).collect();
     embedding_model(library).map(name).unwrap_or_default()
 }
 
-/// One for each text, in their order. Nothing where the model's numbers point nowhere.
+/// Returns a vector for each text, in their order. It is `None` where the model's numbers have no direction, as when
+/// all are zero.
 pub async fn vectors(service: &Service, model: &Model, texts: &[String], about: &Who) -> Result<Vec<Option<Vector>>> {
     usage::check_limit(service, model).await?;
     let body = json!({"model": model.model, "input": texts}).to_string().into_bytes();
     let asking = async { provider::send(&service.clients, model, "embeddings", Some(body)).await?.bytes().await };
     let body = asking.instrument(tracing::info_span!("model_call", id = model.id, model = model.model)).await?;
-    let answer = serde_json::from_slice::<Answer>(&body).ok().filter(|answer| answer.data.len() == texts.len());
-    let garbled =
-        || ModelError::Garbled(say!("it did not answer one embedding for each text", "它没有为每段文字返回一个向量"));
-    let Answer { mut data, usage: reported } = answer.ok_or_else(garbled)?;
+    let answer = Answer::read(&body, texts.len())?;
 
     let estimated = Tokens::estimated(texts.iter().map(|text| estimate_tokens(text)).sum(), 0);
-    usage::save(service, vec![usage::record(model, Tokens::reported(&reported).unwrap_or(estimated), about, "")]).await;
-    data.sort_by_key(|item| item.index);
-    Ok(data.iter().map(|item| Vector::new(&item.embedding)).collect())
+    let tokens = Tokens::reported(&answer.usage).unwrap_or(estimated);
+    usage::save(service, vec![usage::record(model, tokens, about, "")]).await;
+    Ok(answer.into_vectors())
+}
+
+impl Answer {
+    fn read(body: &[u8], expected_count: usize) -> Result<Self, ModelError> {
+        let answer = serde_json::from_slice::<Self>(body).ok().filter(|answer| answer.data.len() == expected_count);
+        answer.ok_or_else(|| {
+            ModelError::Garbled(say!("it did not answer one embedding for each text", "它没有为每段文字返回一个向量"))
+        })
+    }
+
+    fn into_vectors(mut self) -> Vec<Option<Vector>> {
+        self.data.sort_by_key(|item| item.index);
+        self.data.iter().map(|item| Vector::new(&item.embedding)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::generators::{check_parser, damaged};
+
+    #[test]
+    fn a_damaged_answer_is_an_error_or_has_a_place_for_each_text() {
+        let answer = json!({"data": [{"index": 1, "embedding": [0.5, -1, 2]}, {"index": 0, "embedding": [0, 0, 3]}],
+            "model": "small", "usage": {"prompt_tokens": 9}});
+        check_parser(500, damaged(answer), |answer| {
+            let Ok(answer) = Answer::read(answer.to_string().as_bytes(), 2) else { return false };
+            assert_eq!(answer.into_vectors().len(), 2);
+            true
+        });
+    }
 }

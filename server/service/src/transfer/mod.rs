@@ -9,6 +9,8 @@ mod terms;
 mod upload;
 
 #[cfg(test)]
+mod damage_tests;
+#[cfg(test)]
 mod tests;
 
 pub use export::{export, nekobot};

@@ -36,7 +36,8 @@ pub struct Pack {
     pub fields: Object,
 }
 
-/// The id here of a thing that a character's card calls `own`. No card can name another character's thing.
+/// Returns the id under which a thing that the card calls `own` is stored. It starts with the character's id, so no
+/// card can name another character's thing.
 pub fn bound_id(character_id: &str, own: &str) -> String {
     format!("{character_id}.card.{}", own.replace(['.', '/'], "-"))
 }

@@ -60,7 +60,7 @@ fn is_unsafe(number: &Number) -> bool {
     number.as_i128().is_some_and(|whole| whole.unsigned_abs() > LARGEST_SAFE.into())
 }
 
-/// A text that two items share if only JavaScript's changes tell them apart.
+/// Returns a text by which to compare items. It is the same for two that differ only as JavaScript would change them.
 pub fn canonical(item: &impl Serialize) -> String {
     let mut value = json!(item);
     value.sort_all_objects();

@@ -3,11 +3,11 @@ use super::{Access, Source, export, import};
 use crate::client::Guard;
 use crate::error::Result;
 use crate::service::{Options, Service};
+use crate::testing::generators::zipped;
 use cuecard::api::{ImportOutcome, ImportReport, Settings};
 use cuecard::{Registry, make};
 use cuecard_store::{Location, Store};
 use futures::TryStreamExt;
-use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use serde_json::{Value, json};
 use std::io::Cursor;
 use tempfile::TempDir;
@@ -188,58 +188,7 @@ async fn a_dry_run_and_a_damaged_file_store_nothing() {
 
 #[test]
 fn a_container_is_bounded_by_what_it_unpacks_to() {
-    use std::io::Write;
     let card = format!(r#"{{"spec": "chara_card_v3", "data": {{"name": "Ada", "x": [{}0]}}}}"#, "[0],".repeat(100_000));
-    let mut charx = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    charx.start_file("card.json", zip::write::SimpleFileOptions::default()).unwrap();
-    charx.write_all(card.as_bytes()).unwrap();
-    let refusal = Source::read(&charx.finish().unwrap().into_inner(), "").err().unwrap();
+    let refusal = Source::read(&zipped([("card.json", card)]), "").err().unwrap();
     assert_eq!(refusal.problem().code, "too_many_values");
-}
-
-/// Every place in a value, the value itself first.
-pub fn pointers(value: &Value, path: String) -> Vec<String> {
-    let inner: Vec<(String, &Value)> = match value {
-        Value::Array(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
-        Value::Object(fields) => fields.iter().map(|(key, item)| (key.clone(), item)).collect(),
-        _ => Vec::new(),
-    };
-    let below = inner.into_iter().flat_map(|(key, item)| pointers(item, format!("{path}/{key}")));
-    [path.clone()].into_iter().chain(below).collect()
-}
-
-#[test]
-fn an_export_with_odd_values_is_refused_with_a_cause_or_can_be_exported_again() {
-    const ODD: [&str; 10] = [
-        "null",
-        "true",
-        "-1",
-        "1e308",
-        "18446744073709551615",
-        "\"\"",
-        "\"+262000-01-01T00:00:00Z\"",
-        "[]",
-        "{}",
-        r#"{"$integer": "-9223372036854775808"}"#,
-    ];
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let mut short = runtime.block_on(sample());
-    short["events"].as_array_mut().unwrap().truncate(1);
-    let edits = prop::collection::vec((any::<Index>(), prop::sample::select(&ODD[..])), 1..4);
-    let config =
-        ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
-    proptest!(config, |(is_old in prop::bool::weighted(0.2), edits in edits)| {
-        let mut file = if is_old { format_1() } else { short.clone() };
-        for (place, odd) in edits {
-            let path = place.get(&pointers(&file, String::new())).clone();
-            *file.pointer_mut(&path).unwrap() = serde_json::from_str(odd).unwrap();
-        }
-        runtime.block_on(async {
-            let server = Server::new().await;
-            match server.import_bytes(file.to_string().as_bytes(), Access::Full, false).await {
-                Ok(_) => assert_eq!(server.export(Access::Full).await["version"], 2),
-                Err(error) => assert!(matches!(error, crate::error::Error::Invalid(_)), "{error}"),
-            }
-        });
-    });
 }

@@ -4,13 +4,14 @@ use cuecard::model::Effects;
 use cuecard_store::Commit;
 use std::sync::Arc;
 
-/// It is not stored between the turn's steps: a connector that is cut off begins the turn again.
+/// A connector's additions to a turn. They are not stored between steps, since a connector that is cut off begins the
+/// turn again.
 #[derive(Clone)]
 pub struct Carried {
     pub connector_id: String,
-    /// URLs, which only the model gets.
+    /// The URLs of the message's pictures. The model gets them, and they are not stored.
     pub pictures: Arc<[String]>,
-    /// If not, the turn fails unless a hook has blocked it.
+    /// Whether the model may be called. If not, the turn fails unless a hook has blocked it with a reply.
     pub may_call_model: bool,
     /// More to commit with the turn, such as the job that sends its reply.
     pub on_commit: Arc<dyn Fn(Said) -> Commit + Send + Sync>,

@@ -20,7 +20,7 @@ pub struct Ended {
     /// 0 if its lines have no place in the transcript.
     pub position: i64,
     pub regenerated: bool,
-    /// As the user saw it.
+    /// The reply as the user saw it.
     pub reply: String,
     /// The message that delivers it, if the character spoke first.
     pub outbox_id: String,
@@ -101,7 +101,7 @@ impl Ended {
         Marks { request: request.clone(), history: plan.history, message: plan.message, opening: plan.opening, replies }
     }
 
-    /// Answers the transcript's key.
+    /// Stores the turn's message and reply, and returns the transcript's key.
     fn store_lines(&self, texts: &Texts, now: Time, changes: &mut Changes) -> String {
         let Head { id, who, plan, .. } = &self.open.head;
         let transcript = TurnHandle::of(&self.open.head).transcript();

@@ -2,7 +2,7 @@
 
 use super::ending::Ended;
 use super::rewinding::{Earlier, Rewinding};
-use super::step::Stepping;
+use super::step::StepContext;
 use super::timeline::{self, NO_SUCH_TURN};
 use super::{Closing, OPEN_LIFE, Progress, TurnHandle};
 use crate::caller::Caller;
@@ -45,7 +45,8 @@ pub async fn use_tools(
     take(service, turn, Move::Tools { steps, exchange: None }, closing).await
 }
 
-/// `exchange` stands for all the tool steps of the request that brought these results.
+/// Gives an open turn the results of its tools. `exchange` is the digest of all the tool steps in the request that
+/// brought them.
 pub(super) async fn hear_results(
     service: &Service,
     turn: &TurnHandle,
@@ -55,7 +56,7 @@ pub(super) async fn hear_results(
     take(service, turn, Move::Tools { steps, exchange: Some(exchange) }, Closing::default()).await
 }
 
-/// `raw` is the reply as the model wrote it. A repeat gets the first answer.
+/// Commits the turn. `raw` is the reply as the model wrote it. Finishing a turn again returns what the first time did.
 pub async fn finish(service: &Service, turn: &TurnHandle, raw: String, closing: Closing) -> Result<Progress> {
     match take(service, turn, Move::Finish { raw }, closing).await {
         Err(Error::TurnFinished) => {
@@ -82,7 +83,7 @@ pub async fn keep_alive(service: &Service, turn: &TurnHandle) -> Result<()> {
     Ok(service.store.write(prolong).await.map(drop)?)
 }
 
-/// Moves the turns that nobody finished to the history. Says whether there may be more.
+/// Moves the turns that nobody finished to the history. Returns whether there may be more.
 pub async fn expire(service: &Service) -> Result<bool> {
     let heads = service.store.read(open_turns::expired(clock::now(), EXPIRED_AT_ONCE)).await?;
     for head in &heads {
@@ -116,11 +117,11 @@ struct LaterStep {
 }
 
 struct Loaded {
-    /// Or why it can take no more steps.
+    /// The open turn, or the error that says why it can take no more steps.
     open: Result<OpenTurn>,
     earlier: Earlier,
     conversation: Conversation,
-    /// Whether the job that it is taken for has been dropped.
+    /// Whether the `speak` job that the turn runs for has been dropped.
     is_called_off: bool,
 }
 
@@ -182,7 +183,7 @@ impl Operation for LaterStep {
             }
             Move::Finish { raw } => Step::Finish { chunk, raw },
         };
-        Stepping { context, rewinding, conversation: &loaded.conversation, closing: &self.closing }.take(open, step)
+        StepContext { context, rewinding, conversation: &loaded.conversation, closing: &self.closing }.take(open, step)
     }
 }
 

@@ -24,7 +24,7 @@ use cuecard::model::{Injection, Why};
 use cuecard::{Lang, make, prompt::render};
 use cuecard_store::tables::conversations::TranscriptId;
 use cuecard_store::tables::open_turns::Head;
-use cuecard_store::{Commit, formats::turn::Errand};
+use cuecard_store::{Commit, formats::turn::SpeakJob};
 use serde::{Deserialize, Serialize};
 
 /// How long an open turn lives after its last sign of life.
@@ -32,7 +32,7 @@ const OPEN_LIFE: chrono::TimeDelta = chrono::TimeDelta::minutes(10);
 
 #[derive(Default)]
 pub struct NewTurn {
-    /// Its message is what hooks hear, and its history the lines before that as the client sent them.
+    /// Its `message` is what hooks see, and its `history` holds the lines before that, as the client sent them.
     pub request: TurnRequest,
     /// The assistant's lines after the message.
     pub trailing: Vec<String>,
@@ -40,9 +40,10 @@ pub struct NewTurn {
     pub with_card: bool,
     /// Every tool step since the message.
     pub tools: Vec<ToolStep>,
-    /// The latest results. If an open turn waits for them, it goes on.
+    /// The latest tool results. If an open turn waits for them, that turn goes on and no new one begins.
     pub results: Vec<ToolStep>,
-    /// Set for a part of a group's play, whose cue is already in the transcript.
+    /// Set for a part of a group's play, with why its speaker was picked. The line that it answers is already in the
+    /// transcript.
     pub part: Option<Why>,
     /// Set when the character speaks first, and there is no message.
     pub unasked: Option<Unasked>,
@@ -53,7 +54,7 @@ pub struct NewTurn {
 pub struct Unasked {
     /// Empty unless a connector is known to carry the chat.
     pub connector_id: String,
-    pub errand: Errand,
+    pub errand: SpeakJob,
     /// What the `speak` action asks of the character.
     pub instruction: String,
 }
@@ -65,8 +66,8 @@ impl NewTurn {
         carrier.or(self.unasked.as_ref().map(|unasked| &unasked.connector_id)).map_or("", String::as_str)
     }
 
-    /// A request of a bot that calls its own model. To go on with the reply that its history ends with, it sends the
-    /// type `continue` and no message.
+    /// Makes a turn from the request of a bot that calls its own model. To continue the reply that its history ends
+    /// with, such a bot sends the type `continue` and no message.
     pub fn from_bot(mut request: TurnRequest, once: Option<Idempotency>) -> Self {
         let mut trailing = Vec::new();
         if let Some(history) =
@@ -93,7 +94,7 @@ pub struct TurnHandle {
     earlier_ids: Vec<String>,
     continues: Option<String>,
     known_until: i64,
-    /// The `speak` job that it is taken for.
+    /// The `speak` job that the turn runs for, if any.
     pub job_id: Option<String>,
 }
 
@@ -146,10 +147,10 @@ pub struct Progress {
     pub speaker_name: Option<String>,
     /// What stands in for the message when the character speaks first.
     pub instruction: Option<String>,
-    /// That of the prompt's own parts.
+    /// The language of the prompt's parts that Cuecard writes itself.
     pub lang: Lang,
     pub end: TurnEnd,
-    /// If not, the turn has committed, and its reply is what goes out.
+    /// Whether the turn waits for another step. If not, it has committed, and its reply is what goes out.
     pub is_open: bool,
     /// Whether a hook could yet rewrite or block the reply.
     pub holds_reply: bool,

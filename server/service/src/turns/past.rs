@@ -1,4 +1,5 @@
-//! Loads what a turn knows of its chat's past beside the history. Each part is read only for a turn that has a use for it.
+//! Loads what a turn knows of its chat's past beside the history. Each part is read only for a turn that has a use for
+//! it.
 
 use crate::error::Result;
 use crate::service::Service;
@@ -26,7 +27,7 @@ pub struct Wanted<'a> {
 }
 
 impl Wanted<'_> {
-    /// Answers the summary, and when the user last spoke.
+    /// Loads the running summary and when the user last spoke, as far as they are wanted.
     pub async fn load(&self, service: &Service) -> Result<Past> {
         if !self.summary && !self.absence {
             return Ok(Past::default());
@@ -56,7 +57,8 @@ fn said_first(lines: &[Line]) -> impl Iterator<Item = &Line> {
     lines[since..].iter().filter(|line| !line.outbox_id.is_empty())
 }
 
-/// Leaves out the nudges that no bot has fetched, which the user's message is about to drop.
+/// Removes from `lines` the idle messages that no bot has fetched yet, since the user's message is about to cancel
+/// them.
 pub async fn drop_waiting_nudges(
     service: &Service,
     who: &Who,
@@ -71,7 +73,7 @@ pub async fn drop_waiting_nudges(
     Ok(())
 }
 
-/// What the character has said first, and the client's history does not end with.
+/// Returns what the character has said first since the user last wrote, as far as the client's history lacks it.
 pub fn left_out(lines: &[Line], character_id: &str, history: &[ChatMessage]) -> Vec<String> {
     let own: Vec<&Line> = said_first(lines).filter(|line| line.character_id == character_id).collect();
     if own.is_empty() {

@@ -13,7 +13,7 @@ const NEWEST: u32 = 8;
 const REACH: u32 = 1000;
 
 /// The newest turns of a chat.
-pub struct Glimpse {
+pub struct RecentTurns {
     tree: Tree,
     /// Whether an older turn may be the one at which the request's history ends.
     has_older_alike: bool,
@@ -24,16 +24,16 @@ pub struct Placed {
     pub tree: Tree,
 }
 
-pub fn glimpse(who: &Who, seen: &Seen) -> impl Query<Output = Glimpse> + use<> {
+pub fn recent_turns(who: &Who, seen: &Seen) -> impl Query<Output = RecentTurns> + use<> {
     let mut openings = seen.openings();
     // A client may send any number of lines in a row, and a statement takes only so many parameters.
     openings.drain(..openings.len().saturating_sub(100));
     let older = (!openings.is_empty()).then(|| turns::has_older_opening(who, &openings, NEWEST, REACH));
-    (turns::tree(who, NEWEST), older).map(|(tree, older)| Glimpse { tree, has_older_alike: older == Some(true) })
+    (turns::tree(who, NEWEST), older).map(|(tree, older)| RecentTurns { tree, has_older_alike: older == Some(true) })
 }
 
-pub async fn place(service: &Service, who: &Who, seen: &Seen<'_>, glimpse: Glimpse) -> Result<Placed> {
-    let Glimpse { tree, has_older_alike } = glimpse;
+pub async fn place(service: &Service, who: &Who, seen: &Seen<'_>, recent_turns: RecentTurns) -> Result<Placed> {
+    let RecentTurns { tree, has_older_alike } = recent_turns;
     let placement = follow::place(&tree.nodes, seen);
     let may_reach_further = has_older_alike
         || seen.starts_a_chat()

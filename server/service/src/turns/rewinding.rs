@@ -53,8 +53,8 @@ pub struct Rewinding<'a> {
 }
 
 impl<'a> Rewinding<'a> {
-    /// What is left to do of a plan. A turn that has committed since stays, unless it is another attempt at this turn
-    /// or at one that is put back: of the attempts at one turn, only one may stand.
+    /// Works out what is left to do of a plan. A turn that has committed since the plan was made stays, unless it is
+    /// another attempt at this turn or at one that is put back, since only one attempt at a turn may count.
     pub fn new(plan: &TurnPlan, root: &str, earlier: &'a Earlier) -> Self {
         let put_back: Vec<_> =
             plan.put_back.iter().filter_map(|id| earlier.get(id)).filter(|turn| turn.taken_back).collect();

@@ -7,22 +7,23 @@ use crate::schedule;
 use crate::state::{Changes, Context, Decision, Source, addressed_like};
 use cuecard::engine::Write;
 use cuecard::turn::{self, Advanced, Finished, Rewind, Step, Turn, TurnEffects, wording};
-use cuecard_store::formats::turn::{Errand, StoredEffects, TurnPlan};
+use cuecard_store::formats::turn::{SpeakJob, StoredEffects, TurnPlan};
 use cuecard_store::tables::conversations::{self, Conversation};
 use cuecard_store::tables::jobs::{self, Kind, Status};
 use cuecard_store::tables::open_turns::{self, OpenTurn};
 use cuecard_store::tables::turns::{self, EndedTurn, Ending};
 use cuecard_store::tables::{claims, messages};
 
-pub struct Stepping<'a> {
+pub struct StepContext<'a> {
     pub context: Context<'a>,
     pub rewinding: Rewinding<'a>,
     pub conversation: &'a Conversation,
     pub closing: &'a Closing,
 }
 
-impl Stepping<'_> {
-    /// The turn commits if the step sends its reply, or if a hook has blocked it.
+impl StepContext<'_> {
+    /// Takes the step. The turn commits if the step sends its reply or a hook has blocked it, and is otherwise stored
+    /// as open.
     pub fn take(&self, mut open: OpenTurn, step: Step) -> Decision<Progress> {
         let Self { context, rewinding, .. } = self;
         let is_first = matches!(step, Step::Begin { .. });
@@ -124,10 +125,10 @@ impl Stepping<'_> {
         changes.news.has_due_jobs = true;
     }
 
-    /// Ends the job of a turn in which the character spoke first, and answers the id of the message that it queues. One
+    /// Ends the job of a turn in which the character spoke first, and returns the id of the message that it queues. One
     /// that a hook has blocked says nothing, since nobody waits for its reply.
     fn deliver(&self, open: &mut OpenTurn, reply: &str, changes: &mut Changes) -> Option<String> {
-        let Errand { job_id, hook_id, holder } = open.head.plan.errand.as_ref()?;
+        let SpeakJob { job_id, hook_id, holder } = open.head.plan.errand.as_ref()?;
         changes.guarded([jobs::settle(Kind::Speak, job_id, Status::Done, "", self.context.now)]);
         let is_heard = open.turn.work.blocked.is_none() && !reply.trim().is_empty();
         open.head.plan.lists_reply = is_heard;
@@ -142,7 +143,8 @@ impl Stepping<'_> {
         }
     }
 
-    /// A client sends a continued reply back whole, or its last line with the new piece, or the piece alone.
+    /// Adds a continuation to the reply that it extends. A client may send that reply back whole, as its last line with
+    /// the new piece, or as the piece alone, so the turn is recognised by all three.
     fn extend_continued(&self, plan: &TurnPlan, piece: &str, changes: &mut Changes) {
         let Some((turn, reply)) = self.rewinding.continued else { return };
         let whole = [reply, piece].join(if plan.starts_a_line { "\n\n" } else { "" });

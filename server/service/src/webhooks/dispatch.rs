@@ -18,7 +18,7 @@ const IN_ALL: usize = 512;
 /// If the node that took a webhook dies, another sends it after this long.
 const LEASE: TimeDelta = TimeDelta::seconds(20);
 
-/// What a webhook under way counts against.
+/// The URL and the host whose limits a webhook counts against.
 #[derive(Clone)]
 struct Receiver {
     url: String,

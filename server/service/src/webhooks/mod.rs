@@ -43,7 +43,7 @@ fn delivery(job: Job, paused_receivers: &[PausedReceiver]) -> Result<Delivery> {
     }))
 }
 
-/// Sends a webhook again, under the same id. The owner means its receiver to get it, so that is resumed too.
+/// Sends a webhook again, under the same id. If its URL was paused, that is resumed too.
 pub async fn resend(service: &Service, id: &str) -> Result<()> {
     let requeue = jobs::settle(Kind::Webhook, id, Status::Pending, "", clock::now());
     match service.write((requeue, deliveries::resume_receiver_of(id))).await? {

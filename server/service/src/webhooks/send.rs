@@ -21,19 +21,19 @@ const MAX_RETRY_AFTER: TimeDelta = TimeDelta::days(1);
 
 struct Fault {
     cause: String,
-    outlook: Outlook,
+    next_step: NextStep,
 }
 
-enum Outlook {
+enum NextStep {
     /// Worth another try, no sooner than this.
     Retry(TimeDelta),
-    Hopeless,
+    GiveUp,
     /// The receiver wants no more.
     Gone,
 }
 
-fn hopeless(cause: impl Display) -> Fault {
-    Fault { cause: cause.to_string(), outlook: Outlook::Hopeless }
+fn give_up(cause: impl Display) -> Fault {
+    Fault { cause: cause.to_string(), next_step: NextStep::GiveUp }
 }
 
 /// Sends a job that has just been taken, and stores what came of it.
@@ -43,12 +43,13 @@ pub async fn attempt(service: Service, job: Job) {
     let back_off = BACK_OFF.get((job.attempts - 1) as usize).copied().map(TimeDelta::seconds);
     let (status, outcome, due) = match (&sent, back_off) {
         (Ok(()), _) => (Status::Done, "done", now),
-        (Err(Fault { outlook: Outlook::Retry(asked), .. }), Some(usual)) => {
+        (Err(Fault { next_step: NextStep::Retry(asked), .. }), Some(usual)) => {
             (Status::Pending, "retried", now + usual.max(*asked))
         }
         (Err(_), _) => (Status::Failed, "failed", now),
     };
-    let pause = matches!(sent, Err(Fault { outlook: Outlook::Gone, .. })).then(|| deliveries::pause(&job.target, now));
+    let pause =
+        matches!(sent, Err(Fault { next_step: NextStep::Gone, .. })).then(|| deliveries::pause(&job.target, now));
     let error = sent.err().map(|fault| fault.cause).unwrap_or_default();
     service.metrics.webhooks.get_or_create(&[("outcome", outcome)]).inc();
     if status == Status::Failed {
@@ -60,11 +61,11 @@ pub async fn attempt(service: Service, job: Job) {
 }
 
 async fn send(service: &Service, job: &Job) -> Result<(), Fault> {
-    let webhook: Webhook = job.body().map_err(hopeless)?;
-    let url = webhook.url.parse().map_err(hopeless)?;
-    service.clients.guard.check_url(&url).map_err(hopeless)?;
+    let webhook: Webhook = job.body().map_err(give_up)?;
+    let url = webhook.url.parse().map_err(give_up)?;
+    service.clients.guard.check_url(&url).map_err(give_up)?;
     let timestamp = clock::now().timestamp().to_string();
-    let mut request = service.clients.for_webhooks().map_err(hopeless)?.post(url).timeout(TIMEOUT);
+    let mut request = service.clients.for_webhooks().map_err(give_up)?.post(url).timeout(TIMEOUT);
     if !webhook.secret.is_empty() {
         // Another node may have stored the secret, and queued this, a moment ago.
         let library = match service.library() {
@@ -72,7 +73,7 @@ async fn send(service: &Service, job: &Job) -> Result<(), Fault> {
             library => service.refresh().await.unwrap_or(library),
         };
         let secret = secret_of(&library, &webhook);
-        let secret = secret.ok_or_else(|| hopeless("the webhook's secret is not stored here; enter it again"))?;
+        let secret = secret.ok_or_else(|| give_up("the webhook's secret is not stored here; enter it again"))?;
         request = request
             .header("webhook-signature", signatures(secret, &[job.id.as_str(), &timestamp, &webhook.body].join(".")));
     }
@@ -81,25 +82,26 @@ async fn send(service: &Service, job: &Job) -> Result<(), Fault> {
         .header("webhook-id", &job.id)
         .header("webhook-timestamp", timestamp);
     let response = request.body(webhook.body).send().await.map_err(unreached)?;
-    let outlook = match response.status() {
+    let next_step = match response.status() {
         status if status.is_success() => return Ok(()),
-        StatusCode::GONE => Outlook::Gone,
+        StatusCode::GONE => NextStep::Gone,
         _ => {
             let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
-            Outlook::Retry(asked.and_then(|text| retry_after(text, clock::now())).unwrap_or_default())
+            NextStep::Retry(asked.and_then(|text| retry_after(text, clock::now())).unwrap_or_default())
         }
     };
-    Err(Fault { cause: format!("the receiver answered {}", response.status()), outlook })
+    Err(Fault { cause: format!("the receiver answered {}", response.status()), next_step })
 }
 
 fn unreached(error: reqwest::Error) -> Fault {
     match std::iter::successors(error.source(), |cause| Error::source(*cause)).find(|cause| cause.is::<Forbidden>()) {
-        Some(forbidden) => hopeless(forbidden),
-        None => Fault { cause: causes(&error.without_url()), outlook: Outlook::Retry(TimeDelta::zero()) },
+        Some(forbidden) => give_up(forbidden),
+        None => Fault { cause: causes(&error.without_url()), next_step: NextStep::Retry(TimeDelta::zero()) },
     }
 }
 
-/// A webhook that is sent again after its secret was replaced and deleted takes the one that its URL has now.
+/// Returns the secret to sign with. If the webhook's own has been replaced and deleted since it was queued, it takes
+/// the one that a hook now has for the same URL.
 fn secret_of<'a>(library: &'a Library, webhook: &Webhook) -> Option<&'a str> {
     let current = |action: &Action| match action {
         Action::Webhook { url, secret, .. } if *url == webhook.url => library.secrets.get(secret),
@@ -120,7 +122,7 @@ fn signatures(secret: &str, signed: &str) -> String {
     keys.into_iter().flatten().filter_map(sign).collect::<Vec<_>>().join(" ")
 }
 
-/// The header is a number of seconds, or a date.
+/// Reads a `Retry-After` header, which is a number of seconds or a date.
 fn retry_after(text: &str, now: Time) -> Option<TimeDelta> {
     let wait = match text.trim().parse::<u64>() {
         Ok(seconds) => TimeDelta::seconds(seconds.min(u32::MAX.into()) as i64),

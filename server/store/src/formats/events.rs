@@ -41,7 +41,8 @@ const USUAL: [(&str, &str); 26] = [
     ("tool.after_call", PIPELINE),
 ];
 
-/// What the own fields of a checkpoint's payload are when it has nothing to report. They are then not stored.
+/// Returns the fields that a checkpoint's payload has when there is nothing to report. A payload with just these is not
+/// stored.
 fn plain_fields(event_type: &str) -> Object {
     let fields = match event_type {
         "pipeline.after_attachments" => json!({"attachments": []}),
@@ -123,14 +124,14 @@ pub fn unpack(Packed { body, rest }: &Packed, texts: &Texts) -> Result<Vec<Recor
     Ok(records)
 }
 
-/// Texts of which `rest` holds at least one if it holds an event of this type.
+/// Returns two texts to search the column `rest` for. It contains one of them if it holds an event of this type.
 pub(crate) fn traces_of(event_type: &str) -> [String; 2] {
     let written_out = format!("\"t\":[{}", json(event_type));
     let usual = USUAL.iter().position(|(kind, _)| *kind == event_type).map(|place| format!("\"t\":{place},"));
     [usual.unwrap_or_else(|| written_out.clone()), written_out]
 }
 
-/// A text that `rest` holds if it holds the event with this id.
+/// Returns a text that the column `rest` contains if it holds the event with this id.
 pub(crate) fn trace_of_id(id: &str) -> String {
     format!("\"i\":{}", json(&split_id(id).1))
 }

@@ -7,7 +7,8 @@ use serde::de::DeserializeOwned;
 /// JSON escapes control characters, so these cannot occur in it by chance.
 const MESSAGE: &str = "\u{1}";
 const REPLY: &str = "\u{2}";
-/// A shorter text saves little, and could equal a value that is not a copy of it, such as a time.
+/// A text shorter than this is not replaced. That would save little, and the text could equal an unrelated value, such
+/// as a time.
 const SHORTEST: usize = 40;
 
 #[derive(Clone, Debug, Default, PartialEq)]

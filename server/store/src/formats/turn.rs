@@ -97,9 +97,9 @@ pub struct TurnPlan {
     pub continues: Option<String>,
     pub take_back: Vec<String>,
     pub put_back: Vec<String>,
-    /// The key of the chat's newest turn at that moment.
+    /// The `seq` of the chat's newest turn when this one began.
     pub known_until: i64,
-    /// The position of the chat's latest standing turn at that moment.
+    /// The position of the chat's latest turn that was not taken back, when this one began.
     pub after_position: i64,
     /// See [`cuecard::turn::follow::Marks`].
     pub history: i64,
@@ -119,14 +119,14 @@ pub struct TurnPlan {
     pub omits_sent: bool,
     /// Set when the character speaks first.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub errand: Option<Errand>,
+    pub errand: Option<SpeakJob>,
 }
 
-/// The job that a turn without a user's message is taken for. Its reply goes to the outbox.
+/// The `speak` job for which a turn without a user's message runs. The turn's reply goes to the outbox.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Errand {
+pub struct SpeakJob {
     pub job_id: String,
     pub hook_id: String,
-    /// What can call the message off.
+    /// The holder of the outbox message, by which it can be cancelled.
     pub holder: String,
 }

@@ -145,7 +145,8 @@ async fn send(client: &Client, request: Request<'_>) -> Result<Answer, tokio_pos
     Ok(Answer { rows, changed: stream.rows_affected().unwrap_or(0) })
 }
 
-/// PostgreSQL refuses NUL in text. Bodies are JSON, which escapes it, so only ids and names are touched.
+/// Converts a parameter. PostgreSQL refuses NUL in text, so it is replaced. Bodies are JSON, which escapes it, so only
+/// ids and names are affected.
 fn typed(param: &Param) -> (Box<dyn ToSql + Sync + Send>, Type) {
     match param {
         Param::Integer(number) => (Box::new(*number), Type::INT8),
@@ -178,7 +179,7 @@ impl<I: Iterator<Item = Answer>> Results for Answers<I> {
 
 impl From<tokio_postgres::Error> for Error {
     fn from(error: tokio_postgres::Error) -> Self {
-        // Only a guard writes a null.
+        // A statement reports a conflict by writing a null into a column that takes none. Nothing else writes a null.
         let conflicts = [SqlState::NOT_NULL_VIOLATION, SqlState::T_R_DEADLOCK_DETECTED];
         // The classes of bad data, broken constraints, bad SQL and exceeded limits.
         let refusals = ["22", "23", "42", "54"];

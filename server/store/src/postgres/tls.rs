@@ -49,7 +49,7 @@ fn text(error: Error) -> String {
 
 #[derive(Debug)]
 struct Verifier {
-    /// Without any, the connection is encrypted whoever is at its other end.
+    /// Checks who signed the certificate. If `None`, any certificate is accepted, and the connection is only encrypted.
     authorities: Option<Arc<dyn ServerCertVerifier>>,
     /// The certificates in `sslrootcert`. A server may show a self-signed one of these as its own.
     pinned: Vec<CertificateDer<'static>>,

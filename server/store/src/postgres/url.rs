@@ -58,7 +58,7 @@ impl FromStr for PostgresUrl {
     }
 }
 
-/// Takes out the options that the driver leaves to its caller, and answers the rest of the query too.
+/// Takes out the options that the driver leaves to its caller, and returns the rest of the query too.
 fn split_tls(query: &str) -> Result<(Tls, String), String> {
     let (mut tls, mut mode, mut trusts_system, mut others) = (Tls::default(), None, false, Vec::new());
     for option in query.split('&').filter(|option| !option.is_empty()) {

@@ -8,7 +8,7 @@ use cuecard::{engine::Claim, model::Time};
 use postgres_from_row::FromRow;
 use serde::Deserialize;
 
-/// Claims that count alike.
+/// A count of claims with the same hook, slot and holder, made in one quarter of an hour.
 #[derive(Deserialize, FromRow)]
 pub struct Tally {
     pub hook_id: String,
@@ -35,8 +35,8 @@ fn slots(who: &Who) -> [String; 4] {
     Claim::slots(&who.character_id, &who.user_id, &who.conversation_id)
 }
 
-/// All that an event with these ids could run into. Every time zone's day starts at a quarter of an hour, so the
-/// claims of one quarter are either all of today or all not.
+/// Loads every claim that could limit an event with these ids. They are counted by quarter of an hour: every time
+/// zone's day starts at one, so no count spans two days.
 pub fn load(who: &Who, now: Time) -> impl Query<Output = Vec<Tally>> + use<> {
     sql!("SELECT hook_id, slot, holder, reserved_by, MAX(at) AS latest, COUNT(*) AS number FROM claims WHERE slot IN")
         .list(slots(who))
@@ -44,7 +44,7 @@ pub fn load(who: &Who, now: Time) -> impl Query<Output = Vec<Tally>> + use<> {
         .rows()
 }
 
-/// `holder` is the root of the turn that makes it, if any.
+/// Stores a claim. `holder` is the root of the turn that makes it, if any.
 pub fn add(claim: &Claim, who: &Who, holder: &str) -> Statement {
     insert(claim, who, holder, "", claim.expires)
 }
@@ -109,6 +109,5 @@ pub fn conversation_marks() -> impl Query<Output = Vec<(String, String)>> {
         conversation_id: String,
     }
     let text = "SELECT hook_id, conversation_id FROM claims WHERE slot LIKE ? AND reserved_by = '' ORDER BY at, slot";
-    let marks = sql!(text, format!("{}%", Claim::CONVERSATION)).rows();
-    marks.map(|marks: Vec<Mark>| marks.into_iter().map(|mark| (mark.hook_id, mark.conversation_id)).collect())
+    sql!(text, format!("{}%", Claim::CONVERSATION)).each(|mark: Mark| (mark.hook_id, mark.conversation_id))
 }

@@ -23,7 +23,7 @@ pub struct Lease {
     pub health: Health,
 }
 
-/// Nothing if no node holds it.
+/// Reads the lease, which is `None` if no node holds it.
 pub fn get(connector_id: &str, now: Time) -> impl Query<Output = Option<Lease>> + use<> {
     #[derive(Deserialize, FromRow)]
     struct Row {
@@ -38,14 +38,14 @@ pub fn get(connector_id: &str, now: Time) -> impl Query<Output = Option<Lease>> 
     sql!(text, connector_id, now).first().map(move |row: Option<Row>| row.map(lease))
 }
 
-/// Changes one row, unless another holder has the lease beyond `expired_by`.
+/// Takes the lease. Changes no row if another holder has it beyond `expired_by`.
 pub fn take(connector_id: &str, holder: i64, until: Time, expired_by: Time) -> Statement {
     let text = "INSERT INTO connector_leases VALUES (?1, ?2, ?3, '') ON CONFLICT (connector_id) DO UPDATE
         SET holder = ?2, held_until = ?3, health = '' WHERE connector_leases.held_until <= ?4";
     sql!(text, connector_id, holder, until, expired_by)
 }
 
-/// Changes one row if the lease is still this holder's.
+/// Extends the lease and stores the health. Changes no row if the lease has gone to another holder.
 pub fn renew(connector_id: &str, holder: i64, until: Time, health: &Health) -> Statement {
     let text = "UPDATE connector_leases SET held_until = ?, health = ? WHERE connector_id = ? AND holder = ?";
     sql!(text, until, json(health), connector_id, holder)
@@ -55,7 +55,8 @@ pub fn release(connector_id: &str, holder: i64) -> Statement {
     sql!("DELETE FROM connector_leases WHERE connector_id = ? AND holder = ?", connector_id, holder)
 }
 
-/// For when the connector's address or token has changed, so that the old one's error is not shown for the new.
+/// Clears the stored health after a change of address or token, so that the old error is not shown for the new
+/// settings.
 pub fn forget_health(connector_id: &str) -> Statement {
     sql!("UPDATE connector_leases SET health = '' WHERE connector_id = ?", connector_id)
 }

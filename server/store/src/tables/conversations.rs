@@ -1,6 +1,7 @@
 //! One row for each transcript.
 
 use crate::column::{Json, Micros, json};
+use crate::formats::escaped;
 use crate::query::{containing, given};
 use crate::{Commit, Query, Statement, digest};
 use cuecard::api::{Chat, ChatList, ChatQuery, Part, Who};
@@ -17,14 +18,15 @@ pub struct TranscriptId {
 }
 
 impl TranscriptId {
-    /// Without a group it belongs to the three ids together, and with one to the group's conversation.
+    /// A private transcript belongs to a character, a user and a conversation together. A group's belongs to the group
+    /// and the conversation alone.
     pub fn of(who: &Who, group_id: &str) -> Self {
         let who = match group_id {
             "" => who.clone(),
             _ => make!(Who { conversation_id: given(&who.conversation_id).unwrap_or(group_id).into() }),
         };
         let mut key = digest(&[&who.character_id, &who.user_id, &who.conversation_id, group_id]);
-        // 132 bits are as unique, and every line and turn holds the key.
+        // The key is shortened because every line and turn stores it. 132 bits are still unique.
         key.truncate(22);
         Self { key, who, group_id: group_id.into() }
     }
@@ -119,7 +121,8 @@ pub fn set_waiting(id: &TranscriptId, parts: &[WaitingPart]) -> Commit {
     vec![advance(id, 0, "", "", None), sql!("UPDATE conversations SET waiting = ? WHERE key = ?", waiting, &id.key)]
 }
 
-/// The row stays, out of the list, so that no position is given out twice.
+/// Deletes the transcript's lines. Its row stays, hidden from the list of chats, so that no position is given out
+/// twice.
 pub fn clear(id: &TranscriptId) -> Commit {
     clear_where(sql!("key = ?", &id.key))
 }
@@ -163,9 +166,7 @@ pub fn list(query: &ChatQuery, named: &[String]) -> impl Query<Output = ChatList
     if let Some(text) = query.q.as_deref().map(str::trim).and_then(given) {
         let in_lines =
             format!("OR EXISTS (SELECT 1 {VISIBLE} AND LOWER(content || user_name) LIKE LOWER(?) ESCAPE '!'))");
-        // Lines are stored as JSON strings.
-        let escaped = json(text);
-        let escaped = escaped.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or_default();
+        // Lines are stored as JSON strings, so the text is escaped alike before it is sought in them.
         matching = matching
             .then(sql!(
                 "AND (LOWER(user_name || ' ' || user_id || ' ' || conversation_id || ' ' || character_id || ' ' || group_id)
@@ -173,7 +174,7 @@ pub fn list(query: &ChatQuery, named: &[String]) -> impl Query<Output = ChatList
                 containing(text)
             ))
             .list(named)
-            .then(sql!(in_lines, containing(escaped)));
+            .then(sql!(in_lines, containing(&escaped(text))));
     }
     let total = sql!("SELECT COUNT(*) AS number").then(matching.clone()).number();
     let page = sql!(format!(

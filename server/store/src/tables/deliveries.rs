@@ -60,7 +60,8 @@ pub fn take_webhooks(url: &str, limit: u32, now: Time, until: Time) -> impl Quer
     take(sql!(format!("{UNSENT} AND target = ? AND due <= ?"), url, now), limit, now, until)
 }
 
-/// Counts an attempt at the jobs that have waited longest, and hides them from other takers `until` then.
+/// Takes the jobs that have waited longest. It counts an attempt at each, and makes it due at `until` so that nobody
+/// else takes it before then.
 fn take(condition: Statement, limit: u32, now: Time, until: Time) -> impl Query<Output = Vec<Job>> {
     // PostgreSQL checks the outer condition again once it has waited for a row, so two nodes never take the same job.
     // It is written so that no index fits it, which leaves the rows to be found by their keys.
@@ -119,15 +120,14 @@ pub fn paused() -> impl Query<Output = Vec<PausedReceiver>> {
         at: Micros,
     }
     let receiver = |Row { url, at }| make!(PausedReceiver { url, paused_at: at.0 });
-    let rows = sql!("SELECT url, at FROM paused_receivers ORDER BY at").rows();
-    rows.map(move |rows: Vec<Row>| rows.into_iter().map(receiver).collect())
+    sql!("SELECT url, at FROM paused_receivers ORDER BY at").each(receiver)
 }
 
 pub fn pause(url: &str, now: Time) -> Statement {
     sql!("INSERT INTO paused_receivers VALUES (?, ?) ON CONFLICT (url) DO NOTHING", url, now)
 }
 
-/// Changes one row if the URL was paused.
+/// Resumes a URL. Changes no row if it was not paused.
 pub fn resume(url: &str) -> Statement {
     sql!("DELETE FROM paused_receivers WHERE url = ?", url)
 }

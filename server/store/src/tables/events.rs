@@ -51,7 +51,8 @@ impl EventRow {
     }
 }
 
-/// Nothing if there are no records. `quoted` are the people besides the events' user whose words they hold.
+/// Stores events as one row, or returns `None` if there are none. `quoted` are the people besides the events' user
+/// whose words they hold.
 pub fn add(records: &[Record], origin: Origin, texts: &Texts, quoted: &[Author], at: Time) -> Option<Statement> {
     insert(records, origin, texts, quotes(quoted), at)
 }

@@ -18,7 +18,8 @@ pub fn get(key: &str, now: Time) -> impl Query<Output = Option<Answered>> + use<
     sql!("SELECT request, answer FROM idempotency_keys WHERE key = ? AND expires > ?", key, now).first()
 }
 
-/// Conflicts if the key has an answer. `quoted` and `conversation_key` say whose erasure takes the answer with it.
+/// Stores an answer, and conflicts if the key already has one. `quoted` and `conversation_key` say whose erasure
+/// deletes it.
 pub fn add(
     key: &str,
     answered: Answered,

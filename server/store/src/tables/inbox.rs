@@ -14,7 +14,7 @@ pub enum Status {
     /// Dealt with, and not answered.
     Heard,
     Answered,
-    /// The bot's own. Its body is the id of the character who said it.
+    /// A message that the bot sent. The row's body is the id of the character who said it.
     Sent,
 }
 
@@ -26,7 +26,7 @@ pub struct NewRow<'a> {
 }
 
 impl NewRow<'_> {
-    /// Does nothing if the key is known.
+    /// Stores a message as waiting, unless its key is already there.
     pub fn received(&self, body: &impl Serialize, now: Time) -> Statement {
         self.insert(Status::Waiting, json(body), now)
     }
@@ -85,7 +85,7 @@ pub fn still_waits(key: &str) -> impl Query<Output = bool> + use<> {
     sql!(text, key).number().map(|count| count > 0)
 }
 
-/// Leaves a row that is settled already as it is.
+/// Marks a waiting message as handled, and drops its body. A row that is no longer waiting stays as it is.
 pub fn settle(key: &str, status: Status, now: Time) -> Statement {
     let text = "UPDATE inbox SET status = ?, at = ?, body = '' WHERE key = ? AND status = 'waiting'";
     sql!(text, word(&status), now, key)

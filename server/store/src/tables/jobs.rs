@@ -10,6 +10,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub(crate) const COLUMNS: &str = "seq, id, kind, status, hook_id, target, due, attempts, error, at, body";
+/// The `lease` of a slow job that no node holds. A quick job has 0, and a held one the time at which its lease ends.
+pub(crate) const UNLEASED: i64 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,9 +41,9 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// A job that is sure to call a model starts among the [slow jobs](super::slow_jobs).
+    /// Returns the `lease` of a new job. One that is sure to call a model starts as a slow job.
     pub(crate) fn first_lease(self) -> i64 {
-        if matches!(self, Self::Speak | Self::Upkeep | Self::Summary) { super::slow_jobs::FREE } else { 0 }
+        if matches!(self, Self::Speak | Self::Upkeep | Self::Summary) { UNLEASED } else { 0 }
     }
 }
 
@@ -65,11 +67,12 @@ pub struct NewJob<'a, T> {
     pub id: &'a str,
     pub kind: Kind,
     pub hook_id: &'a str,
-    /// What can call it off: the root of the turn that queued it or, for a nudge, its chat's [`silence`].
+    /// The key by which the job can be cancelled: the root of the turn that queued it or, for an idle timer's message,
+    /// its chat's [`silence`].
     pub holder: &'a str,
     /// A webhook's URL.
     pub target: &'a str,
-    /// Whose job it is.
+    /// Gives the job's character, user, conversation and channel.
     pub event: &'a Event,
     pub due: Time,
     pub body: &'a T,
@@ -112,8 +115,8 @@ impl Job {
     }
 }
 
-/// What tells chats apart. One without a conversation id is a character's with a user. A platform gives a user's chats
-/// with two bots the same id, so there the connector counts too.
+/// Returns a key that identifies a chat. Without a conversation id, a chat is a character with a user. A platform gives
+/// a user's chats with two bots the same id, so there the connector is part of the key.
 pub fn chat(character_id: &str, user_id: &str, conversation_id: &str, connector_id: &str) -> String {
     match (conversation_id, connector_id) {
         ("", _) => crate::digest(&[character_id, user_id]),
@@ -122,13 +125,14 @@ pub fn chat(character_id: &str, user_id: &str, conversation_id: &str, connector_
     }
 }
 
-/// The holder of the messages that were said into this chat's silence.
+/// Returns the holder of the messages that idle timers queue in this chat, by which the user's next message cancels
+/// them.
 pub fn silence(chat: &str) -> String {
     format!("idle:{chat}")
 }
 
 impl<T: Serialize> NewJob<'_, T> {
-    /// Does nothing if the id has been queued before, which is what keeps a regenerated turn from sending twice.
+    /// Queues the job, unless its id has been queued before. That is what keeps a regenerated turn from sending twice.
     pub fn queue(&self, now: Time) -> Statement {
         self.insert(now).then(sql!("ON CONFLICT (id) DO NOTHING"))
     }
@@ -248,7 +252,8 @@ pub fn untouched(holder: &str) -> impl Query<Output = Vec<String>> + use<> {
     sql!("SELECT id AS text").then(held_by(holder)).then(sql!("AND attempts = 0")).texts()
 }
 
-/// Takes the nudges that no bot has fetched out of their transcript. It goes before [`call_off`].
+/// Hides from their transcript the holder's messages that no bot has fetched. It must run before [`call_off`], which
+/// deletes their jobs.
 pub fn unlist_untouched(holder: &str) -> Statement {
     let update = sql!("UPDATE messages SET listed = 0 WHERE outbox_id <> '' AND outbox_id IN (SELECT id");
     update.then(held_by(holder)).then(sql!("AND attempts = 0)"))

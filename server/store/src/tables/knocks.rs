@@ -29,7 +29,7 @@ impl Row {
     }
 }
 
-/// A chat's later knock takes the place of its earlier one.
+/// Stores a knock, in place of any earlier one from the same chat.
 pub fn add(connector_id: &str, knock: &Knock) -> Statement {
     sql!(
         format!(

@@ -1,7 +1,8 @@
 //! What characters remember about users.
 //!
-//! A row is one version of a memory. A turn or an upkeep that tells a fact again, corrects it or drops it adds a version,
-//! so that taking its work back is only a matter of hiding its rows. A memory's newest version that is not hidden counts.
+//! A row is one version of a memory. A turn or an upkeep that tells a fact again, corrects it or drops it adds a
+//! version, so that taking its work back is only a matter of hiding its rows. A memory's newest version that is not
+//! hidden counts.
 
 use crate::column::{Flag, Json, Micros, json};
 use crate::{Commit, Query, Statement};
@@ -45,9 +46,9 @@ impl AsRef<Version> for Version {
 
 #[derive(Clone, Debug, Default)]
 pub struct Embedding {
-    /// Stands for the model that was asked. Empty if none has been.
+    /// A digest of the embedding model that was asked. Empty if none has been.
     pub model: String,
-    /// Nothing if the model would not take the text.
+    /// `None` if the model would not take the text.
     pub vector: Option<Vector>,
 }
 
@@ -164,7 +165,7 @@ impl<'a> NewVersion<'a> {
         insert.then(next_change(who)).then(sql!(")"))
     }
 
-    /// Takes the row of the version `seq`, and becomes the only one of its memory.
+    /// Overwrites the version `seq` with this one, and deletes the memory's other versions.
     pub fn settle(&self, who: &Who, seq: i64) -> Commit {
         let others = "DELETE FROM memories WHERE id = ? AND seq <> ? AND character_id || owner = ?";
         let update = sql!(
@@ -183,7 +184,7 @@ impl<'a> NewVersion<'a> {
     }
 }
 
-/// Those that count, newest first.
+/// Lists the user's current memories, newest first.
 pub fn list(who: &Who, page: &Page, now: Time) -> impl Query<Output = MemoryList> + use<> {
     let counts = format!("AND expires > ? AND taken_back = 0 AND removed = 0 AND NOT EXISTS ({LATER})");
     let standing = theirs(who).then(sql!(counts, now));
@@ -221,7 +222,7 @@ pub fn changed_since(who: &Who, change: Option<i64>, limit: u32) -> impl Query<O
 
 /// Every version, newest first, of the user's memories that have one of these ids or have ever held one of these facts.
 pub fn named(who: &Who, ids: &[String], facts: &[i64]) -> impl Query<Output = Vec<Version>> + use<> {
-    // The owner is compared so that no index fits, which leaves the rows to be found by their ids and facts.
+    // The owner is compared as an expression, which no index fits, so that the rows are found by their ids and facts.
     let is_theirs = sql!("character_id || owner = ?", format!("{}{}", who.character_id, owner(who)));
     let holding = sql!("SELECT id FROM memories WHERE fact IN")
         .list(facts.iter().copied())
@@ -261,7 +262,7 @@ pub fn owner_of(id: &str) -> impl Query<Output = Option<Who>> + use<> {
     found(sql!("WHERE id = ? LIMIT 1", id)).map(|mut found| found.pop().map(|found| found.who))
 }
 
-/// Some of the versions that this model has not been asked about.
+/// Finds some versions that have no embedding from this model yet.
 pub fn without_embedding(model: &str, limit: u32) -> impl Query<Output = Vec<Found>> + use<> {
     // Two ranges, since no index serves `<>`.
     let side = |sign| found(sql!(format!("WHERE vector_model {sign} ? ORDER BY vector_model LIMIT ?"), model, limit));
@@ -275,7 +276,7 @@ pub fn set_embedding(found: &Found, embedding: &Embedding) -> Statement {
         .then(sql!("WHERE seq = ? AND fact = ?", found.seq, facts::key(&found.memory.content)))
 }
 
-/// With all its versions.
+/// Deletes a memory with all its versions.
 pub fn delete(id: &str) -> Statement {
     sql!("DELETE FROM memories WHERE id = ?", id)
 }

@@ -84,7 +84,7 @@ fn oldest_first(rows: Vec<Row>) -> Vec<Line> {
     rows.into_iter().rev().map(line).collect()
 }
 
-/// A line that is not `listed` is kept only for the history of its turn.
+/// Stores a line. One that is not `listed` is left out of the transcript, and kept only for its turn's timeline.
 pub fn add(conversation_key: &str, line: &Line, listed: bool) -> Statement {
     sql!(
         "INSERT INTO messages (id, conversation_key, position, role, turn_id, character_id, user_id, user_name, listed,
@@ -102,7 +102,7 @@ pub fn add(conversation_key: &str, line: &Line, listed: bool) -> Statement {
         line.at,
         json(&line.content),
         line.why.as_ref().map(json).unwrap_or_default(),
- &line.outbox_id
+        &line.outbox_id
     )
 }
 
@@ -178,7 +178,7 @@ pub fn last_turn_at(id: &TranscriptId, user_id: &str, except: &[String]) -> impl
     latest.then(sql!("ORDER BY position DESC LIMIT 1")).number().map(|at| (at > 0).then(|| time(at)))
 }
 
-/// By the turn's id. A turn whose lines have been cleared is left out.
+/// Reads the message and the reply of each turn, by its id. A turn whose lines have been cleared is left out.
 pub fn of_turns(turn_ids: &[String]) -> impl Query<Output = HashMap<String, Texts>> + use<> {
     #[derive(Deserialize, FromRow)]
     struct Said {

@@ -16,7 +16,7 @@ const COST_SCALE: f64 = 1e9;
 const MAX_COST: f64 = 1e6;
 /// Every time zone's day begins on a quarter of an hour, so SQL sums those and the days are made of them here.
 const QUARTER_HOUR_MICROS: i64 = 15 * 60 * 1_000_000;
-/// PostgreSQL would make a `numeric` of each sum.
+/// The sums are cast because PostgreSQL would make a `numeric` of each.
 const SUMS: &str = "COUNT(*) AS calls, CAST(SUM(prompt_tokens) AS BIGINT) AS prompt_tokens, \
     CAST(SUM(completion_tokens) AS BIGINT) AS completion_tokens, CAST(SUM(cached_tokens) AS BIGINT) AS cached_tokens, \
     CAST(SUM(cost) AS BIGINT) AS cost, CAST(SUM(estimated) AS BIGINT) AS estimated, MIN(at) AS first_at";
@@ -97,7 +97,7 @@ pub fn tokens_since(model_id: &str, since: Time) -> impl Query<Output = u64> + u
     statement.number().map(i64::unsigned_abs)
 }
 
-/// By turn id. A turn without calls is left out.
+/// Sums the usage of each turn, by its id. A turn without calls is left out.
 pub fn of_turns(ids: &[String]) -> impl Query<Output = HashMap<String, Usage>> + use<> {
     let select = sql!(format!("SELECT turn_id AS name, {SUMS} FROM model_calls WHERE turn_id IN"));
     let statement = select.list(ids.iter().filter(|id| !id.is_empty())).then(sql!("GROUP BY turn_id"));

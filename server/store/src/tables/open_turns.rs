@@ -20,7 +20,7 @@ pub struct Head {
     pub id: String,
     pub who: Who,
     pub root: String,
-    /// What a repeat of its request would share with it. May be empty.
+    /// A digest that a repeat of its request would also have. May be empty.
     pub request: String,
     pub number: u64,
     /// Whether the model has asked for tools, whose results a later request will bring.
@@ -36,7 +36,7 @@ pub struct OpenTurn {
     /// The start of each memory in the prompt, with its score.
     pub recalled: Vec<Memory>,
     pub state_before: State,
-    /// As far as the turn has come.
+    /// The turn's result so far.
     pub end: TurnEnd,
     /// A digest of each tool exchange that a request has brought.
     pub heard: Vec<String>,
@@ -94,8 +94,7 @@ impl Row {
 }
 
 fn heads(condition: Statement) -> impl Query<Output = Vec<Head>> {
-    let rows = sql!(format!("SELECT {HEAD}, '\"\"' AS message, '' AS body FROM open_turns")).then(condition).rows();
-    rows.map(|rows: Vec<Row>| rows.into_iter().map(Row::head).collect())
+    sql!(format!("SELECT {HEAD}, '\"\"' AS message, '' AS body FROM open_turns")).then(condition).each(Row::head)
 }
 
 fn whole(condition: Statement) -> impl Query<Output = Option<OpenTurn>> {
@@ -165,7 +164,8 @@ pub struct Spending {
     pub amount: f64,
 }
 
-/// That of the user's open turns with the character, in any conversation. Of several attempts at a turn, one counts.
+/// Reads what the user's open turns with the character have spent, in any conversation. Of several attempts at a turn,
+/// one counts.
 pub fn spending(who: &Who, now: Time) -> impl Query<Output = Vec<Spending>> + use<> {
     #[derive(Deserialize, FromRow)]
     struct Row {

@@ -64,7 +64,8 @@ impl Outgoing {
     }
 }
 
-/// A message that is being retried keeps its place in its chat. One that is not due yet holds up nothing.
+/// The condition for a connector's messages that are next in their chats. One that waits for a retry keeps its place,
+/// but one that is not due yet holds up nothing.
 fn ready(connector_id: &str, now: Time) -> Statement {
     let text = format!("{UNSENT} AND connector_id = ? AND (due + 0 <= ? OR attempts > 0) AND at > ?");
     sql!(text, connector_id, now, now - MESSAGE_LIFE)
@@ -94,7 +95,8 @@ pub fn fail(id: &str, error: &Problem) -> Statement {
     sql!("UPDATE jobs SET status = 'failed', error = ? WHERE id = ?", json(error), id)
 }
 
-/// Changes one row if the message had failed. It goes on from the part that did, or starts over if none is left.
+/// Queues a failed message again, from the part that failed or else from the start. Changes no row if the message had
+/// not failed.
 pub fn resend(id: &str, from_the_start: bool, now: Time) -> Statement {
     let progress = if from_the_start { "0" } else { "progress" };
     let text = format!(
@@ -104,7 +106,8 @@ pub fn resend(id: &str, from_the_start: bool, now: Time) -> Statement {
     sql!(text, now, id)
 }
 
-/// Changes one row if the message had not been delivered. The row stays, so that it is not queued again.
+/// Marks an undelivered message as done, and changes no row for any other. The row stays, so that the message is not
+/// queued again.
 pub fn discard(id: &str) -> Statement {
     sql!(format!("UPDATE jobs SET status = 'done' WHERE id = ? AND {NOT_DELIVERED}"), id)
 }

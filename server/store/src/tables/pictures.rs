@@ -17,7 +17,7 @@ pub fn get(character_id: &str) -> impl Query<Output = Option<Picture>> + use<> {
     sql!("SELECT digest, media_type, data FROM pictures WHERE character_id = ?", character_id).first()
 }
 
-/// By the character's id.
+/// Reads each picture's digest, by its character's id.
 pub fn digests() -> impl Query<Output = BTreeMap<String, String>> {
     #[derive(Deserialize, FromRow)]
     struct Row {

@@ -32,7 +32,7 @@ pub fn set_for(user_id: &str, key: &str, expires: Time, value: &impl Serialize) 
     sql!(text, key, user_id, expires, json(value))
 }
 
-/// Changes one row if the record was there and had not expired.
+/// Deletes a record. Changes no row if it was missing or had expired.
 pub fn take(key: &str, now: Time) -> Statement {
     sql!("DELETE FROM records WHERE key = ? AND expires > ?", key, now)
 }

@@ -18,7 +18,7 @@ pub struct Orphan {
     pub body: String,
 }
 
-/// Ends the revision before it, and drops the oldest.
+/// Stores the hook as a new revision, ends the one before it, and drops the oldest.
 pub fn add(hook: &Hook, now: Time) -> Commit {
     vec![
         end(&hook.id, now),
@@ -39,7 +39,7 @@ pub fn end(hook_id: &str, now: Time) -> Statement {
     sql!("UPDATE revisions SET ended = ? WHERE hook_id = ? AND ended = ?", now, hook_id, NEVER)
 }
 
-/// By the hook's id.
+/// Reads the newest revision of each hook that is not stored now, by the hook's id.
 pub fn orphans() -> impl Query<Output = HashMap<String, Orphan>> {
     let text = "SELECT hook_id, revision, CASE WHEN ended = ? THEN body ELSE '' END AS body FROM revisions
         WHERE NOT EXISTS (SELECT 1 FROM documents WHERE kind = 'hook' AND id = hook_id AND documents.body <> '')

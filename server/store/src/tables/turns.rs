@@ -58,7 +58,8 @@ pub struct EndedTurn {
 }
 
 impl EndedTurn {
-    /// The sources of the memories that stand and fall with it.
+    /// Returns the sources whose memories are taken back and put back with this turn: the turn itself, and the upkeep
+    /// that read it.
     pub fn memory_sources(&self) -> impl Iterator<Item = String> {
         [&self.id, &self.upkeep].into_iter().filter(|source| !source.is_empty()).cloned()
     }
@@ -118,7 +119,7 @@ impl From<Row> for EndedTurn {
 }
 
 pub(crate) fn select(condition: Statement) -> impl Query<Output = Vec<EndedTurn>> {
-    sql!(SELECT).then(condition).rows().map(|rows: Vec<Row>| rows.into_iter().map(Into::into).collect())
+    sql!(SELECT).then(condition).each(|row: Row| EndedTurn::from(row))
 }
 
 fn of_chat(who: &Who) -> Statement {
@@ -126,7 +127,7 @@ fn of_chat(who: &Who) -> Statement {
     sql!(text, &who.character_id, &who.user_id, &who.conversation_id)
 }
 
-/// `quoted` are those whose words its effects may hold.
+/// Stores an ended turn. `quoted` are the people whose words its effects may hold.
 pub fn add(turn: &EndedTurn, quoted: &[Author]) -> Statement {
     sql!(
         "INSERT INTO turns (id, parent_id, root, character_id, user_id, conversation_id, channel, conversation_key, position,
@@ -155,7 +156,7 @@ pub fn add(turn: &EndedTurn, quoted: &[Author]) -> Statement {
         turn.at,
         turn.error.as_ref().map(|Message { en, zh }| json(&[en, zh])).unwrap_or_default(),
         json(&turn.effects),
- &turn.upkeep
+        &turn.upkeep
     )
 }
 
@@ -177,7 +178,7 @@ pub fn finished_since(who: &Who, seq: i64) -> impl Query<Output = Vec<EndedTurn>
 pub struct Tree {
     /// Oldest first.
     pub nodes: Vec<Node>,
-    /// The key of the newest.
+    /// The `seq` of the newest node.
     pub newest: i64,
 }
 
@@ -231,7 +232,7 @@ pub fn take_back(id: &str) -> Statement {
     sql!("UPDATE turns SET taken_back = 1 WHERE id = ?", id)
 }
 
-/// `effects` are those that it has from now on.
+/// Marks a turn as no longer taken back, with the `effects` that it has from now on.
 pub fn put_back(id: &str, effects: &StoredEffects) -> Statement {
     sql!("UPDATE turns SET taken_back = 0, effects = ? WHERE id = ?", json(effects), id)
 }
@@ -250,7 +251,7 @@ pub fn unread(who: &Who, limit: u32) -> impl Query<Output = Vec<String>> + use<>
         .texts()
 }
 
-/// A run of upkeep goes by the latest turn that it read.
+/// Returns the id of a run of upkeep, which is made from the latest turn that it read.
 pub fn upkeep_of(latest_turn_id: &str) -> String {
     format!("upkeep:{latest_turn_id}")
 }
@@ -259,8 +260,8 @@ pub fn mark_read(ids: &[String], upkeep: &str) -> Statement {
     sql!("UPDATE turns SET upkeep = ? WHERE id IN", upkeep).list(ids)
 }
 
-/// Leaves the turns of an upkeep that was taken back to be read again. Its latest turn stays marked if it was taken back
-/// too, so that the upkeep's work returns with it.
+/// Leaves the turns of an upkeep that was taken back to be read again. Its latest turn stays marked if it was taken
+/// back too, so that the upkeep's work returns with it.
 pub fn mark_unread(who: &Who, upkeep: &str) -> Statement {
     let marked = sql!("AND upkeep = ? AND NOT (taken_back = 1 AND upkeep = 'upkeep:' || id)", upkeep);
     sql!("UPDATE turns SET upkeep = ''").then(of_chat(who)).then(marked)

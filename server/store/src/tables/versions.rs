@@ -22,7 +22,7 @@ struct Row {
     held_until: Micros,
 }
 
-/// Two names with the same hash only make their work wait for each other.
+/// Hashes a name. A collision does no harm: it only makes the work on two names wait for each other.
 fn key(name: &str) -> i64 {
     stable_hash(&[name]) as i64
 }

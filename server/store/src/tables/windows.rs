@@ -7,7 +7,7 @@ use crate::{Query, Statement};
 use postgres_from_row::FromRow;
 use serde::Deserialize;
 
-/// What forgets a summary, so that the next one is made from the transcript.
+/// The start of a statement that clears summaries, so that the next ones are made from the transcript.
 pub(crate) const FORGET: &str = r#"UPDATE history_windows SET summary = '""', summed_until = 0"#;
 
 #[derive(Clone, Debug, Default)]

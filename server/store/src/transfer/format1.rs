@@ -44,7 +44,7 @@ pub const TABLES: &[OldTable] = &[
 ];
 
 impl OldTable {
-    /// Nothing if the row does not fit.
+    /// Returns the row's cells, or `None` if it does not fit the table.
     fn cells(&self, row: Value) -> Option<Vec<Cell>> {
         let Value::Array(values) = row else { return None };
         let columns: Vec<&str> = self.columns.split(", ").collect();
@@ -77,7 +77,7 @@ impl OldDatabase {
         Ok(Self { db, path })
     }
 
-    /// Answers false if the row does not fit the table.
+    /// Returns false if the row does not fit the table.
     pub fn add_row(&self, table: &OldTable, row: Value) -> Result<bool> {
         let Some(cells) = table.cells(row) else { return Ok(false) };
         let OldTable { name, columns, .. } = table;
@@ -87,7 +87,7 @@ impl OldDatabase {
         Ok(true)
     }
 
-    /// The upgrade looks at hooks and world books.
+    /// Adds a hook or a world book, which the upgrade needs in order to convert the rows.
     pub fn add_document(&self, kind: &str, id: &str, body: &str) -> Result<()> {
         let text =
             "INSERT INTO documents SELECT ?1, ?2, COALESCE(MAX(version), 0) + 1, COALESCE(MAX(version), 0) + 1, ?3

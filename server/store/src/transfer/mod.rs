@@ -63,10 +63,11 @@ trait Item: Serialize + DeserializeOwned + Send + 'static {
     /// The JSON pointers of the fields that tell one item from another. With none, all of it does.
     const IDENTITY: &'static [&'static str];
 
-    /// `rows` is the rest of a `SELECT`, from its `FROM` on.
+    /// Reads one page of items. `rows` is the rest of a `SELECT`, from its `FROM` on.
     fn select(rows: Statement) -> impl Query<Output = Vec<Self>>;
 
-    /// The statements leave a stored row with the same key as it is. An error says what is wrong with the item.
+    /// Returns the statements that store the item, which leave any stored row with the same key as it is. An error says
+    /// what is wrong with the item.
     fn store(self) -> Result<Commit, String>;
 }
 
@@ -106,12 +107,12 @@ impl List {
         Self { name, identity: T::IDENTITY, page: page::<T>, read: read::<T> }
     }
 
-    /// The next items, or nothing at the end. A page holds about a megabyte, or one item that is larger.
+    /// The next items, or `None` at the end. A page holds about a megabyte, or one item that is larger.
     pub async fn page(&self, snapshot: &Snapshot, cursor: &mut Cursor) -> Result<Option<Vec<Value>>> {
         (self.page)(snapshot, cursor).await
     }
 
-    /// An error says what is wrong with the item.
+    /// Checks an item of an export. An error says what is wrong with it.
     pub fn read(&self, item: Value) -> Result<Incoming, String> {
         (self.read)(item)
     }
@@ -144,7 +145,7 @@ fn stand_ins() -> Texts {
     }
 }
 
-/// Nothing for what does not end.
+/// Reads a column that holds an end time, which is `None` for something that never ends.
 fn end(micros: i64) -> Option<Time> {
     (micros != NEVER).then(|| time(micros))
 }

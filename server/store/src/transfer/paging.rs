@@ -36,7 +36,7 @@ struct Measured {
 }
 
 impl Cursor {
-    /// Moves past the next page, and answers the part of a `SELECT` that finds its rows, in their order.
+    /// Moves past the next page, and returns the part of a `SELECT` that finds its rows, in their order.
     pub(super) async fn advance(&mut self, snapshot: &Snapshot, table: &Table) -> Result<Option<Statement>> {
         let (number, texts, key) = match table.order {
             Order::AsStored => ("seq", &[][..], "seq".to_owned()),

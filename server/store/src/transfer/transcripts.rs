@@ -21,7 +21,7 @@ pub struct Transcript {
     group_id: String,
     channel: String,
     user_name: String,
-    /// Nothing while it shows no line.
+    /// `None` while it shows no line.
     active_at: Option<Time>,
     last_position: u32,
     turn_count: u32,
@@ -226,7 +226,7 @@ impl Item for Message {
             self.never_expires,
             self.created_at,
             self.why.as_ref().map(json).unwrap_or_default(),
- self.outbox_id
+            self.outbox_id
         );
         // A transcript that was here already must count the line, or its next one would come before it.
         let count = "UPDATE conversations SET last_position = ?1 WHERE key = ?2 AND last_position < ?1";

@@ -58,7 +58,7 @@ pub struct Job {
     kind: Kind,
     status: Status,
     hook_id: String,
-    /// What can call it off: a turn's root, or a chat's silence.
+    /// The key by which the job can be cancelled: a turn's root, or a chat's silence.
     holder: String,
     #[serde(flatten)]
     who: Who,
@@ -72,7 +72,7 @@ pub struct Job {
     attempts: u32,
     error: String,
     created_at: Time,
-    /// Its shape goes by the kind.
+    /// The job's body, whose shape depends on its kind.
     work: Value,
 }
 

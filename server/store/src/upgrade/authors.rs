@@ -12,7 +12,7 @@ use postgres_from_row::FromRow;
 use serde::Deserialize;
 use std::collections::{BTreeMap, HashMap};
 
-/// These rows are small, and most are only read.
+/// A page can be long, since these rows are small and most are only read.
 const PAGE: u32 = 2000;
 /// The most ids that one run can take up between an entry's and its log's.
 const RUN_IDS: u64 = 1000;
@@ -89,7 +89,8 @@ fn keeper(row: &WithPrompts, hook_id: &str) -> Keeper {
     Keeper { hook_id: hook_id.into(), character_id: row.character_id.clone(), owner: row.owner.clone() }
 }
 
-/// Ids were a prefix and the next number of one counter, and one run came after another.
+/// Returns the number in an id of the first release. Its ids all came from one counter, so the numbers show what
+/// happened first.
 fn number(prefix: &str, id: &str) -> Option<u64> {
     id.strip_prefix(prefix).filter(|digits| digits.len() == 12).and_then(|digits| u64::from_str_radix(digits, 16).ok())
 }
@@ -122,7 +123,7 @@ impl Authors {
         }
     }
 
-    /// Nothing if no entry gets an author.
+    /// Returns the save that gives the book's entries their authors, or `None` if none was found.
     fn sign_book(&self, mut book: WorldBook) -> Option<Save> {
         let mut has_changed = false;
         for entry in book.entries.iter_mut().filter(|entry| entry.author.is_none()) {
@@ -132,7 +133,7 @@ impl Authors {
         has_changed.then(|| Save { kind: "world_book", body: json(&book), id: book.id })
     }
 
-    /// Nothing if no injection gets an author.
+    /// Returns the statement that gives the slot's injections their authors, or `None` if none was found.
     fn sign_slot(&self, row: &WithPrompts) -> Option<crate::Statement> {
         let (mut slot, mut has_changed) = (row.slot().ok()?, false);
         for kept in slot.prompts.iter_mut().filter(|kept| kept.author.is_none()) {

@@ -1,4 +1,4 @@
-//! Acts on the settings of cards and lorebooks that the first release only kept.
+//! Applies the settings of cards and lorebooks that the first release stored without using them.
 
 use super::Upgrade;
 use crate::Result;
@@ -7,7 +7,7 @@ use crate::tables::documents::{self, Document, Save};
 use cuecard::imported::FirstRelease;
 use serde_json::Value;
 
-/// A book can take many megabytes.
+/// A page is short, since a book can take many megabytes.
 const PAGE: u32 = 20;
 
 pub async fn convert(upgrade: &mut Upgrade<'_>) -> Result<()> {
@@ -16,7 +16,7 @@ pub async fn convert(upgrade: &mut Upgrade<'_>) -> Result<()> {
     rewrite(upgrade, "world_book", |written| old.book(written).map(|book| json(&book))).await
 }
 
-/// Saves the body that `change` answers, for each document of a kind.
+/// Saves the body that `change` returns, for each document of a kind.
 async fn rewrite(
     upgrade: &mut Upgrade<'_>,
     kind: &'static str,

@@ -35,7 +35,7 @@ pub async fn convert(upgrade: &mut Upgrade<'_>) -> Result<()> {
     }
 }
 
-/// Nothing if there is nothing to add.
+/// Returns the statement that fills in a job's new columns, or `None` if there is nothing to add.
 fn completed(job: &Row) -> Option<Statement> {
     let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap_or_default();
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();

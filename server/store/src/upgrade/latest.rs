@@ -107,7 +107,7 @@ async fn convert_chat(
     Ok(commit)
 }
 
-/// A turn whose own record had expired. What was said is no longer known.
+/// Stores a latest turn whose own record had expired, so that its message and reply are no longer known.
 fn without_record(chat: &Chat, latest: &old::Latest, effects: StoredEffects, position: i64, at: Time) -> Commit {
     let named = effects.undo.iter().map(|undo| &undo.change.turn_id).find(|id| !id.is_empty());
     let unknown =
@@ -134,7 +134,7 @@ fn without_record(chat: &Chat, latest: &old::Latest, effects: StoredEffects, pos
     [turn].into_iter().chain(failed_since).map(add).collect()
 }
 
-/// The first release filed a memory under its turn's root.
+/// Has each of the chat's memories name the turn that wrote it. The first release stored the turn's root instead.
 fn name_turns_in_memories(who: &Who) -> Statement {
     const STANDING: &str = "FROM turns WHERE character_id = ?1 AND user_id = ?2 AND conversation_id = ?3
         AND status = 'finished' AND taken_back = 0";
@@ -198,7 +198,7 @@ fn memories(who: &Who, root: &str) -> impl Query<Output = Vec<String>> + use<> {
 struct Books(HashMap<String, WorldBook>);
 
 impl Books {
-    /// Nothing if the entry has been deleted since.
+    /// Returns `None` if the entry has been deleted since.
     async fn entry(&mut self, upgrade: &Upgrade<'_>, book_id: String, entry_id: &str) -> Result<Option<Write>> {
         if !self.0.contains_key(&book_id) {
             let stored = sql!("SELECT body AS text FROM documents WHERE kind = 'world_book' AND id = ?", &book_id);

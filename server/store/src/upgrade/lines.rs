@@ -26,8 +26,8 @@ pub async fn convert(upgrade: &mut Upgrade<'_>) -> Result<()> {
     }
 }
 
-/// The line never expires, since it was kept for good. It is not counted, since the group's document has counted it.
-/// Its position is its old key, so that a cursor of the first release still works.
+/// Converts a line. It never expires, since the first release kept lines for good. It is not counted, since the group's
+/// document has counted it. Its position is its old key, so that a cursor of the first release still works.
 fn message(row: &Row) -> Commit {
     let Ok(line) = serde_json::from_str::<GroupLine>(&row.body) else {
         tracing::warn!("a line of the group {} is damaged, and was left behind", row.group_id);

@@ -99,7 +99,8 @@ impl Upgrade<'_> {
         Ok(())
     }
 
-    /// Nobody agreed to what users say being kept for longer than it was.
+    /// Sets `transcript_days` to the old retention, so that the upgrade does not make the server keep what users say
+    /// for longer.
     async fn keep_transcripts_as_long_as_history(&mut self) -> Result<()> {
         let stored = sql!("SELECT body AS text FROM documents WHERE kind = 'settings' AND id = 'settings'").texts();
         let (stored, version) = self.store.read((stored, documents::latest_version())).await?;

@@ -29,14 +29,16 @@ impl Record {
         self.expires.0
     }
 
-    /// The first release could not read a damaged record either, and it must not keep the server from starting.
+    /// Reads the body, or warns and returns `None` if it is damaged. The first release could not read it either, and it
+    /// must not keep the server from starting.
     pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
         let warn = |cause: &_| tracing::warn!("the record {} is damaged, and was left behind: {cause}", self.key);
         serde_json::from_str(&self.body).inspect_err(warn).ok()
     }
 }
 
-/// In the order in which they were last written, since all of one kind had the same time to live.
+/// Reads the records of one kind in the order in which they were last written. That is the order of `expires`, since
+/// all of a kind lived equally long.
 pub fn records(prefix: &str, limit: u32) -> impl Query<Output = Vec<Record>> + use<> {
     let text = "SELECT key, expires, body FROM records WHERE key LIKE ? ORDER BY expires LIMIT ?";
     sql!(text, format!("{prefix}%"), limit).rows()
@@ -98,12 +100,13 @@ impl Turn {
         clip(&self.event.channel(), cuecard::validate::MAX_ID_BYTES)
     }
 
-    /// A group's route has recorded the group's lines already.
+    /// Whether the turn's lines go into the transcript. Those of a group's turn were recorded by the group's route
+    /// already.
     pub fn is_listed(&self) -> bool {
         self.event.group_id.is_empty()
     }
 
-    /// Without its reply. The history was not recorded.
+    /// Returns what the turn is recognised by, as yet without its reply. The first release did not record the history.
     pub fn marks(&self) -> Marks {
         let message = self.event.text("message");
         Marks {

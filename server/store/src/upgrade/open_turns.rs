@@ -8,7 +8,7 @@ use crate::tables::turns;
 use crate::{Result, Statement};
 use cuecard::turn::{Turn, follow};
 
-/// A turn can be megabytes long.
+/// A batch is small, since a turn can be megabytes long.
 const BATCH: u32 = 50;
 /// How far back a chat's latest standing turn is looked for.
 const RECENT_TURNS: u32 = 200;

@@ -16,7 +16,7 @@ use cuecard::api::{TurnStatus, Who};
 use cuecard::{Message, engine::clock, model::Time, turn::wording};
 use std::collections::HashMap;
 
-/// A turn can be megabytes long.
+/// A batch is small, since a turn can be megabytes long.
 const BATCH: u32 = 50;
 /// How long the first release kept a turn's record.
 const RECORD_LIFE: TimeDelta = TimeDelta::days(1);
@@ -123,7 +123,8 @@ fn finished(turn: old::Turn, position: i64, at: Time) -> Commit {
     commit
 }
 
-/// Its reply is no longer recognised, since a turn without effects must not be put back.
+/// Takes back the attempt that this turn regenerated. Its reply's digests are cleared, so that no request can put back
+/// a turn whose effects were not kept.
 fn take_back_earlier_attempt(turn: &EndedTurn) -> Commit {
     let earlier = sql!("IN (SELECT id").then(standing(&turn.who, &turn.root)).then(sql!(")"));
     let lines = "UPDATE messages SET taken_back = 1 WHERE conversation_key = ? AND position IN (?, ?) AND turn_id";

@@ -1,8 +1,8 @@
 use super::*;
 use crate::chat::lines;
 use crate::raw_json::raw;
+use crate::testing::generators::seeded;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 /// `U hi` stands for a user's message, and `A`, `S` and `T` for the other roles. JSON stands for itself.
@@ -109,7 +109,7 @@ const ODD_LINES: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn any_messages_are_read_or_refused_by_their_place(

@@ -1,11 +1,11 @@
-//! Getting a socket: dialling the implementation, or letting it in when it dials.
+//! Gets a WebSocket to a OneBot implementation: dials it, or lets it in when it dials.
 
-use crate::connectors::platform::Lost;
+use crate::connectors::platform::Disconnect;
 use crate::error::{Error, Result};
 use crate::library::Library;
 use crate::service::Service;
 use crate::sockets::{Closed, Frame, MAX_MESSAGE_BYTES, Socket};
-use cuecard::api::{Connector, ConnectorKind};
+use cuecard::api::ConnectorKind;
 use cuecard::{Problem, say};
 use cuecard_store::causes;
 use futures::{SinkExt, StreamExt, future};
@@ -21,40 +21,6 @@ use url::Url;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A token that was pasted as part of the address is moved to where no answer shows it.
-pub fn check(connector: &mut Connector) -> Result<(), Problem> {
-    if let Some(field) =
-        [("api_url", &connector.api_url), ("token", &connector.token)].iter().find(|(_, it)| !it.is_empty())
-    {
-        let message = say!("OneBot takes access_token and url", "OneBot 使用的是 access_token 和 url");
-        return Err(Problem::new(&format!("/{}", field.0), "other_platform", message));
-    }
-    if !connector.url.is_empty() {
-        let mut url =
-            Url::parse(&connector.url).ok().filter(|url| matches!(url.scheme(), "ws" | "wss")).ok_or_else(|| {
-                let message = say!(
-                    "this is no WebSocket address; write it like ws://localhost:3001",
-                    "这不是 WebSocket 地址，请写成 ws://localhost:3001 这样的形式"
-                );
-                Problem::new("/url", "bad_url", message)
-            })?;
-        let (tokens, others): (Vec<_>, Vec<_>) =
-            url.query_pairs().into_owned().partition(|(key, _)| key == "access_token");
-        if let Some((_, token)) = tokens.into_iter().next() {
-            url.set_query(None);
-            others.iter().for_each(|(key, value)| _ = url.query_pairs_mut().append_pair(key, value));
-            connector.url = url.into();
-            if connector.access_token.is_empty() {
-                connector.access_token = token;
-            }
-        }
-    }
-    if connector.access_token.contains(char::is_control) {
-        return Err(Problem::new("/access_token", "bad_token", say!("a token must be one line", "令牌只能有一行")));
-    }
-    Ok(())
-}
-
 /// Whether an implementation that dials `/onebot/{id}` with this token may come in.
 pub fn is_welcome(library: &Library, id: &str, token: &str) -> bool {
     library.connectors.get(id).is_some_and(|connector| {
@@ -63,7 +29,8 @@ pub fn is_welcome(library: &Library, id: &str, token: &str) -> bool {
     })
 }
 
-/// A refusal does not tell a stranger which connectors there are.
+/// Checks the token of an implementation that dials in. The refusal is the same for a wrong id as for a wrong token, so
+/// that it does not reveal which connectors exist.
 pub async fn admit_dial(service: &Service, id: &str, token: &str) -> Result<()> {
     if token.is_empty() {
         return Err(Error::Unauthorized);
@@ -79,8 +46,9 @@ pub async fn admit_dial(service: &Service, id: &str, token: &str) -> Result<()> 
     Err(Error::Forbidden(Problem::new("", "forbidden", message)))
 }
 
-/// The handshake goes through the HTTP client, which knows the proxies and the authorities to trust.
-pub async fn dial(service: &Service, address: &str, token: &str) -> Result<Socket, Lost> {
+/// Opens a WebSocket. The handshake goes through the HTTP client, which knows the proxies and the certificate
+/// authorities.
+pub async fn dial(service: &Service, address: &str, token: &str) -> Result<Socket, Disconnect> {
     let url = Url::parse(address).and_then(|url| Url::parse(&url.as_str().replacen("ws", "http", 1)));
     let url = url.map_err(unreachable)?;
     let mut request = service.clients.for_provider(&url).map_err(unreachable)?.get(url);
@@ -116,18 +84,18 @@ pub async fn dial(service: &Service, address: &str, token: &str) -> Result<Socke
     Ok(Socket::new(sink, frames))
 }
 
-pub fn unreachable(cause: impl std::fmt::Display) -> Lost {
+pub fn unreachable(cause: impl std::fmt::Display) -> Disconnect {
     let message = say!(
         "no OneBot WebSocket answers there ({cause}); check that NapCat is running, with a WebSocket server on that port",
         "那个地址没有 OneBot WebSocket 应答（{cause}）；请确认 NapCat 正在运行，并在该端口开启了 WebSocket 服务器"
     );
-    Lost::Unreachable(Problem::new("", "unreachable", message))
+    Disconnect::Unreachable(Problem::new("", "unreachable", message))
 }
 
-pub fn wrong_token() -> Lost {
+pub fn wrong_token() -> Disconnect {
     let message = say!(
         "the access token was refused; enter the one that is set in NapCat's WebSocket server",
         "访问令牌被拒绝；请填写 NapCat 的 WebSocket 服务器里设置的那个"
     );
-    Lost::Refused(Problem::new("", "wrong_token", message), Duration::from_secs(10))
+    Disconnect::Refused(Problem::new("", "wrong_token", message), Duration::from_secs(10))
 }

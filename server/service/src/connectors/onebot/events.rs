@@ -44,7 +44,7 @@ pub fn number(value: &Value) -> Option<i64> {
     lenient::text(value)?.trim().parse().ok()
 }
 
-/// What someone is called in this group, or else everywhere.
+/// Returns a person's name in this group (`card`), or else their nickname.
 pub fn name(person: &Value) -> String {
     let mut names = ["card", "nickname"].into_iter().filter_map(|field| lenient::text(&person[field]));
     names.find(|name| !name.trim().is_empty()).unwrap_or_default().trim().into()
@@ -60,7 +60,7 @@ pub fn is_online(event: &Value) -> Option<bool> {
     }
 }
 
-/// Nothing for what is no message, and for the account's own.
+/// Returns `None` for an event that is not a message, and for the bot's own messages.
 pub fn read(event: &Value) -> Option<Update> {
     let self_id = number(&event["self_id"]);
     let user_id = number(&event["user_id"]).filter(|id| event["post_type"] == "message" && Some(*id) != self_id)?;
@@ -108,8 +108,7 @@ fn add(Segment { kind, data }: &Segment, self_id: Option<i64>, incoming: &mut In
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::connectors::tests::{damaged, seeded};
-    use proptest::prelude::*;
+    use crate::testing::generators::{check_parser, damaged};
     use serde_json::json;
 
     /// A message of Lin's in a group, with these fields.
@@ -171,16 +170,18 @@ mod tests {
         ]}))
     }
 
-    proptest! {
-        #![proptest_config(seeded())]
-
-        #[test]
-        fn a_damaged_event_is_passed_over_or_can_be_answered(event in damaged(busy_event())) {
-            is_online(&event);
-            if let Some(Update::Message(message)) = read(&event) {
-                prop_assert!(Chat::read(&message.conversation_id).is_some());
-                prop_assert!(!message.text(Some("Bo")).is_empty());
-            }
+    #[test]
+    fn a_damaged_event_is_passed_over_or_can_be_answered() {
+        let with_codes = event(json!({"message": "[CQ:reply,id=1][CQ:at,qq=7]好&#91;[CQ:image,url=http://x.test/]"}));
+        for sample in [busy_event(), with_codes] {
+            check_parser(500, damaged(sample), |event| {
+                let is_online = is_online(&event);
+                let Some(Update::Message(message)) = read(&event) else { return false };
+                assert_eq!(is_online, Some(true));
+                assert!(Chat::read(&message.conversation_id).is_some());
+                assert!(!message.text(Some("Bo")).is_empty());
+                true
+            });
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::{dialling, events};
 use crate::connectors::inbox::Inbox;
 use crate::connectors::incoming::Update;
-use crate::connectors::platform::Lost;
+use crate::connectors::platform::Disconnect;
 use crate::connectors::status::Status;
 use crate::sockets::{Frame, Socket};
 use cuecard::{Problem, lenient, say, text::clip};
@@ -38,17 +38,17 @@ pub enum Failure {
 pub enum Ending {
     /// The socket has closed after it had worked.
     Closed,
-    /// It has closed before anything of OneBot came.
-    Mute,
+    /// The socket closed before any OneBot frame came.
+    NeverSpoke,
     WrongToken,
     Replaced(Socket),
 }
 
 impl Ending {
-    pub fn lost(self) -> Lost {
+    pub fn into_disconnect(self) -> Disconnect {
         match self {
-            Self::Closed | Self::Replaced(_) => Lost::Dropped,
-            Self::Mute => dialling::unreachable("it hung up"),
+            Self::Closed | Self::Replaced(_) => Disconnect::Dropped,
+            Self::NeverSpoke => dialling::unreachable("it hung up"),
             Self::WrongToken => dialling::wrong_token(),
         }
     }
@@ -74,7 +74,7 @@ impl Link {
         self.state().self_id == Some(number)
     }
 
-    /// Answers the call's `data`.
+    /// Calls an action of the implementation, and returns the `data` of its response.
     pub async fn call(&self, action: &str, parameters: Value, patience: Duration) -> Result<Value, Failure> {
         let (echo, answer) = self.begin_call(action, parameters).ok_or(Failure::Offline)?;
         let answer = timeout(patience, answer).await;
@@ -99,7 +99,8 @@ impl Link {
         Some((echo, answer))
     }
 
-    /// Uses the socket until it ends or a `newer` one comes. Every message that it has brought is stored by then.
+    /// Reads and writes the socket until it closes, or until `newer` gives one to replace it. Returns only once every
+    /// message received has been stored.
     pub async fn converse(&self, socket: Socket, inbox: &Inbox, newer: impl Future<Output = Socket>) -> Ending {
         let (heard, mut backlog) = mpsc::channel(BACKLOG);
         let storing = async {
@@ -135,12 +136,13 @@ impl Link {
                     Some(frame) = to_write.recv() => frame,
                     _ = pings.tick() => Frame::Ping,
                 };
-                // What has arrived before the socket broke is still to be read, so the reader ends it.
+                // A failed write is ignored. The reader notices the broken socket too, once it has read what arrived
+                // before.
                 _ = sink.send(frame).await;
             }
         };
         let reading = async {
-            let mut ending = Ending::Mute;
+            let mut ending = Ending::NeverSpoke;
             while let Ok(Some(frame)) = timeout(SILENCE, frames.next()).await {
                 let Frame::Text(text) = frame else { continue };
                 let Ok(json) = serde_json::from_str::<Value>(&text) else { continue };

@@ -4,17 +4,18 @@ mod dialling;
 mod events;
 mod link;
 mod segments;
+mod settings;
 
-pub use dialling::{admit_dial, check, is_welcome};
-pub use events::{Chat, PRIVATE};
+pub use dialling::{admit_dial, is_welcome};
 
 use super::download;
 use super::inbox::Inbox;
 use super::incoming::{Incoming, Piece};
-use super::platform::{Lost, Platform, Unsent};
+use super::platform::{Description, Disconnect, Platform, SendError};
 use crate::service::Service;
 use cuecard::api::Connector;
 use cuecard::{Problem, lenient, say};
+use events::Chat;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use link::{Failure, Link};
@@ -25,46 +26,60 @@ use url::Url;
 /// QQ publishes no limit, and is reported to refuse more than 4,500 characters.
 const LENGTH_LIMIT: usize = 3000;
 const SEND_TIMEOUT: Duration = Duration::from_secs(20);
-/// A name or a quoted message is not worth a long wait.
+/// How long to wait when looking up a name or a quoted message. The turn can do without either.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
 const MOST_NAMES_LOOKED_UP: usize = 10;
 
-pub struct OneBot {
+pub const DESCRIPTION: Description = Description {
+    token_field: "access_token",
+    token: |connector| &connector.access_token,
+    // An implementation that Cuecard dials may be set up to ask for no token.
+    is_token_optional: |connector| !connector.url.is_empty(),
+    address: |connector| &connector.url,
+    user_prefix: "",
+    private_chat_prefix: events::PRIVATE,
+    id_examples: "12345, qq:group:12345",
+    is_conversation_id: |id| Chat::read(id).is_some(),
+    check: settings::check,
+    open: |service, connector| Box::new(OneBot::new(service, connector)),
+};
+
+struct OneBot {
     service: Service,
     connector: Connector,
     link: Link,
 }
 
 impl OneBot {
-    pub fn new(service: &Service, connector: &Connector) -> Self {
+    fn new(service: &Service, connector: &Connector) -> Self {
         Self { service: service.clone(), connector: connector.clone(), link: Link::default() }
     }
 
-    async fn connect(&self, inbox: &Inbox) -> Lost {
+    async fn connect(&self, inbox: &Inbox) -> Disconnect {
         let Self { service, connector: Connector { id, url, access_token, .. }, link } = self;
         if !url.is_empty() {
             return match dialling::dial(service, url, access_token).await {
-                Ok(socket) => link.converse(socket, inbox, std::future::pending()).await.lost(),
-                Err(lost) => lost,
+                Ok(socket) => link.converse(socket, inbox, std::future::pending()).await.into_disconnect(),
+                Err(disconnect) => disconnect,
             };
         } else if access_token.is_empty() {
             let message = say!(
                 "there is no access token; set one here and in NapCat",
                 "还没有访问令牌，请在这里和 NapCat 里各填一次"
             );
-            return Lost::Refused(Problem::new("", "no_token", message), Duration::from_secs(30));
+            return Disconnect::Refused(Problem::new("", "no_token", message), Duration::from_secs(30));
         }
         // An implementation that dials again has given up its older socket, which may not have closed here yet.
         let mut socket = service.dials.take(id, access_token).await;
         loop {
             match link.converse(socket, inbox, service.dials.take(id, access_token)).await {
                 link::Ending::Replaced(newer) => socket = newer,
-                ending => return ending.lost(),
+                ending => return ending.into_disconnect(),
             }
         }
     }
 
-    async fn send_message(&self, conversation_id: &str, text: &str, reply_to: &str) -> Result<String, Unsent> {
+    async fn send_message(&self, conversation_id: &str, text: &str, reply_to: &str) -> Result<String, SendError> {
         // A list of segments needs no escaping. In a string, a model's words could be read as codes.
         let quote = (!reply_to.is_empty()).then(|| json!({"type": "reply", "data": {"id": reply_to}}));
         let message: Vec<Value> = quote.into_iter().chain([json!({"type": "text", "data": {"text": text}})]).collect();
@@ -72,7 +87,7 @@ impl OneBot {
             Some(Chat::Private(number)) => ("send_private_msg", json!({"user_id": number, "message": message})),
             Some(Chat::Group(number)) => ("send_group_msg", json!({"group_id": number, "message": message})),
             None => {
-                return Err(Unsent::Refused(Problem::new(
+                return Err(SendError::Refused(Problem::new(
                     "",
                     "bad_chat",
                     say!("this is no QQ chat", "这不是 QQ 的聊天"),
@@ -81,21 +96,21 @@ impl OneBot {
         };
         match self.link.call(action, parameters, SEND_TIMEOUT).await {
             Ok(sent) => Ok(lenient::text(&sent["message_id"]).unwrap_or_default()),
-            Err(Failure::TimedOut) => Err(Unsent::TimedOut),
+            Err(Failure::TimedOut) => Err(SendError::TimedOut),
             Err(Failure::Offline) => {
                 let problem = Problem::new("", "offline", say!("QQ is not connected", "QQ 未连接"));
-                Err(Unsent::Later(problem, Duration::ZERO))
+                Err(SendError::Later(problem, Duration::ZERO))
             }
             // NapCat also fails a message that timed out and did arrive, so none is tried again.
             Err(Failure::Refused { code, cause }) => {
                 let message =
                     say!("QQ refused it with code {code}: {cause}", "QQ 拒绝了这条消息，代码 {code}：{cause}");
-                Err(Unsent::Refused(Problem::new("", "refused", message)))
+                Err(SendError::Refused(Problem::new("", "refused", message)))
             }
         }
     }
 
-    /// An event says neither who wrote the message that it quotes nor, often, what those it mentions are called.
+    /// Looks up what an event leaves out: who wrote the quoted message, and the names of those who are mentioned.
     async fn look_up(&self, message: &mut Incoming) {
         let Some(Chat::Group(group_id)) = Chat::read(&message.conversation_id) else { return };
         if let Some(message_id) = message.reply_to.parse::<i64>().ok().filter(|_| !message.calls_bot())
@@ -122,8 +137,8 @@ impl OneBot {
         }
     }
 
-    /// QQ's addresses expire, and many providers cannot reach them. One that Cuecard cannot or may not fetch, since it
-    /// is private, is left for the model's provider to try.
+    /// Downloads a picture, since QQ's addresses expire and many providers cannot reach them. If the download fails, or
+    /// the address is private, returns the address for the model's provider to try.
     async fn download(&self, address: &str) -> Option<String> {
         let url = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
         let client =
@@ -145,11 +160,11 @@ impl Platform for OneBot {
         LENGTH_LIMIT
     }
 
-    fn listen<'a>(&'a self, inbox: &'a Inbox) -> BoxFuture<'a, Lost> {
+    fn listen<'a>(&'a self, inbox: &'a Inbox) -> BoxFuture<'a, Disconnect> {
         self.connect(inbox).boxed()
     }
 
-    fn send<'a>(&'a self, chat: &'a str, text: &'a str, reply_to: &'a str) -> BoxFuture<'a, Result<String, Unsent>> {
+    fn send<'a>(&'a self, chat: &'a str, text: &'a str, reply_to: &'a str) -> BoxFuture<'a, Result<String, SendError>> {
         self.send_message(chat, text, reply_to).boxed()
     }
 
@@ -157,7 +172,7 @@ impl Platform for OneBot {
         self.download(reference).boxed()
     }
 
-    fn complete<'a>(&'a self, message: &'a mut Incoming) -> BoxFuture<'a, ()> {
+    fn fill_in_details<'a>(&'a self, message: &'a mut Incoming) -> BoxFuture<'a, ()> {
         self.look_up(message).boxed()
     }
 }

@@ -19,7 +19,8 @@ pub fn read(message: &Value) -> Vec<Segment> {
     }
 }
 
-/// It is split before anything is unescaped, so that what a user typed never becomes a code.
+/// Reads a string with CQ codes. It is split before anything is unescaped, so that what a user typed never becomes a
+/// code.
 fn from_string(mut rest: &str) -> Vec<Segment> {
     let mut segments = Vec::new();
     while let Some((before, opened)) = rest.split_once(CODE_START)
@@ -49,7 +50,7 @@ fn unescape(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::connectors::tests::seeded;
+    use crate::testing::generators::seeded;
     use proptest::prelude::*;
 
     const TRICKY: &str = r"(\[CQ:|\[|\]|&amp;|&#91;|&#44;|&|,|=|at|好){1,12}";
@@ -59,7 +60,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
+        #![proptest_config(seeded(1000))]
 
         #[test]
         fn whatever_was_escaped_comes_back(typed in TRICKY, value in TRICKY) {

@@ -2,7 +2,7 @@
 
 use super::updates::Chat;
 use crate::connectors::download;
-use crate::connectors::platform::{Lost, Unsent};
+use crate::connectors::platform::{Disconnect, SendError};
 use crate::service::Service;
 use cuecard::{Problem, lenient, say, text::clip};
 use cuecard_store::causes;
@@ -38,7 +38,7 @@ impl Api {
         Self { service: service.clone(), url: url.trim_end_matches('/').into(), token: token.into() }
     }
 
-    /// Answers the call's `result`.
+    /// Calls a method of the Bot API, and returns its `result`.
     pub async fn call(&self, method: &str, parameters: Value, timeout: Duration) -> Result<Value, Failure> {
         let request = self.request(Method::POST, &format!("bot{}/{method}", self.token))?;
         let response = request.json(&parameters).timeout(timeout).send().await.map_err(|error| self.broken(error))?;
@@ -80,7 +80,8 @@ impl Api {
         Failure::Unreachable(self.without_token(&causes(&error.without_url())))
     }
 
-    /// A proxy in between may repeat the URL in its complaint, with the colon escaped or not.
+    /// Takes the token's secret part out of an error's text, since a proxy may repeat the URL there, with the colon
+    /// escaped or not.
     fn without_token(&self, text: &str) -> String {
         let secret = self.token.rsplit(':').find(|part| !part.is_empty()).unwrap_or(&self.token);
         clip(&text.replace(secret, "…"), 300)
@@ -88,26 +89,32 @@ impl Api {
 }
 
 impl Failure {
-    /// For a poll.
-    pub fn lost(self) -> Lost {
+    /// What this failure means for polling.
+    pub fn into_disconnect(self) -> Disconnect {
         let problem = self.problem();
         match self {
-            Self::NoToken | Self::Answered { code: 401 | 404, .. } => Lost::Refused(problem, Duration::from_secs(30)),
-            Self::Answered { code: 409, .. } => Lost::Refused(problem, Duration::from_secs(10)),
-            Self::Answered { code: 429, .. } => Lost::Refused(problem, self.retry_after().max(Duration::from_secs(1))),
-            _ => Lost::Unreachable(problem),
+            Self::NoToken | Self::Answered { code: 401 | 404, .. } => {
+                Disconnect::Refused(problem, Duration::from_secs(30))
+            }
+            Self::Answered { code: 409, .. } => Disconnect::Refused(problem, Duration::from_secs(10)),
+            Self::Answered { code: 429, .. } => {
+                Disconnect::Refused(problem, self.retry_after().max(Duration::from_secs(1)))
+            }
+            _ => Disconnect::Unreachable(problem),
         }
     }
 
-    /// For a message to this conversation.
-    pub fn unsent(self, conversation_id: &str) -> Unsent {
+    /// What this failure means for a message that was being sent to this conversation.
+    pub fn into_send_error(self, conversation_id: &str) -> SendError {
         match &self {
-            Self::TimedOut => Unsent::TimedOut,
+            Self::TimedOut => SendError::TimedOut,
             Self::Answered { code: 400 | 403 | 413, parameters, .. } => {
                 let moved = parameters["migrate_to_chat_id"].as_i64().map(|id| Chat { id, topic: None }.to_string());
-                moved.filter(|to| to != conversation_id).map_or_else(|| Unsent::Refused(self.problem()), Unsent::Moved)
+                moved
+                    .filter(|to| to != conversation_id)
+                    .map_or_else(|| SendError::Refused(self.problem()), SendError::Moved)
             }
-            _ => Unsent::Later(self.problem(), self.retry_after()),
+            _ => SendError::Later(self.problem(), self.retry_after()),
         }
     }
 
@@ -167,5 +174,21 @@ impl Failure {
             }
         };
         Problem::new("", code, message)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::generators::{check_parser, damaged};
+    use serde_json::json;
+
+    #[test]
+    fn a_wait_that_telegram_asks_for_is_at_most_a_day() {
+        check_parser(300, damaged(json!({"retry_after": 3, "migrate_to_chat_id": -100})), |parameters| {
+            let wait = Failure::Answered { code: 429, description: String::new(), parameters }.retry_after();
+            assert!(wait.as_secs_f64() <= MAX_RETRY_AFTER_SECONDS);
+            !wait.is_zero()
+        });
     }
 }

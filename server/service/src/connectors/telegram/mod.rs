@@ -1,14 +1,12 @@
 //! Telegram's Bot API, by long polling.
 
 mod calls;
+mod settings;
 mod updates;
-
-pub use updates::{Chat, PREFIX};
 
 use super::download;
 use super::inbox::Inbox;
-use super::platform::{Lost, Platform, Unsent};
-use crate::client;
+use super::platform::{Description, Disconnect, Platform, SendError};
 use crate::service::Service;
 use calls::{Api, Failure};
 use cuecard::api::Connector;
@@ -20,9 +18,8 @@ use std::convert::Infallible;
 use std::time::Duration;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until};
-use updates::Bot;
+use updates::{Bot, Chat};
 
-const OFFICIAL_API: &str = "https://api.telegram.org";
 const LENGTH_LIMIT: usize = 4096;
 /// How long Telegram holds a poll open when there is nothing new.
 const POLL_SECONDS: u64 = 25;
@@ -30,54 +27,38 @@ const POLL_SECONDS: u64 = 25;
 const SHORTEST_POLL: Duration = Duration::from_millis(250);
 /// How long a call may take, beyond the time for which it asks to be held open.
 const TIMEOUT: Duration = Duration::from_secs(20);
-/// How many messages, and how many signs of typing, are under way at a time.
+/// How many messages, and how many typing indicators, are being sent at a time.
 const SENDS_AT_ONCE: usize = 32;
-const SIGNS_AT_ONCE: usize = 8;
+const INDICATORS_AT_ONCE: usize = 8;
 const PRIVACY_MODE: &str = "privacy_mode";
 
-pub fn api_url(connector: &Connector) -> &str {
-    if connector.api_url.is_empty() { OFFICIAL_API } else { &connector.api_url }
-}
+pub const DESCRIPTION: Description = Description {
+    token_field: "token",
+    token: |connector| &connector.token,
+    is_token_optional: |_| false,
+    address: settings::api_url,
+    user_prefix: updates::PREFIX,
+    private_chat_prefix: updates::PREFIX,
+    id_examples: "telegram:12345, telegram:-10012345",
+    is_conversation_id: |id| Chat::read(id).is_some(),
+    check: settings::check,
+    open: |service, connector| Box::new(Telegram::new(service, connector)),
+};
 
-pub fn check(connector: &mut Connector) -> Result<(), Problem> {
-    if let Some(field) =
-        [("url", &connector.url), ("access_token", &connector.access_token)].iter().find(|(_, it)| !it.is_empty())
-    {
-        let message = say!("Telegram takes token and api_url", "Telegram 使用的是 token 和 api_url");
-        return Err(Problem::new(&format!("/{}", field.0), "other_platform", message));
-    }
-    let url = client::base_url(api_url(connector)).ok();
-    if url.is_none_or(|url| url.query().is_some() || url.path().starts_with("/bot") && url.path().contains(':')) {
-        let message = say!(
-            "write the server's address alone, like {OFFICIAL_API}, with no token in it",
-            "请只填写服务器的地址，例如 {OFFICIAL_API}，不要带令牌"
-        );
-        return Err(Problem::new("/api_url", "bad_url", message));
-    }
-    // It becomes part of a URL's path.
-    if !connector.token.chars().all(|c| c.is_ascii_alphanumeric() || ":_-".contains(c)) {
-        let message = say!(
-            "this is not a bot's token; copy just the line from BotFather that looks like 123456:ABC-def",
-            "这不是机器人的令牌；请只复制 BotFather 给出的那一行，形如 123456:ABC-def"
-        );
-        return Err(Problem::new("/token", "bad_token", message));
-    }
-    Ok(())
-}
-
-pub struct Telegram {
+struct Telegram {
     api: Api,
     sends: Semaphore,
-    signs: Semaphore,
+    indicators: Semaphore,
 }
 
 impl Telegram {
-    pub fn new(service: &Service, connector: &Connector) -> Self {
-        let api = Api::new(service, api_url(connector), &connector.token);
-        Self { api, sends: Semaphore::new(SENDS_AT_ONCE), signs: Semaphore::new(SIGNS_AT_ONCE) }
+    fn new(service: &Service, connector: &Connector) -> Self {
+        let api = Api::new(service, settings::api_url(connector), &connector.token);
+        Self { api, sends: Semaphore::new(SENDS_AT_ONCE), indicators: Semaphore::new(INDICATORS_AT_ONCE) }
     }
 
-    /// No offset is stored. What has not been confirmed comes again after a restart, and the inbox knows it.
+    /// Polls until a call fails. No offset is stored: updates that were not confirmed come again after a restart, and
+    /// the inbox drops those that it already has.
     async fn poll(&self, inbox: &Inbox) -> Result<Infallible, Failure> {
         let me = self.api.call("getMe", json!({}), TIMEOUT).await?;
         let bot = Bot::read(&me);
@@ -91,14 +72,15 @@ impl Telegram {
         let (mut offset, mut seconds) = (None, 0);
         loop {
             let began = Instant::now();
-            let mut wish = json!({"timeout": seconds, "allowed_updates": ["message", "edited_message"]});
-            offset.into_iter().for_each(|offset: i64| wish["offset"] = offset.into());
-            let answer = self.api.call("getUpdates", wish, TIMEOUT + Duration::from_secs(seconds)).await?;
+            let mut parameters = json!({"timeout": seconds, "allowed_updates": ["message", "edited_message"]});
+            offset.into_iter().for_each(|offset: i64| parameters["offset"] = offset.into());
+            let answer = self.api.call("getUpdates", parameters, TIMEOUT + Duration::from_secs(seconds)).await?;
             inbox.status.connected();
             let all = answer.as_array().map_or(&[][..], Vec::as_slice);
             let updates: Vec<_> = all.iter().filter_map(|update| updates::read(update, &bot)).collect();
             inbox.receive(&updates).await;
-            // An offset is needed only once. Keeping it would hide the lower ids that can follow a week of silence.
+            // The offset is sent only in the next poll. After a week without updates Telegram may start again from a
+            // lower id, which an old offset would hide.
             let next =
                 all.iter().filter_map(|update| update["update_id"].as_i64()).max().map(|id| id.saturating_add(1));
             if seconds > 0 && (next.is_none() || next == offset) {
@@ -108,9 +90,9 @@ impl Telegram {
         }
     }
 
-    async fn send_message(&self, conversation_id: &str, text: &str, reply_to: &str) -> Result<String, Unsent> {
+    async fn send_message(&self, conversation_id: &str, text: &str, reply_to: &str) -> Result<String, SendError> {
         let mut message = addressed_to(conversation_id).ok_or_else(|| {
-            Unsent::Refused(Problem::new("", "bad_chat", say!("this is no Telegram chat", "这不是 Telegram 的聊天")))
+            SendError::Refused(Problem::new("", "bad_chat", say!("this is no Telegram chat", "这不是 Telegram 的聊天")))
         })?;
         // With no `parse_mode`, the text is shown as it is.
         message["text"] = text.into();
@@ -120,7 +102,7 @@ impl Telegram {
         let _place = self.sends.acquire().await;
         match self.api.call("sendMessage", message, TIMEOUT).await {
             Ok(sent) => Ok(lenient::text(&sent["message_id"]).unwrap_or_default()),
-            Err(failure) => Err(failure.unsent(conversation_id)),
+            Err(failure) => Err(failure.into_send_error(conversation_id)),
         }
     }
 
@@ -157,11 +139,11 @@ impl Platform for Telegram {
         LENGTH_LIMIT
     }
 
-    fn listen<'a>(&'a self, inbox: &'a Inbox) -> BoxFuture<'a, Lost> {
-        self.poll(inbox).map(|Err(failure)| failure.lost()).boxed()
+    fn listen<'a>(&'a self, inbox: &'a Inbox) -> BoxFuture<'a, Disconnect> {
+        self.poll(inbox).map(|Err(failure)| failure.into_disconnect()).boxed()
     }
 
-    fn send<'a>(&'a self, chat: &'a str, text: &'a str, reply_to: &'a str) -> BoxFuture<'a, Result<String, Unsent>> {
+    fn send<'a>(&'a self, chat: &'a str, text: &'a str, reply_to: &'a str) -> BoxFuture<'a, Result<String, SendError>> {
         self.send_message(chat, text, reply_to).boxed()
     }
 
@@ -171,11 +153,11 @@ impl Platform for Telegram {
 
     fn show_typing<'a>(&'a self, conversation_id: &'a str) -> BoxFuture<'a, ()> {
         Box::pin(async move {
-            let (Ok(_place), Some(mut sign)) = (self.signs.try_acquire(), addressed_to(conversation_id)) else {
+            let (Ok(_place), Some(mut action)) = (self.indicators.try_acquire(), addressed_to(conversation_id)) else {
                 return;
             };
-            sign["action"] = "typing".into();
-            _ = self.api.call("sendChatAction", sign, TIMEOUT).await;
+            action["action"] = "typing".into();
+            _ = self.api.call("sendChatAction", action, TIMEOUT).await;
         })
     }
 }

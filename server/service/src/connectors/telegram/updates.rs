@@ -25,7 +25,7 @@ const MEDIA: [(&str, &str); 11] = [
     ("poll", "[poll]"),
 ];
 
-/// It is written as its conversation id.
+/// A chat, or one topic of it. `Display` writes its conversation id.
 #[derive(Debug, PartialEq)]
 pub struct Chat {
     pub id: i64,
@@ -88,7 +88,7 @@ pub fn read(update: &Value, bot: &Bot) -> Option<Update> {
 
     let mut incoming = Incoming {
         id: id.to_string(),
-        // Another bot's chat with the same user counts its messages anew.
+        // Message ids start over in each bot's chat with a user, so the bot's id is part of this.
         fingerprint: format!("{}:{id}{edit}", bot.id),
         is_edit,
         is_editable: true,
@@ -111,7 +111,7 @@ pub fn read(update: &Value, bot: &Bot) -> Option<Update> {
     has_content.then(|| Update::Message(Box::new(incoming)))
 }
 
-/// A group that becomes a supergroup says so in both chats.
+/// Reads the notice that a group has become a supergroup, which Telegram sends to both the old chat and the new.
 fn moved(message: &Value, chat_id: i64) -> Option<Update> {
     let (from, to) = match (message["migrate_from_chat_id"].as_i64(), message["migrate_to_chat_id"].as_i64()) {
         (Some(from), _) => (from, chat_id),
@@ -185,8 +185,7 @@ fn typed(units: &[u16]) -> Option<Piece> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::connectors::tests::{damaged, seeded};
-    use proptest::prelude::*;
+    use crate::testing::generators::{check_parser, damaged};
     use serde_json::json;
 
     fn bot() -> Bot {
@@ -277,15 +276,13 @@ mod tests {
         }))
     }
 
-    proptest! {
-        #![proptest_config(seeded())]
-
-        #[test]
-        fn a_damaged_update_is_passed_over_or_can_be_answered(update in damaged(busy_update())) {
-            if let Some(Update::Message(message)) = read(&update, &bot()) {
-                prop_assert!(Chat::read(&message.conversation_id).is_some());
-                prop_assert!(!message.text(Some("Bo")).is_empty());
-            }
-        }
+    #[test]
+    fn a_damaged_update_is_passed_over_or_can_be_answered() {
+        check_parser(1000, damaged(busy_update()), |update| {
+            let Some(Update::Message(message)) = read(&update, &bot()) else { return false };
+            assert!(Chat::read(&message.conversation_id).is_some());
+            assert!(!message.text(Some("Bo")).is_empty());
+            true
+        });
     }
 }

@@ -8,7 +8,7 @@ fn streamed(choices: impl IntoIterator<Item = Value>) -> Result<Reply, ModelErro
     Ok(reply)
 }
 
-/// Each fragment is an index, an id, a name and arguments. Answers the calls, as `name arguments`.
+/// Each fragment is an index, an id, a name and arguments. Returns the calls, as `name arguments`.
 fn calls(fragments: &[(Option<i64>, &str, &str, &str)]) -> Vec<String> {
     let choices = fragments.iter().map(|(index, id, name, arguments)| {
         let call = json!({"index": index, "id": id, "function": {"name": name, "arguments": arguments}});

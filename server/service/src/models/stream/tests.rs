@@ -1,6 +1,6 @@
 use super::*;
+use crate::testing::generators::{seeded, spliced};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 /// The chunks as they would be passed on, and how the stream ended, when it comes `size` bytes at a time.
@@ -68,14 +68,13 @@ const FRAGMENTS: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn how_any_stream_is_split_makes_no_difference(
-        parts in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..24),
+        text in spliced(FRAGMENTS, 24),
         size in 1..40usize,
     ) {
-        let text = parts.concat();
         prop_assert_eq!(read_all(&text, size), read_all(&text, usize::MAX));
     }
 }

@@ -21,7 +21,7 @@ const PIECE_BYTES: usize = 64 << 10;
 /// How long a reader may stall. An open snapshot keeps the database from reclaiming space.
 const MAX_STALL: Duration = Duration::from_secs(600);
 
-/// The data of one moment. The stream ends with an error if the export is not whole.
+/// Streams an export of the data as it is now. The stream ends with an error if the export is not whole.
 pub async fn export(service: &Service, access: Access) -> Result<impl Stream<Item = Result<Bytes>> + use<>> {
     let snapshot = service.store.snapshot().await?;
     let library = service.refresh().await?;

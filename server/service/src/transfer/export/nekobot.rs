@@ -1,4 +1,4 @@
-//! NekoBot's three files.
+//! Writes hooks, logs and once-marks as the three files in which NekoBot keeps them.
 
 use crate::error::Result;
 use crate::json;
@@ -17,7 +17,7 @@ const HOOK_FIELDS: &str = "id name description enabled scope event priority cond
     max_retries trigger_mode character_id conversation_id user_id created_at updated_at";
 const LOG_FIELDS: &str =
     "id hook_id event_id status actions_executed error duration_ms conversation_id event_type created_at";
-/// As many as NekoBot keeps.
+/// How many logs are written, which is as many as NekoBot keeps.
 const LOGS: u32 = 500;
 
 fn only(fields: &str, thing: &impl Serialize) -> Value {

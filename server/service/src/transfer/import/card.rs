@@ -1,17 +1,17 @@
-//! Reads character cards (V1, V2, V3, Pygmalion and Backyard AI), and tells them from lorebooks and from other tools' files.
+//! Reads character cards (V1, V2, V3, Pygmalion and Backyard AI), and tells them from lorebooks and from other tools'
+//! files.
 
 mod backyard;
-pub(super) mod fields;
 pub(super) mod picture;
 pub(super) mod yaml;
 
+use super::lorebook::fields::{Fields, id_for};
 use super::{container::foreign, lorebook};
 use cuecard::catalog::CARD_PARTS;
 use cuecard::imported::{self, Dialect, is_spelling};
 use cuecard::model::{Character, Object, WorldBook};
 use cuecard::prompt::card_text;
 use cuecard::{Lang, Problem, lenient, make, say, text::clip};
-use fields::{Fields, id_for};
 use serde_json::{Value, json};
 
 /// What a card or a lorebook holds.
@@ -48,7 +48,7 @@ const CARD_KEYS: &[&str] = &[
     "greeting",
 ];
 
-/// Nothing if the JSON is neither a card nor a lorebook nor a known foreign format.
+/// Reads a card or a lorebook, and refuses a known foreign format by its name. Returns `None` for any other JSON.
 pub fn read(value: &Value, file_name: &str) -> Option<Result<Found, Problem>> {
     let object = value.as_object()?;
     let has = |key: &str| object.contains_key(key);
@@ -70,7 +70,7 @@ pub fn read(value: &Value, file_name: &str) -> Option<Result<Found, Problem>> {
         Some("chara_card_v2") => card("card_v2", value),
         Some(spec) if spec.starts_with("chara_card_v") => card("card_v3", value),
         Some("lorebook_v3") => book("lorebook_v3", "/data", &value["data"]),
-        // A hook keeps keys that it does not know, and so could have any of those below.
+        // This is a hook. Hooks may have unknown keys, so it could otherwise match one of the tests below.
         _ if has("event") => return None,
         _ if value["data"].as_object().is_some_and(is_card) => card("card_v2", value),
         _ if is_card(object) && has("char_name") && !has("name") => card("pygmalion", value),
@@ -178,7 +178,7 @@ fn newer_version(value: &Value) -> Option<Problem> {
     Some(Problem::new("/spec_version", "newer_version", message))
 }
 
-/// Names the kept parts that would do something in another client.
+/// Warns of the parts that are kept but not used here, and that would do something in another client.
 pub(super) fn unused(path: &str, mut names: Vec<String>) -> Option<Problem> {
     names.sort_unstable();
     names.dedup();

@@ -1,7 +1,7 @@
-//! Fits the characters of a file to those that are here: new versions of cards, ids that are in use, pictures and books.
+//! Reconciles a file's characters with the stored ones: new versions of cards, ids that are in use, pictures and books.
 
 use super::bundle::{Bundle, Item};
-use super::versions::{Comparison, Kinship, Version};
+use super::versions::{Comparison, Relation, Version};
 use crate::editing::Edit;
 use crate::error::Result;
 use crate::library::Library;
@@ -22,7 +22,7 @@ pub struct Cast {
     pub derived: HashSet<String>,
 }
 
-/// Also adds the pictures to the edit.
+/// Returns the characters and books to save, and adds their pictures to the edit.
 pub async fn fit(service: &Service, edit: &mut Edit<'_>, bundle: &Bundle, report: &mut ImportReport) -> Result<Cast> {
     let mut cast = Cast {
         characters: bundle.characters.clone(),
@@ -50,8 +50,8 @@ pub async fn fit(service: &Service, edit: &mut Edit<'_>, bundle: &Bundle, report
     Ok(cast)
 }
 
-/// Whether the character that is stored under this id only holds books, as one that a hook made does. If so, the
-/// incoming one takes those books.
+/// Whether the character stored under this id is a placeholder that only holds books, as one that a hook made is. If
+/// so, those books are added to the incoming character.
 fn fills_placeholder(library: &Library, incoming: &mut Character) -> bool {
     let Some(held) = library.characters.get(&incoming.id) else { return false };
     let mut bare = Character::default();
@@ -98,7 +98,8 @@ async fn fit_card(
         edit.also(pictures::save(&character.id, picture));
     }
 
-    // What was to be kept of the stored ones is in these already. Only a book that its owner has detached is not.
+    // The fitted character and book already hold what was to be kept of the stored ones, so they may replace those.
+    // Only a book that its owner has detached is left as it is.
     cast.derived.retain(|id| {
         book.as_ref().is_some_and(|book| book.id == *id) && !is_attached(&edit.library, &character.id, id)
     });
@@ -121,17 +122,18 @@ fn is_attached(library: &Library, character_id: &str, book_id: &str) -> bool {
     library.characters.get(character_id).is_some_and(|held| held.world_book_ids.iter().any(|id| id == book_id))
 }
 
-/// Answers what is to be stored: the held character as it is, or updated, or the card beside it.
+/// Returns what is to be stored: the stored character as it is, that character updated, or the card as a second
+/// character.
 fn relate(held: Version, card: Version, choice: Namesake, place: usize, report: &mut ImportReport) -> Version {
-    let Comparison { kinship, changes, conflicts } = held.compare(&card);
+    let Comparison { relation, changes, conflicts } = held.compare(&card);
     let name = held.character.name.clone();
-    let is_safe = kinship == Kinship::Newer && conflicts.is_empty();
+    let is_safe = relation == Relation::Newer && conflicts.is_empty();
     if choice == Namesake::Update || choice == Namesake::Auto && is_safe {
         let updated = held.updated(card, &changes);
         report.items[place].changes = changes;
         return updated;
     }
-    if kinship == Kinship::Same {
+    if relation == Relation::Same {
         if held.is_edited(&card) {
             let message = say!(
                 "\"{name}\" was imported before and differs here, so it was kept; to take the file's, delete it first",
@@ -145,15 +147,15 @@ fn relate(held: Version, card: Version, choice: Namesake, place: usize, report: 
         return beside(&held, card);
     }
 
-    let is_added = kinship == Kinship::Unclear && held.character.id != card.character.id;
+    let is_added = relation == Relation::Unclear && held.character.id != card.character.id;
     let parts = |lang| conflicts.iter().map(|part| catalog::label(CARD_PARTS, part, lang)).collect::<Vec<_>>();
     let (en, zh) = (parts(Lang::En).join(", "), parts(Lang::Zh).join("、"));
-    let Message { en, zh } = match kinship {
-        Kinship::Newer => say!(
+    let Message { en, zh } = match relation {
+        Relation::Newer => say!(
             "this is a newer version of \"{name}\", but it would replace what may have been edited here ({en}), so nothing was changed",
             "这是“{name}”的新版本，但会覆盖可能在这里修改过的内容（{zh}），因此没有改动"
         ),
-        Kinship::Older => {
+        Relation::Older => {
             say!("this is an older version of \"{name}\", so nothing was changed", "这是“{name}”的旧版本，因此没有改动")
         }
         _ if is_added => say!(
@@ -173,7 +175,7 @@ fn relate(held: Version, card: Version, choice: Namesake, place: usize, report: 
     if is_added { beside(&held, card) } else { held }
 }
 
-/// The card under ids of its own, also if the held character was first made from the same texts.
+/// Returns the card under ids that differ from the stored character's, even if both were made from the same texts.
 fn beside(held: &Version, mut card: Version) -> Version {
     let shares_book = card.book.as_ref().is_some_and(|book| held.character.world_book_ids.contains(&book.id));
     if card.character.id == held.character.id || shares_book {
@@ -187,7 +189,8 @@ fn beside(held: &Version, mut card: Version) -> Version {
     card
 }
 
-/// A card whose name bots, hooks or groups already use as an id takes that id, so that what they have stays with it.
+/// Whether the card should take its name as its id. It should if bots, hooks or groups already use the name as an id,
+/// so that their state and rules stay with it.
 async fn can_take_its_name(service: &Service, library: &Library, card: &Character) -> Result<bool> {
     let name = &card.name;
     let is_free = library
@@ -202,8 +205,8 @@ async fn can_take_its_name(service: &Service, library: &Library, card: &Characte
     Ok(is_named || service.store.read(participants::count_of(name)).await? > 0)
 }
 
-/// Gives NekoBot's new books to the stored characters that knew them there. An empty list of readers is everyone, which
-/// here is each character that goes by its name, as NekoBot's do.
+/// Attaches each new book from NekoBot to the stored characters that used it there. An empty list of readers means all
+/// of NekoBot's characters, which here are those whose id is their name.
 pub fn attach_books(edit: &mut Edit, before: &Library, readers: &[(String, Vec<String>)]) {
     for (book_id, readers) in readers.iter().filter(|(id, _)| before.books.get(id).is_none()) {
         let reads = |it: &&Character| readers.contains(&it.id) || readers.is_empty() && it.id == it.name;

@@ -21,7 +21,7 @@ const FOREIGN: &[(usize, &[u8], &str)] = &[
     (0, b"\x6F\x00", "RisuAI module (.risum)"),
 ];
 
-/// The JSON inside a container, or nothing if the bytes are no container.
+/// The JSON inside a container, or `None` if the bytes are no container.
 pub fn unwrap(bytes: &[u8]) -> Result<Option<Vec<u8>>, Problem> {
     if bytes.starts_with(b"\x89PNG") {
         return from_png(bytes).map(Some);

@@ -1,4 +1,4 @@
-//! One of Cuecard's own exports, of any version, on its way in.
+//! Reads one of Cuecard's own exports, of any version.
 
 use super::format1;
 use super::lists::{Lists, Shape, damaged};
@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::library::{Credential, Secret};
 use crate::transfer::portable::unpack;
 use crate::transfer::terms::{FORMAT, VERSION};
-use crate::{client, connectors, json, settings};
+use crate::{client, connectors, json, models, settings};
 use cuecard::api::{Connector, Model};
 use cuecard::model::Object;
 use cuecard::{Problem, lenient, say, validate};
@@ -49,7 +49,7 @@ fn shape_of(pointer: &str) -> Option<Shape> {
 }
 
 impl ExportFile {
-    /// Nothing if the file does not say that it is an export, as far as it could be read.
+    /// Returns `None` unless the readable part of the file says that it is an export.
     pub fn read(file: impl Read) -> Result<Option<Self>> {
         let mut lists = Lists::default();
         let outcome = lists.split(file, shape_of);
@@ -83,7 +83,8 @@ impl ExportFile {
         self.lists.has(&format!("/{name}"))
     }
 
-    /// Reads all but the things that users write, so that a damaged file is refused before any of it is stored.
+    /// Reads every list but those of hooks, characters, books, workflows and groups, which `Bundle` checks. A damaged
+    /// file is so refused before any of it is stored.
     pub fn check(&mut self, warnings: &mut Vec<Problem>) -> Result<Setup> {
         if self.version < 2.0 {
             format1::adopt_kept(&mut self.lists)?;
@@ -128,10 +129,10 @@ impl ExportFile {
     }
 }
 
-/// The model `default` has its URL in the settings.
+/// Checks a model's id and URL. The model `default` has its URL in the settings instead.
 fn check_model(model: &Model) -> Result<(), Problem> {
     validate::stored_id(&model.id)?;
-    if model.id != "default" {
+    if model.id != models::DEFAULT {
         client::base_url(&model.url).map_err(|problem| problem.under("/url"))?;
     }
     Ok(())

@@ -18,14 +18,14 @@ const BOOK: &str = "world_book";
 const HOOKS: &str = "/hooks";
 const BOOKS: &str = "/world_books";
 
-/// Acts on the settings of cards and lorebooks that the first release only kept.
+/// Applies the settings of cards and lorebooks that the first release stored without using them.
 pub fn adopt_kept(lists: &mut Lists) -> Result<()> {
     let mut old = FirstRelease::default();
     rewrite(lists, "/characters", |written| old.character(written).map(|character| json!(character)))?;
     rewrite(lists, BOOKS, |written| old.book(written).map(|book| json!(book)))
 }
 
-/// An item for which `change` answers nothing stays as it is.
+/// Replaces each item of a list with what `change` returns for it. An item for which it returns `None` stays as it is.
 fn rewrite(lists: &mut Lists, pointer: &str, mut change: impl FnMut(&Value) -> Option<Value>) -> Result<()> {
     for item in lists.take(pointer).items(pointer.into())? {
         let (_, written) = item?;
@@ -56,9 +56,10 @@ pub fn convert(lists: &mut Lists) -> Result<()> {
             read_books(&store, books, lists).await
         })
     };
-    // Checking a file is plain blocking work, and its caller may be on a runtime, where no other can be started.
+    // The work needs a runtime, and the caller may already be on one, where no second can be started. So it gets a
+    // thread of its own.
     match std::thread::scope(|scope| scope.spawn(work).join()) {
-        // The rows are the file's, so the fault is too.
+        // The rows came from the file, so this is reported as bad input and not as a failure of the database.
         Ok(Err(Error::Store(Damaged(cause) | Refused(cause)))) => {
             let cause = clip(&cause, 300);
             Err(Problem::new("/tables", "bad_row", say!("a row cannot be read: {cause}", "有一行无法读取：{cause}"))
@@ -109,7 +110,8 @@ async fn read_lists(store: &Store, lists: &mut Lists) -> Result<()> {
     Ok(())
 }
 
-/// The upgrade notes in a book who its entries came from. A book that it has not stored stays as the file has it.
+/// Takes the books from the upgraded database, where their entries have gained authors. A book that is not stored there
+/// stays as the file has it.
 async fn read_books(store: &Store, mut written: Lists, lists: &mut Lists) -> Result<()> {
     let (mut upgraded, mut version) = (HashMap::new(), 0);
     loop {

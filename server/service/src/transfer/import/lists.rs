@@ -31,12 +31,13 @@ pub enum Shape {
 pub struct Lists {
     lists: BTreeMap<String, SpooledTempFile>,
     values: BTreeMap<String, Value>,
-    /// The first places that had no shape, and were skipped.
+    /// The pointers of the first parts that were not expected, and were skipped.
     pub unknown: Vec<String>,
 }
 
 impl Lists {
-    /// What was read before an error stays, so that the caller can tell whether the file was an export at all.
+    /// Reads the file into its parts. What was read before an error stays, so that the caller can tell whether the file
+    /// was an export at all.
     pub fn split(&mut self, file: impl Read, shape_of: fn(&str) -> Option<Shape>) -> Result<()> {
         let (taken, failure) = (Cell::new(0), Cell::new(None));
         // PowerShell writes UTF-16 with a byte-order mark when a command's output is redirected.
@@ -81,7 +82,8 @@ impl Lists {
     }
 }
 
-/// An item may be denser and deeper than a request, since it can hold what several requests have brought.
+/// Parses one item. The limits are looser than for a request, since an item can hold what several requests have
+/// brought.
 fn parse(text: &str) -> Result<Value, Problem> {
     json::check_stored_weight(text.as_bytes())?;
     serde_json::from_str(text).map_err(|cause| damaged("", cause))

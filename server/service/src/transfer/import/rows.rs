@@ -94,7 +94,8 @@ impl Held {
         self.hasher.hash_one(canonical(part))
     }
 
-    /// Pairs the item with a stored copy that has no partner yet, if there is one, and says whether they are the same.
+    /// Pairs the item with a stored copy that has no partner yet. Returns whether the two are the same, or `None` if
+    /// there is no such copy.
     fn take(&mut self, list: &List, item: &Value) -> Option<bool> {
         if self.by_identity.is_empty() {
             return None;

@@ -3,6 +3,7 @@
 //! A character keeps a digest of each part as its card had it. A part that the new card changes is taken from the card,
 //! and the others stay as they are here. Only where both sides have changed one part would an edit be lost.
 
+use super::lorebook::with_new_lore;
 use super::pack::{self, RULES};
 use crate::library::Library;
 use crate::transfer::pack::own_id;
@@ -13,7 +14,7 @@ use cuecard::model::{Character, LoreEntry, WorldBook};
 use cuecard::text::stable_hash;
 use serde_json::{Value, json};
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 const LORE: &str = "lore";
 const AVATAR: &str = "avatar";
@@ -33,7 +34,7 @@ pub struct Version {
 
 /// How a card stands to a character of the same name.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kinship {
+pub enum Relation {
     /// The character was made from this very card.
     Same,
     /// The same creator, and a higher version.
@@ -44,7 +45,7 @@ pub enum Kinship {
 }
 
 pub struct Comparison {
-    pub kinship: Kinship,
+    pub relation: Relation,
     /// The parts that an update changes.
     pub changes: Vec<String>,
     /// Those of them that were edited here, or may have been.
@@ -56,7 +57,7 @@ fn fact(character: &Character, name: &str) -> String {
     value.and_then(|(_, value)| lenient::text(value)).unwrap_or_default().trim().to_lowercase()
 }
 
-/// `v1.10` is higher than `1.9`, and `2` is `2.0`. Nothing if either has no number.
+/// `v1.10` is higher than `1.9`, and `2` is `2.0`. Returns `None` if either has no number.
 fn compare_versions(one: &str, other: &str) -> Option<Ordering> {
     let numbers = |version: &str| {
         let mut numbers: Vec<u64> =
@@ -73,7 +74,8 @@ fn digest(value: &Value) -> String {
     format!("{:016x}", stable_hash(&[&value.to_string()]))
 }
 
-/// Only the fields that are set, so that a field which a later release adds changes no digest.
+/// Returns the entry's fields that differ from their defaults, so that a field which a later release adds changes no
+/// digest.
 fn settings(entry: &LoreEntry, defaults: &Value) -> Value {
     let mut fields = crate::json::object(json!(entry));
     fields.retain(|key, value| key != "id" && key != "kept" && defaults[key] != *value);
@@ -81,7 +83,8 @@ fn settings(entry: &LoreEntry, defaults: &Value) -> Value {
 }
 
 impl Version {
-    /// The stored character that the card could be a version of. A namesake by another creator is none.
+    /// Finds the stored character that the card could be a version of. One of the same name by another creator does not
+    /// count.
     pub fn held(library: &Library, card: &Self, pictures: &Digests) -> Option<Self> {
         let (name, creator) = (&card.character.name, fact(&card.character, "creator"));
         let namesake =
@@ -91,7 +94,7 @@ impl Version {
             .or_else(|| library.characters.get(&card.character.id))
             .or_else(|| namesake(&|held| fact(held, "creator") == creator))
             .or_else(|| namesake(&|held| creator.is_empty() || fact(held, "creator").is_empty()))?;
-        // The books of a card's rules go with those.
+        // Books that came in the card's pack are compared as part of its rules, and not here.
         let books = character.world_book_ids.iter().filter(|id| own_id(&character.id, id).is_none());
         let mut books = books.filter_map(|id| library.books.get(id));
         let book = books.find(|book| book.entries().any(|entry| entry.from_card)).map(|book| book.to_world_book());
@@ -136,13 +139,13 @@ impl Version {
         // A character from the first release has no digests, but its id is made of its card's texts.
         let is_same_card =
             is_made_from(&self.character, &new) || !base.contains_key(LORE) && self.character.id == card.character.id;
-        let kinship = match compare_versions(&version[1], &version[0]).filter(|_| is_same_creator) {
-            Some(Ordering::Greater) => Kinship::Newer,
-            _ if is_same_card || changes.iter().all(|part| part == AVATAR) => Kinship::Same,
-            Some(Ordering::Less) => Kinship::Older,
-            _ => Kinship::Unclear,
+        let relation = match compare_versions(&version[1], &version[0]).filter(|_| is_same_creator) {
+            Some(Ordering::Greater) => Relation::Newer,
+            _ if is_same_card || changes.iter().all(|part| part == AVATAR) => Relation::Same,
+            Some(Ordering::Less) => Relation::Older,
+            _ => Relation::Unclear,
         };
-        Comparison { kinship, changes, conflicts }
+        Comparison { relation, changes, conflicts }
     }
 
     /// Whether any text or lore differs from the card's.
@@ -188,25 +191,10 @@ impl Version {
     }
 }
 
-/// The same card as JSON and as PNG differs only in its picture.
+/// Whether the character was made from this card. The picture does not count, since the same card may come as JSON or
+/// as a PNG.
 fn is_made_from(character: &Character, card: &Digests) -> bool {
     card.iter().all(|(part, digest)| part == AVATAR || character.card_digests.get(part) == Some(digest))
-}
-
-pub(super) fn with_new_lore(held: Option<WorldBook>, new: Option<WorldBook>) -> Option<WorldBook> {
-    let Some(mut book) = held else { return new };
-    book.entries.retain(|entry| !entry.from_card);
-    let Some(mut new) = new else { return Some(book) };
-    let taken: HashSet<&str> = book.entries.iter().map(|entry| entry.id.as_str()).collect();
-    for entry in &mut new.entries {
-        while taken.contains(entry.id.as_str()) {
-            entry.id.push('b');
-        }
-    }
-    book.entries.splice(..0, new.entries);
-    (book.scan_depth, book.recursive, book.kept) = (new.scan_depth, new.recursive, new.kept);
-    book.budget = book.budget.max(new.budget);
-    Some(book)
 }
 
 #[test]

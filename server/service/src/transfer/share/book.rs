@@ -3,7 +3,7 @@
 use cuecard::model::{LoreEntry, LorePosition, SecondaryLogic, WorldBook};
 use serde_json::{Value, json};
 
-/// The book without what hooks wrote from users' chats, or nothing if that was all. Its entries are then the card's.
+/// Returns the book without the entries that hooks wrote from users' chats, or `None` if it has no others.
 pub fn public(mut book: WorldBook) -> Option<WorldBook> {
     // An entry that a hook wrote in an event with no ids has no author, and is known by its id.
     book.entries.retain(|entry| entry.author.is_none() && !entry.id.starts_with("ent_"));
@@ -42,7 +42,8 @@ fn entry(id: usize, book: &WorldBook, entry: &LoreEntry) -> Value {
         "selective": !entry.secondary_keywords.is_empty(),
         "content": entry.content,
         "constant": entry.always_on,
-        // No other program checks Cuecard's conditions, and so a secret would be open from the start.
+        // An entry with conditions is switched off. No other program checks them, so it would show there from the
+        // start.
         "enabled": entry.enabled && entry.conditions.is_empty(),
         "insertion_order": entry.priority,
         "case_sensitive": entry.case_sensitive,

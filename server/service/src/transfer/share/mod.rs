@@ -14,7 +14,8 @@ use cuecard::imported::is_spelling;
 use cuecard::model::{Character, Object, WorldBook};
 use serde_json::{Value, json};
 
-/// What an imported card said about itself, which travels on. The rest of what was kept may be another program's own.
+/// The kept fields of an imported card that are written out again. Its other kept fields may be private to another
+/// program.
 const FACTS: [&str; 8] = [
     "creator",
     "creator_notes",

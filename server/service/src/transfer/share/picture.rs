@@ -13,7 +13,7 @@ const HEAD_BYTES: usize = 33;
 const PLAIN_SIZE: (u32, u32) = (400, 600);
 const PLAIN_COLOURS: [[u8; 3]; 4] = [[90, 79, 220], [31, 132, 122], [196, 92, 74], [66, 112, 176]];
 
-/// `own` is the character's stored picture, which holds no text of its own.
+/// Returns a PNG with the card inside. `own` is the character's stored picture, which has no text chunks.
 pub fn with_card(own: Option<Vec<u8>>, mut card: Value) -> Result<Vec<u8>> {
     let is_png = |file: &Vec<u8>| file.starts_with(b"\x89PNG") && file.len() > HEAD_BYTES;
     let mut file = own.filter(is_png).map_or_else(|| plain(card["name"].as_str().unwrap_or_default()), Ok)?;
@@ -27,7 +27,7 @@ pub fn with_card(own: Option<Vec<u8>>, mut card: Value) -> Result<Vec<u8>> {
     Ok(file)
 }
 
-/// One colour, which follows the name.
+/// Draws a PNG of one colour, which is chosen by the name.
 fn plain(name: &str) -> Result<Vec<u8>> {
     let ((width, height), mut file) = (PLAIN_SIZE, Vec::new());
     let colour = PLAIN_COLOURS[stable_hash(&[name]) as usize % PLAIN_COLOURS.len()];

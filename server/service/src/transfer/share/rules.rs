@@ -13,7 +13,7 @@ const NO_URL: &str = "https://example.invalid/your-webhook";
 const LOCAL_FIELDS: [&str; 7] =
     ["scope", "character_id", "user_id", "conversation_id", "revision", "created_at", "updated_at"];
 
-/// A thing that came with a card goes back into one under the id that it had there.
+/// Returns the id to write into the card. A thing that came with a card gets back the id that it had there.
 pub fn id_in_card(character: &Character, id: &str) -> String {
     let in_game = || id.strip_prefix(&character.id)?.strip_prefix('.');
     own_id(&character.id, id).or_else(in_game).unwrap_or(id).into()
@@ -65,7 +65,7 @@ fn names_someone(clauses: &[Clause]) -> bool {
     let does = |condition: &Condition| match condition {
         Condition::Is(attribute, _) => matches!(attribute, Attribute::User | Attribute::Conversation),
         Condition::Expr(expression) => expression.contains("user_id") || expression.contains("conversation_id"),
-        // It never holds, and may be a misspelt `user_id`.
+        // An unknown condition never holds, and may be a misspelt `user_id`.
         Condition::Unknown => true,
         _ => false,
     };
@@ -76,7 +76,7 @@ fn branches_on_someone(action: &Action) -> bool {
     matches!(action, Action::If(branch) if names_someone(&branch.conditions))
 }
 
-/// A hook or a workflow with the ids that hold within the card, and with nothing left of its webhooks but their place.
+/// Returns a hook or a workflow with the ids that it has within the card, and with a placeholder for each webhook.
 fn public(mut rule: Value, library: &Library, character: &Character) -> Value {
     rule["id"] = id_in_card(character, rule["id"].as_str().unwrap_or_default()).into();
     edit_actions(&mut rule, "webhook", |action| *action = json::object(json!({"type": "webhook", "url": NO_URL})));

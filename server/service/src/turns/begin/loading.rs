@@ -2,7 +2,7 @@
 
 use super::Begin;
 use crate::error::{Error, Result};
-use crate::memory_cache::Remembered;
+use crate::memory_cache::UserMemories;
 use crate::models;
 use crate::service::Service;
 use crate::turns::placing::{self, Placed};
@@ -27,8 +27,8 @@ pub(super) struct Loaded {
     pub neighbours: Vec<Neighbour>,
     pub conversation: Conversation,
     pub earlier: Earlier,
-    pub remembered: Arc<Remembered>,
-    /// Without its lines.
+    pub remembered: Arc<UserMemories>,
+    /// The summary and when the user last spoke. Its lines are filled in later.
     pub past: Past,
     /// The lines that the turn follows: its kept history, or else the latest, where it has a use for them.
     pub lines: Vec<Line>,
@@ -44,11 +44,11 @@ impl Begin {
         let kept = self.keeps_history.then(|| kept_history::load(transcript, &who.character_id));
         let latest = (!self.keeps_history && transcript.is_group()).then(|| messages::latest(transcript, LATEST_LINES));
         let library = service.library();
-        let (common, glimpse, neighbours, conversation, memories, (kept, latest)) = service
+        let (common, recent_turns, neighbours, conversation, memories, (kept, latest)) = service
             .store
             .load((
                 common,
-                placing::glimpse(who, &seen),
+                placing::recent_turns(who, &seen),
                 open_turns::in_scene(who, clock::now()),
                 conversations::get(transcript),
                 service.memories.check(who, &models::vector_model(&library)),
@@ -56,14 +56,15 @@ impl Begin {
             ))
             .await?;
 
-        let placed = placing::place(service, who, &seen, glimpse).await?;
+        let placed = placing::place(service, who, &seen, recent_turns).await?;
         let Placement { repeats, continues, take_back, put_back, .. } = &placed.placement;
         if continues.is_none() && seen.generation_type == "continue" && !seen.trailing.is_empty() {
             return Err(Error::NothingToContinue);
         }
         let ids: Vec<String> = repeats.iter().chain(continues).chain(take_back).chain(put_back).cloned().collect();
         let remembered = service.memories.catch_up(&service.store, memories).await?;
-        // Lines after the latest turn's were said first. After a rewind there may be some before it, too.
+        // Any lines after the latest turn's are ones that a character said first. After a rewind there may be such
+        // lines before it, too.
         let may_have_said_first =
             !ids.is_empty() || conversation.last_position > placed.latest().map_or(0, |latest| latest.position + 1);
         let lacks_history = seen.history.is_none() && (library.rules.may_ask() || remembered.versions() > PLACES);

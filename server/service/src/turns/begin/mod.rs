@@ -5,7 +5,7 @@ mod planning;
 mod recalling;
 
 use super::rewinding::Rewinding;
-use super::step::Stepping;
+use super::step::StepContext;
 use super::{Closing, NewTurn, Progress, TurnHandle, kept_history, later_steps, sources};
 use crate::caller::Caller;
 use crate::error::Result;
@@ -38,7 +38,7 @@ pub async fn begin(service: &Service, caller: &Caller, mut new: NewTurn) -> Resu
     if let Some(progress) = begin.resume_after_tools(service).await? {
         return Ok(progress);
     }
-    begin.meaning = begin.embed_message(service).await?;
+    begin.query_vector = begin.embed_message(service).await?;
     tracing::Span::current().record("id", &begin.id);
     let once = once.map(|once| once.quoting(&begin.transcript.key));
     state::run(service, begin, once).await
@@ -49,14 +49,14 @@ struct Begin {
     new: NewTurn,
     who: Who,
     transcript: TranscriptId,
-    /// What a repeat of this request would share with it. Empty if nothing can tell.
+    /// A digest that a repeat of this request would also have. Empty if repeats cannot be recognised.
     fingerprint: String,
-    /// What the character goes by.
+    /// The character's names, aliases and id.
     names: Vec<String>,
     follows: bool,
     keeps_history: bool,
     /// The embedding of the message, for recall.
-    meaning: Option<Vector>,
+    query_vector: Option<Vector>,
 }
 
 fn fill_in(request: &mut TurnRequest, key: &Key) {
@@ -70,7 +70,8 @@ fn fill_in(request: &mut TurnRequest, key: &Key) {
     keep_history.get_or_insert(key.keep_history);
 }
 
-/// As the first release made it, so that its latest turns can still be regenerated.
+/// Returns the digest by which a repeat of the request is recognised. It is made as in the first release, so that turns
+/// from before an upgrade can still be regenerated.
 fn fingerprint(new: &NewTurn, keeps_history: bool) -> String {
     let TurnRequest { message_id, history, message, attachments, .. } = &new.request;
     match history {
@@ -124,18 +125,19 @@ impl Begin {
             follows: follows && !keeps_history,
             fingerprint: fingerprint(&new, keeps_history),
             keeps_history,
-            meaning: None,
+            query_vector: None,
             who,
             new,
         })
     }
 
-    /// What memories are recalled for.
+    /// Returns the text that memories are recalled for: the message, or the instruction of a `speak`.
     fn subject(&self) -> &str {
         self.new.unasked.as_ref().map_or(&self.new.request.message, |unasked| &unasked.instruction)
     }
 
-    /// Hands tool results to the open turn that waits for them. Results that it has had are a retry, which starts over.
+    /// Hands the request's tool results to the open turn that waits for them. Returns `None` if none does, or if it has
+    /// had these results already, in which case the request is a retry and begins a new attempt.
     async fn resume_after_tools(&self, service: &Service) -> Result<Option<Progress>> {
         if self.new.results.is_empty() {
             return Ok(None);
@@ -268,9 +270,9 @@ impl Operation for Begin {
         let open_numbers: Vec<u64> = loaded.neighbours.iter().map(|open| open.number as u64).collect();
 
         let closing = &Closing { carried: new.carried.clone(), ..Closing::default() };
-        let stepping = Stepping { context, rewinding, conversation: &loaded.conversation, closing };
-        let (mut progress, mut changes) =
-            stepping.take(open, Step::Begin { sources: &sources, open_numbers: &open_numbers, tools: &new.tools })?;
+        let step_context = StepContext { context, rewinding, conversation: &loaded.conversation, closing };
+        let (mut progress, mut changes) = step_context
+            .take(open, Step::Begin { sources: &sources, open_numbers: &open_numbers, tools: &new.tools })?;
         progress.lang = language(character, &past.lines, &new.request.message);
         progress.instruction = new.unasked.as_ref().map(|unasked| speaking_first(&unasked.instruction, progress.lang));
         if let Some(kept) = kept {

@@ -10,7 +10,8 @@ use cuecard_store::tables::messages::{Line, Role};
 use cuecard_store::tables::open_turns::Neighbour;
 
 impl Begin {
-    /// The root of the turn that this one repeats, ended or open. Otherwise a new one, which a retry would also get.
+    /// Returns the turn's root, which all attempts at one turn share. It is that of the ended or open turn which this
+    /// one repeats, or else a new one that a retry would also get.
     pub(super) fn root(&self, loaded: &Loaded, committed_turns: u64) -> String {
         let Who { character_id, user_id, conversation_id, .. } = &self.who;
         if loaded.placed.placement.continues.is_some() {

@@ -30,7 +30,8 @@ pub(super) fn excerpt(memory: &Memory) -> Memory {
 }
 
 impl Begin {
-    /// It is asked for before any lock is taken, and only if there are more memories than a prompt has places.
+    /// Returns the message's embedding, for recall. It is fetched before any lock is taken, and only if there are more
+    /// memories than fit in a prompt.
     pub(super) async fn embed_message(&self, service: &Service) -> Result<Option<Vector>> {
         let library = service.library();
         if library.settings.embedding_model_id.is_empty() {
@@ -47,10 +48,10 @@ impl Begin {
                 kept_history::messages(&lines, self.transcript.is_group(), &self.who.character_id, &library)
             }
         };
-        Ok(recall::meaning(service, &self.who, &remembered, self.subject(), &lines).await)
+        Ok(recall::query_vector(service, &self.who, &remembered, self.subject(), &lines).await)
     }
 
-    /// `kept` is the history, where Cuecard keeps it.
+    /// Gathers the lines before the message. `kept` is the history, if Cuecard keeps it.
     pub(super) fn past(&self, context: &Context, loaded: &Loaded, kept: Option<&[ChatMessage]>) -> Past {
         let (character_id, given) = (&self.who.character_id, self.new.request.history.as_deref());
         let lines = match kept.or(given) {
@@ -75,7 +76,7 @@ impl Begin {
             return Vec::new();
         }
         let mut wanted = Wanted::new(self.subject(), &past.lines);
-        wanted.vector.clone_from(&self.meaning);
+        wanted.vector.clone_from(&self.query_vector);
         past.said_first.iter().for_each(|line| wanted.add_earlier(line));
         recall::choose(&wanted, &standing)
     }

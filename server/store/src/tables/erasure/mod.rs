@@ -47,7 +47,7 @@ struct ChatRow {
 fn chats(select: Statement) -> impl Query<Output = Vec<Who>> {
     let who =
         |ChatRow { character_id, user_id, conversation_id }| make!(Who { character_id, user_id, conversation_id });
-    select.rows().map(move |rows: Vec<ChatRow>| rows.into_iter().map(who).collect())
+    select.each(who)
 }
 
 /// Where a person has been.
@@ -102,7 +102,7 @@ pub fn said_in_lines(person: &Author, after: i64) -> impl Query<Output = Said> +
     said(select, after, |row: Row| (row.seq, row.content.0))
 }
 
-/// Format 1 kept what a user said nowhere but in events.
+/// Reads a page of the person's messages from posted events, the only place where format 1 kept them.
 pub fn said_in_events(person: &Author, after: i64) -> impl Query<Output = Said> + use<> {
     #[derive(Deserialize, FromRow)]
     struct Row {
@@ -136,7 +136,7 @@ pub fn erase(person: &Author, whereabouts: &Whereabouts) -> Commit {
     let their_turns = sql!("turn_id IN (SELECT id FROM turns WHERE").then(theirs(person)).then(sql!(")"));
     let their_keys =
         sql!("conversation_key IN (SELECT key FROM conversations WHERE").then(own_chats.clone()).then(sql!(")"));
-    // These find their rows through others, which must still be there.
+    // These come first, since they find their rows through rows that are deleted below.
     let mut commit = vec![
         delete("timelines", their_turns),
         delete("history_windows", their_keys),

@@ -14,18 +14,19 @@ use cuecard::prompt::{LORE, SAID_FIRST, SUMMARY};
 use postgres_from_row::FromRow;
 use serde::Deserialize;
 
-/// What gives away a row that quotes a person.
+/// What to search for to find the rows that quote a person.
 #[derive(Clone)]
 pub struct Clues {
     pub person: Author,
     /// The keys of the transcripts that they shared with others.
     pub groups: Vec<String>,
-    /// What they said that hooks of format 1 have stored, with no author for a `quotes` column to name.
+    /// Words of theirs that hooks stored in format 1, which recorded no author. Those are searched for as text.
     pub words: Vec<String>,
 }
 
 impl Clues {
-    /// `in_groups` is a condition that ends in `IN`, and what closes it.
+    /// Returns the SQL condition for a row that may quote the person. `in_groups` is the SQL that goes before and after
+    /// the list of their groups' keys, for a table that can be searched by those.
     fn condition(&self, text_column: &str, in_groups: Option<(&str, &str)>) -> Statement {
         let mut condition = sql!("quotes LIKE ?", mark(&self.person));
         if let Some((opening, closing)) = in_groups.filter(|_| !self.groups.is_empty()) {
@@ -47,7 +48,7 @@ impl Clues {
     }
 }
 
-/// A repeat of one of these requests is then taken as new.
+/// Deletes the idempotent answers that may quote the person. A repeat of one of those requests is then taken as new.
 pub fn forget_answers(clues: &Clues) -> Statement {
     sql!("DELETE FROM idempotency_keys WHERE").then(clues.condition("answer", Some(("conversation_key IN", ""))))
 }
@@ -121,7 +122,8 @@ impl Holder {
     }
 }
 
-/// Stand in for a turn's message and reply, so that a row is written back with its marks where they were.
+/// Returns stand-ins for a turn's message and reply, so that a row can be read and written back with its marks where
+/// they were.
 fn placeholders() -> Texts {
     Texts { message: "\u{1}".repeat(40), reply: "\u{2}".repeat(40) }
 }
@@ -132,7 +134,7 @@ fn drop_quoting_parts(prompt: &mut Vec<Injection>) {
     prompt.retain(|part| !may_quote(&part.key) && part.hook_id.is_empty());
 }
 
-/// A hook may have named an entry after what its author said.
+/// Empties the lists of matched lore entries, since a hook may have named an entry after what its author said.
 fn without_entry_names(packed: &Packed, texts: &Texts) -> Result<Packed> {
     let mut records = unpack(packed, texts)?;
     for record in records.iter_mut().filter(|record| record.event.kind == "character.after_world_book_match") {
@@ -164,7 +166,7 @@ fn scrub_timeline(Quotation { key, body, .. }: Quotation) -> Result<Statement> {
     Ok(sql!("UPDATE timelines SET body = ?, sent = '' WHERE turn_id = ?", texts.elide(json(&timeline)), key))
 }
 
-/// Taking the turn back would otherwise restore an injection of theirs that it had replaced.
+/// Drops the person's injections that the turn had replaced, which taking the turn back would otherwise restore.
 fn scrub_turn(Quotation { key, body, .. }: Quotation, clues: &Clues) -> Result<Statement> {
     let mut effects: StoredEffects = serde_json::from_str(&body).map_err(Error::damaged)?;
     for displaced in &mut effects.displaced {

@@ -11,7 +11,8 @@ const TEXTS: [(&str, &str); 5] = [
     ("basePrompt", "system_prompt"),
 ];
 
-/// The other fields, such as the settings of the model, stay as they are and are reported.
+/// Renames Backyard's fields to a card's. The others, such as the model's settings, stay as they are and are later
+/// reported as unused.
 pub fn as_card(character: &Value) -> Value {
     let mut card = character.as_object().cloned().unwrap_or_default();
     let mut take = |key: &str| card.shift_remove(key).filter(|value| value != "").unwrap_or_default();

@@ -8,7 +8,8 @@ use serde_json::Value;
 use std::io::{Cursor, Read};
 use zip::ZipArchive;
 
-/// `file` is what held the `card`. A picture that is written into the card is taken out of it.
+/// Returns the card's picture. `file` is the PNG, charx or JSON that held the `card`. A picture that is written into
+/// the card's JSON is taken out of it.
 pub fn take(file: &[u8], card: &mut Value, warnings: &mut Vec<Problem>) -> Option<Picture> {
     let inline = take_inline(card);
     let found = if file.starts_with(b"\x89PNG") {
@@ -25,7 +26,7 @@ pub fn left_out(Problem { message, message_zh, .. }: &Problem) -> Problem {
     Problem::new("", "left_out", say!("{message}, so it was left out", "{message_zh}，因此没有导入"))
 }
 
-/// The pointer of the address of the icon that is called `main`, or else of the first.
+/// Returns the JSON pointer of an icon's `uri`: that of the icon called `main`, or else of the first.
 fn icon(card: &Value) -> Option<String> {
     let assets = card["data"]["assets"].as_array()?.iter().enumerate();
     let (index, _) =
@@ -47,7 +48,7 @@ pub fn from_data_address(address: &str) -> Option<Vec<u8>> {
     STANDARD.decode(address.strip_prefix("data:image/")?.split_once(";base64,")?.1.trim()).ok()
 }
 
-/// Reads one byte more than a picture may have, so that a larger one is refused.
+/// Reads the icon out of a charx. It reads one byte more than a picture may have, so that a larger one is refused.
 fn from_charx(file: &[u8], card: &Value) -> Option<Vec<u8>> {
     let path = card.pointer(&icon(card)?)?.as_str()?.strip_prefix("embeded://")?;
     let (mut archive, mut bytes) = (ZipArchive::new(Cursor::new(file)).ok()?, Vec::new());

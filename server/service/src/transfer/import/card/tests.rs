@@ -1,6 +1,7 @@
 use super::*;
+use crate::testing::generators::seeded;
 use cuecard::model::SecondaryLogic;
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
 use serde_json::json;
 
 fn found(value: Value) -> Found {
@@ -205,7 +206,7 @@ fn card_like() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn any_json_is_refused_or_gives_things_that_can_be_stored(value in card_like()) {

@@ -5,7 +5,7 @@ use cuecard::text::clip;
 use cuecard::{Problem, say};
 use serde_json::Value;
 
-/// Nothing unless the file is named as YAML or has a line that names a character.
+/// Returns `None` unless the file's name ends as YAML's do, or it has a line that names a character.
 pub fn parse(bytes: &[u8], file_name: &str) -> Option<Result<Value, Problem>> {
     let text = json::readable(bytes).ok().filter(|text| !text.trim_start().starts_with(['{', '[']))?;
     let is_named = [".yaml", ".yml"].iter().any(|ending| file_name.to_ascii_lowercase().ends_with(ending));
@@ -17,7 +17,7 @@ pub fn parse(bytes: &[u8], file_name: &str) -> Option<Result<Value, Problem>> {
     if !is_named && !text.lines().any(names_a_character) {
         return None;
     }
-    // A character may be called No, or 007.
+    // Plain `No` and `007` stay text, since a character may be called that.
     let options =
         serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true, with_snippet: false };
     Some(serde_saphyr::from_str_with_options(&text, options).map_err(|cause| {

@@ -1,8 +1,8 @@
 use super::*;
+use crate::testing::generators::{check_parser, damaged_bytes, unless_refused, zipped};
 use base64::engine::general_purpose::STANDARD;
 use png::text_metadata::{EncodableTextChunk, ITXtChunk, TEXtChunk, ZTXtChunk};
-use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
-use std::io::Write;
+use proptest::strategy::Union;
 
 const CARD: &str = r#"{"name":"阿芜"}"#;
 
@@ -22,12 +22,7 @@ fn either_side<T: EncodableTextChunk>(chunk: T) -> [Vec<u8>; 2] {
 }
 
 fn archive(files: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in files {
-        writer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        writer.write_all(content).unwrap();
-    }
-    writer.finish().unwrap().into_inner()
+    zipped(files.iter().copied())
 }
 
 fn containers() -> Vec<Vec<u8>> {
@@ -88,17 +83,8 @@ fn other_files_are_refused_by_name() {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn a_damaged_container_is_read_or_refused_with_a_cause(
-        mut bytes in prop::sample::select(containers()),
-        damage in prop::collection::vec(any::<(Index, u8)>(), 1..6),
-        end in prop::option::of(any::<Index>()),
-    ) {
-        damage.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
-        bytes.truncate(end.map_or(usize::MAX, |end| end.index(bytes.len())));
-        prop_assert!(unwrap(&bytes).err().is_none_or(|problem| !problem.message.is_empty() && !problem.code.is_empty()));
-    }
+#[test]
+fn a_damaged_container_is_read_or_refused_with_a_cause() {
+    let files = Union::new(containers().into_iter().map(damaged_bytes));
+    check_parser(500, files, |bytes| unless_refused(unwrap(&bytes).map_err(Into::into)).is_some());
 }

@@ -1,8 +1,8 @@
 //! NekoBot's world books. They keep their ids, which hooks name.
 
-use super::super::card::fields::{Fields, id_for};
 use super::super::lorebook;
-use super::{Moved, items, text};
+use super::super::lorebook::fields::{Fields, id_for};
+use super::{Converted, items, text};
 use cuecard::imported::{Dialect, FOREVER};
 use cuecard::model::{LoreEntry, WorldBook};
 use cuecard::{Problem, lenient, make, say};
@@ -11,7 +11,7 @@ use serde_json::Value;
 /// How many messages NekoBot searches for an entry that listens to more than the user's latest.
 const HISTORY_DEPTH: u32 = 6;
 
-impl Moved {
+impl Converted {
     pub(super) fn add_book(&mut self, path: &str, value: &Value) {
         let mut warnings = Vec::new();
         let read = read(path, value, &mut warnings);

@@ -1,8 +1,9 @@
 //! NekoBot's character cards.
 
-use super::super::card::{self, fields::Fields, picture};
+use super::super::card::{self, picture};
+use super::super::lorebook::fields::Fields;
 use super::folder::{self, Folder};
-use super::{Moved, text};
+use super::{Converted, text};
 use crate::pictures;
 use cuecard::model::{Character, Object, Stat, StatePatch};
 use cuecard::{Problem, imported, lenient, make, say, validate};
@@ -29,7 +30,7 @@ pub fn is_card(value: &Value) -> bool {
     !["spec", "event"].iter().any(has) && ["basicInfo", "exampleDialogues", "responseFormat"].iter().any(has)
 }
 
-impl Moved {
+impl Converted {
     pub(super) fn add_card(&mut self, path: &str, value: &Value, folder: &Folder) {
         let mut warnings = Vec::new();
         let Some(character) = (!value.is_null()).then(|| read(path, value, &mut warnings)) else { return };
@@ -53,7 +54,7 @@ impl Moved {
             "a second card named \"{name}\", which differs from the first",
             "另一张同名但内容不同的角色卡“{name}”"
         );
-        self.stays_behind(differs.into(), path, message);
+        self.warn_left_behind(differs.into(), path, message);
     }
 }
 
@@ -100,7 +101,8 @@ fn with_speakers(dialogue: &str) -> String {
     )
 }
 
-/// A hand-written system prompt, the format and the rules. A generated one would say everything twice.
+/// Joins the card's system prompt, response format and rules. A system prompt that NekoBot generated is left out, since
+/// it repeats the other fields.
 fn instructions(fields: &mut Fields, character: &Character) -> Result<String, Problem> {
     let (written, format) = (fields.text(&["systemPrompt"])?, fields.text(&["responseFormat"])?);
     let rules = match fields.take::<Value>(&["rules"])? {
@@ -135,7 +137,7 @@ fn initial_state(written: &mut Object) -> StatePatch {
     state
 }
 
-/// The file beside an exported card, or the upload that the card names.
+/// Finds the card's portrait: the file beside an exported card, the upload that the card names, or a `data:` URL.
 fn portrait(card_path: &str, address: &str, folder: &Folder) -> Option<Result<pictures::Picture, Problem>> {
     let (parent, name) = folder::split(card_path);
     let beside = format!("{parent}portrait.");

@@ -43,14 +43,15 @@ fn known_files() -> impl Iterator<Item = &'static str> {
     HOOK_FILES.into_iter().chain(MEMORIES).chain(OTHER_FILES)
 }
 
-/// The paths that show a folder to be this part. Both `data` and `data/web` have a memories.json.
+/// Returns the files by which a folder is recognised as this part. `data/memories.json` is not one, since `data/web`
+/// has a file of that name too.
 fn telling_files(part: &'static str) -> impl Iterator<Item = &'static str> {
     known_files()
         .filter_map(move |file| file.strip_prefix(part))
         .filter(move |file| part != "data/" || *file != "memories.json")
 }
 
-/// The folder, with its slash, and the name.
+/// Splits a path into its folder, with the last slash, and its file name.
 pub fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
@@ -60,7 +61,7 @@ fn unreadable(path: &str, cause: impl std::fmt::Display) -> Problem {
 }
 
 impl Folder {
-    /// NekoBot's folder, its `data` or its `data/web`. Nothing if it holds none of NekoBot's files.
+    /// NekoBot's folder, its `data` or its `data/web`. Returns `None` if it holds none of NekoBot's files.
     pub fn from_disk(path: &Path) -> Result<Option<Self>, Problem> {
         let path = path.canonicalize().map_err(|cause| unreadable(&path.to_string_lossy(), cause))?;
         // Most of NekoBot's data lies outside `data/web`.
@@ -81,7 +82,7 @@ impl Folder {
         Ok(Some(folder))
     }
 
-    /// A zip of the folder at any depth, or an export of characters. Nothing for any other file.
+    /// A zip of the folder at any depth, or an export of characters. Returns `None` for any other file.
     pub fn from_zip(bytes: &[u8]) -> Result<Option<Self>, Problem> {
         let archive = bytes.starts_with(b"PK").then(|| ZipArchive::new(Cursor::new(bytes)).ok()).flatten();
         let Some(mut archive) = archive.filter(|archive| archive.index_for_name("card.json").is_none()) else {
@@ -139,8 +140,8 @@ impl Folder {
     }
 }
 
-/// What the names have in front of NekoBot's own paths, and what they lack of them. A backup inside the folder loses to
-/// the folder, because its names are longer.
+/// Finds NekoBot's root among a zip's names. Returns the prefix to take off each name, and the one of [`PARTS`] to put
+/// in its place. The shortest prefix wins, so a backup inside the folder is passed over.
 fn root_among(names: &[(usize, String)]) -> Option<(&str, &'static str)> {
     PARTS.into_iter().find_map(|part| {
         let prefixes =

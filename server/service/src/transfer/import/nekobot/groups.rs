@@ -1,7 +1,7 @@
 //! NekoBot's groups, and the names of its workflows.
 
 use super::folder::{GROUPS, WORKFLOWS};
-use super::{Moved, items, text};
+use super::{Converted, items, text};
 use cuecard::imported::is_blank;
 use cuecard::model::{Group, Workflow};
 use cuecard::text::clip;
@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 const SETTINGS: [&str; 3] = ["speaker_strategy", "auto_narrate", "narrate_interval"];
 
-impl Moved {
+impl Converted {
     pub(super) fn add_workflows(&mut self, file: &Value) {
         for (_, written) in items(file) {
             let [id, name, description] = ["id", "name", "description"].map(|key| text(&written[key]));
@@ -24,7 +24,7 @@ impl Moved {
             "what workflows do, and when. These are here without steps, so give them some: {names}",
             "工作流的执行内容和定时。这些工作流已创建但还没有步骤，请补上：{names}"
         );
-        self.stays_behind(self.workflows.len(), WORKFLOWS, message);
+        self.warn_left_behind(self.workflows.len(), WORKFLOWS, message);
     }
 
     pub(super) fn add_groups(&mut self, file: &Value) {
@@ -38,7 +38,11 @@ impl Moved {
             self.groups.extend(group);
         }
         let names = clip(&Vec::from_iter(unused.iter().map(String::as_str)).join(", "), 1000);
-        self.stays_behind(unused.len(), GROUPS, say!("these settings of groups: {names}", "群聊的这些设置：{names}"));
+        self.warn_left_behind(
+            unused.len(),
+            GROUPS,
+            say!("these settings of groups: {names}", "群聊的这些设置：{names}"),
+        );
     }
 
     /// Adds the names of the settings that have no place here to `unused`.

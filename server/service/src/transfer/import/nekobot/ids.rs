@@ -7,7 +7,8 @@ pub struct Scope {
     pub user_id: String,
 }
 
-/// NekoBot keeps a mood for each user of a group. Here a group has one.
+/// Reads one of NekoBot's names for a chat. It names each user of a group apart, and those all become the group's one
+/// conversation.
 pub fn scope(written: &str) -> Scope {
     let parts: Vec<&str> = written.split(if written.starts_with("qq_") { '_' } else { ':' }).collect();
     let (conversation_id, user_id) = match parts.as_slice() {

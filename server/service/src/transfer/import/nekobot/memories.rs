@@ -1,7 +1,7 @@
 //! NekoBot's memories: its list, and the paragraphs of its memory files.
 
-use super::times::Written;
-use super::{Moved, ids, items, text};
+use super::times::WrittenTime;
+use super::{Converted, ids, items, text};
 use cuecard::api::Who;
 use cuecard::model::Memory;
 use cuecard::text::stable_hash;
@@ -9,28 +9,28 @@ use cuecard::{lenient, make, say, validate};
 use serde_json::Value;
 use std::collections::HashSet;
 
-pub struct Remembered {
+pub struct ImportedMemory {
     pub who: Who,
-    /// Without its time, which needs the server's zone.
+    /// Its `created_at` is set when it is saved, since that needs the server's time zone.
     pub memory: Memory,
-    pub created_at: Option<Written>,
+    pub created_at: Option<WrittenTime>,
 }
 
-impl Moved {
+impl Converted {
     /// A memory that names no character goes to the `active` one, or else to the only one.
     pub(super) fn add_memories(&mut self, lists: &[Value], files: &Value, active: Option<String>) {
         let only = self.characters.first().filter(|_| self.characters.len() == 1).map(|only| only.id.clone());
         let usual = active.or(only).unwrap_or_default();
         let listed = lists.iter().flat_map(items).map(|(_, written)| self.listed(written));
         let filed = items(files).flat_map(|(path, written)| self.paragraphs(&path, written));
-        let all: Vec<Remembered> = listed.chain(filed).filter(|it| !it.memory.content.is_empty()).collect();
+        let all: Vec<ImportedMemory> = listed.chain(filed).filter(|it| !it.memory.content.is_empty()).collect();
 
         let users: HashSet<&str> = self.feelings.iter().map(|feeling| feeling.who.user_id.as_str()).collect();
         let chats = self.feelings.iter().filter_map(|feeling| feeling.who.conversation_id.strip_prefix("qq:group:"));
         let groups: HashSet<&str> = chats.filter(|number| !users.contains(number)).collect();
         let (mut seen, mut ownerless, mut memories) = (HashSet::new(), 0, Vec::new());
         for mut remembered in all {
-            let Remembered { who, memory, .. } = &mut remembered;
+            let ImportedMemory { who, memory, .. } = &mut remembered;
             if who.character_id.is_empty() {
                 who.character_id.clone_from(&usual);
             }
@@ -51,21 +51,22 @@ impl Moved {
             "the time of {undated} memories, which is missing or not written as 2026-05-01T20:00:00; they are dated today",
             "{undated} 条记忆的时间（缺失，或不是 2026-05-01T20:00:00 这样的写法），已记为今天"
         );
-        self.stays_behind(undated, "", message);
+        self.warn_left_behind(undated, "", message);
         self.memories = memories;
         let message = say!(
             "{ownerless} memories that belong to a whole group, to no user or to no character",
             "{ownerless} 条属于整个群、或不属于任何用户或角色的记忆"
         );
-        self.stays_behind(ownerless, "", message);
+        self.warn_left_behind(ownerless, "", message);
     }
 
     fn who(&self, character: &Value, target: &Value) -> Who {
         make!(Who { character_id: self.character_id(character), user_id: ids::user_id(&text(target)) })
     }
 
-    /// The oldest memories have a `key` and a `value`.
-    fn listed(&self, written: &Value) -> Remembered {
+    /// Reads an item of the list of memories. NekoBot's oldest versions wrote `key` and `value` for the title and the
+    /// content.
+    fn listed(&self, written: &Value) -> ImportedMemory {
         let first = |keys: &[&str]| keys.iter().map(|key| text(&written[key])).find(|text| !text.is_empty());
         let memory = make!(Memory {
             title: first(&["title", "key"]).unwrap_or_default(),
@@ -74,11 +75,12 @@ impl Moved {
             memory_type: first(&["type"]).map_or_else(|| "long".into(), |kind| kind.to_lowercase()),
         });
         let who = self.who(&written["character_name"], &written["target_id"]);
-        Remembered { who, memory, created_at: Written::read(&written["created_at"]) }
+        ImportedMemory { who, memory, created_at: WrittenTime::read(&written["created_at"]) }
     }
 
-    /// The path is such as `characters/{id}/users/{user}/user_persona.md`.
-    fn paragraphs(&self, path: &str, written: &Value) -> Vec<Remembered> {
+    /// Makes a memory of each paragraph of a memory file, whose path is such as
+    /// `characters/{id}/users/{user}/user_persona.md`.
+    fn paragraphs(&self, path: &str, written: &Value) -> Vec<ImportedMemory> {
         let id = |field: &str, folder: &str| {
             let in_path = path.split('/').skip_while(|part| *part != folder).nth(1).unwrap_or_default();
             Value::from(Some(text(&written[field])).filter(|id| !id.is_empty()).unwrap_or_else(|| in_path.into()))
@@ -88,7 +90,7 @@ impl Moved {
             let mut memory = make!(Memory { title: text(&written["title"]), content: paragraph.trim().into() });
             memory.importance =
                 lenient::number(&written["importance"]).map_or(memory.importance, |it| it.clamp(0.0, 1.0));
-            Remembered { who: who.clone(), memory, created_at: Written::read(&written["updated_at"]) }
+            ImportedMemory { who: who.clone(), memory, created_at: WrittenTime::read(&written["updated_at"]) }
         };
         let says_something = |paragraph: &&str| {
             paragraph.lines().any(|line| !line.starts_with('#') && line.contains(char::is_alphanumeric))

@@ -1,6 +1,6 @@
 //! Stores NekoBot's relationships, moods and memories. What is here already stays, since it is the newer.
 
-use super::{Feeling, Remembered};
+use super::{Feeling, ImportedMemory};
 use crate::editing::Edit;
 use crate::error::Result;
 use cuecard::api::ImportReport;
@@ -37,7 +37,8 @@ pub async fn save_feelings(
             kept += usize::from(here.patched(values) != here);
             continue;
         }
-        // A turn that is under way starts over from this state, and so cannot replace it.
+        // Raising the version makes a turn that is under way start over from the imported state, so that it cannot
+        // overwrite it.
         edit.also(versions::raise(&Owners::key(&who.character_id, &owner)));
         edit.also(states::add(
             &who.character_id,
@@ -62,7 +63,7 @@ pub async fn save_feelings(
 pub async fn save_memories(
     store: &Store,
     edit: &mut Edit<'_>,
-    all: &[Remembered],
+    all: &[ImportedMemory],
     report: &mut ImportReport,
 ) -> Result<()> {
     if all.is_empty() {
@@ -72,7 +73,7 @@ pub async fn save_memories(
     let loads: Vec<_> = characters.into_iter().map(memories::ids_of).collect();
     let held: HashSet<String> = store.read(loads).await?.into_iter().flatten().collect();
     let (now, zone, mut expired) = (edit.now, edit.library.zone, 0);
-    for Remembered { who, memory, created_at } in all {
+    for ImportedMemory { who, memory, created_at } in all {
         let mut memory = memory.clone();
         let written = created_at.and_then(|time| time.in_zone(zone));
         memory.created_at = written.map_or(now, |time| time.min(now));

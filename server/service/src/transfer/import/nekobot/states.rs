@@ -1,8 +1,8 @@
 //! How NekoBot's characters stand with their users, and how they feel in each chat.
 
 use super::folder::{RELATIONSHIPS, STATES};
-use super::times::Written;
-use super::{Moved, ids, items, text};
+use super::times::WrittenTime;
+use super::{Converted, ids, items, text};
 use cuecard::api::Who;
 use cuecard::imported::is_blank;
 use cuecard::model::{Stat, StatePatch};
@@ -14,10 +14,10 @@ use std::collections::BTreeMap;
 pub struct Feeling {
     pub who: Who,
     pub values: StatePatch,
-    pub updated_at: Option<Written>,
+    pub updated_at: Option<WrittenTime>,
 }
 
-impl Moved {
+impl Converted {
     pub(super) fn add_relationships(&mut self, file: &Value) {
         let mut found = Vec::new();
         for (key, written) in items(file) {
@@ -33,7 +33,7 @@ impl Moved {
             "{merged} older relationships of users who have a newer one",
             "{merged} 份旧的关系（同一用户有更新的一份）"
         );
-        self.stays_behind(merged, RELATIONSHIPS, message);
+        self.warn_left_behind(merged, RELATIONSHIPS, message);
     }
 
     pub(super) fn add_states(&mut self, file: &Value) {
@@ -50,14 +50,15 @@ impl Moved {
             "{merged} moods, because a chat has one mood here, and it took the latest",
             "{merged} 份心情：这里每个会话只有一份心情，已采用最新的"
         );
-        self.stays_behind(merged, STATES, message);
+        self.warn_left_behind(merged, STATES, message);
         for field in ["scene", "personality_evolution"] {
             let count = items(file).filter(|(_, state)| !is_blank(&state[field])).count();
-            self.stays_behind(count, STATES, say!("the {field} of {count} states", "{count} 份状态里的 {field}"));
+            self.warn_left_behind(count, STATES, say!("the {field} of {count} states", "{count} 份状态里的 {field}"));
         }
     }
 
-    /// The character and the other id, which the key holds too.
+    /// Returns the character's id and the id in the field `other`. Where a field is missing, its id is taken from the
+    /// key, which joins both with `::`.
     fn ids(&self, key: &str, written: &Value, other: &str) -> Result<(String, String), Problem> {
         let (first, second) = key.split_once("::").unwrap_or_default();
         let id = |field: &str, in_key: &str| {
@@ -70,7 +71,7 @@ impl Moved {
         Ok((self.character_id(&id("character_id", first)?.into()), id(other, second)?))
     }
 
-    /// Adds the latest for each character and owner, and answers how many that leaves out.
+    /// Adds the latest for each character and owner, and returns how many that leaves out.
     fn keep_latest(&mut self, mut found: Vec<Feeling>, owner: fn(&Who) -> &String) -> usize {
         let total = found.len();
         found.sort_by_key(|feeling| feeling.updated_at);
@@ -90,6 +91,7 @@ fn feeling(who: Who, written: &Value, is_relationship: bool) -> Result<Feeling, 
             lenient::read(written[stat.key()].clone()).map_err(|it| it.under(&format!("/{}", stat.key())))?;
         values.set(stat, value.map(|value| value.clamp(0.0, stat.max())));
     }
-    let updated_at = Written::read(&written["updated_at"]).or_else(|| Written::read(&written["last_active_at"]));
+    let updated_at =
+        WrittenTime::read(&written["updated_at"]).or_else(|| WrittenTime::read(&written["last_active_at"]));
     Ok(Feeling { who, values, updated_at })
 }

@@ -1,18 +1,13 @@
 use super::ids::{scope, user_id};
-use super::{Folder, Moved, read_folder, read_json};
+use super::{Converted, Folder, read_folder, read_json};
+use crate::testing::generators;
 use serde_json::{Value, json};
-use std::io::{Cursor, Write};
 
 fn zipped(files: &[(&str, Value)]) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in files {
-        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(content.to_string().as_bytes()).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
+    generators::zipped(files.iter().map(|(name, content)| (*name, content.to_string())))
 }
 
-fn moved(files: &[(&str, Value)]) -> Moved {
+fn converted(files: &[(&str, Value)]) -> Converted {
     read_folder(&Folder::from_zip(&zipped(files)).unwrap().unwrap()).unwrap()
 }
 
@@ -46,7 +41,7 @@ fn the_folder_is_found_however_it_was_packed() {
     ] {
         let noise = format!("__MACOSX/{name}");
         assert_eq!(
-            moved(&[(&noise, json!("junk")), (name, presets.clone())]).characters[0].description,
+            converted(&[(&noise, json!("junk")), (name, presets.clone())]).characters[0].description,
             "邮差",
             "{name}"
         );
@@ -86,7 +81,7 @@ fn memories_find_their_owners_once() {
     let memory =
         |target: &str, content: &str| json!({"character_name": "青禾", "target_id": target, "content": content});
     let list = json!([memory("7", "怕狗"), memory("3", "群规"), memory("", "无主"), {"key": "生日", "value": "五月", "target_id": 7}]);
-    let got = moved(&[
+    let got = converted(&[
         ("resources/prompts/personality.json", json!({"name": "青禾"})),
         ("data/character/states.json", json!({"青禾::qq:group:3:user:7": {"mood": "开心"}})),
         ("data/memories.json", list.clone()),

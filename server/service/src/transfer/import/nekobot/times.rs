@@ -5,15 +5,15 @@ use chrono_tz::Tz;
 use cuecard::model::Time;
 use serde_json::Value;
 
-/// Ordered as a clock showed it.
+/// A time as NekoBot wrote it. Times are ordered by what the local clock showed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Written {
+pub struct WrittenTime {
     local: NaiveDateTime,
     exact: Option<Time>,
 }
 
-impl Written {
-    /// Nothing unless it is in the form of ISO 8601, as Python writes it.
+impl WrittenTime {
+    /// Returns `None` unless it is in the form of ISO 8601, as Python writes it.
     pub fn read(value: &Value) -> Option<Self> {
         let text = value.as_str()?.trim().replacen(' ', "T", 1);
         match text.parse::<DateTime<FixedOffset>>() {
@@ -22,7 +22,7 @@ impl Written {
         }
     }
 
-    /// `zone` is for a time that names none.
+    /// Returns the exact moment. `zone` applies only if the time names none.
     pub fn in_zone(self, zone: Tz) -> Option<Time> {
         self.exact.or_else(|| Some(zone.from_local_datetime(&self.local).earliest()?.to_utc()))
     }
@@ -30,7 +30,7 @@ impl Written {
 
 #[test]
 fn a_time_without_a_zone_is_in_the_servers() {
-    let read = |text: &str| Some(Written::read(&text.into())?.in_zone(Tz::Asia__Shanghai)?.to_rfc3339());
+    let read = |text: &str| Some(WrittenTime::read(&text.into())?.in_zone(Tz::Asia__Shanghai)?.to_rfc3339());
     for text in ["2026-05-01T20:00:00.000", "2026-05-01 20:00:00", "2026-05-01T12:00:00Z", "2026-05-01T14:00:00+02:00"]
     {
         assert_eq!(read(text).as_deref(), Some("2026-05-01T12:00:00+00:00"), "{text}");

@@ -7,8 +7,8 @@ use cuecard::model::{Action, Clause, Condition, Hook, Scope};
 use cuecard::{Message, Problem, Registry, catalog, say, text::clip};
 use std::collections::HashSet;
 
-/// What the hook reaches that needs approval, if anything. It may do so through workflows, or by raising an event that
-/// one of the owner's own hooks hears.
+/// Returns what the hook can call that needs approval, if anything. It may call it through workflows, or by raising an
+/// event that one of the owner's own hooks listens to.
 pub fn needed(hook: &Hook, library: &Library, registry: &Registry) -> Option<Message> {
     let (mut waiting, mut raised) = (vec![hook], HashSet::new());
     while let Some(next) = waiting.pop() {
@@ -33,7 +33,8 @@ pub fn needed(hook: &Hook, library: &Library, registry: &Registry) -> Option<Mes
     None
 }
 
-/// Whether a hook is the owner's, and could hear this character's events. The card's own are each approved by themselves.
+/// Whether a hook is the owner's, and could hear this character's events. The card's own are each approved by
+/// themselves.
 fn is_owners(rule: &Rule, library: &Library, character_id: &str) -> bool {
     let is_anothers = rule.hook.scope == Scope::Character && !rule.covers(library, character_id, "", "");
     !is_anothers && own_id(character_id, &rule.hook.id).is_none()

@@ -38,7 +38,7 @@ impl Binder {
         }
     }
 
-    /// The thing as it is to be stored under `id`.
+    /// Reads a hook, a workflow or a book of the card, as it is to be stored under `id`.
     pub fn bind<T: Stored>(
         &self,
         written: &Value,
@@ -92,7 +92,7 @@ impl Binder {
                 action.insert("book_id".into(), bound_id(&self.character_id, own.trim()).into());
             }
         });
-        // It could name a secret that is stored here.
+        // A webhook's secret is dropped, since it could refer to one that is stored here.
         edit_actions(rule, "webhook", |action| _ = action.shift_remove("secret"));
         edit_actions(rule, "prompt_inject", |action| {
             let scope = action.get("scope").and_then(lenient::text).unwrap_or_default().trim().to_lowercase();
@@ -111,7 +111,7 @@ impl Binder {
         Ok(())
     }
 
-    /// Has the `character_id` conditions that meant the card's character mean this one.
+    /// Changes each `character_id` condition that names the card's character to name the stored one.
     fn bind_conditions(&self, rule: &mut Value) {
         fn rename(conditions: &mut Value, old: &str, new: &str) {
             match conditions {

@@ -1,12 +1,12 @@
-//! The messages of one user that are dealt with together, and whom they are for.
+//! A batch: the messages of one user that are handled as one turn, and whom they are for.
 
 use crate::connectors::commands::{self, BuiltIn};
 use crate::connectors::incoming::Incoming;
 use crate::connectors::merging::Waiting;
 use crate::connectors::record::record;
-use crate::connectors::run::Run;
-use crate::connectors::settling::{Editable, Settlement};
-use crate::connectors::voice::{self, Voice};
+use crate::connectors::running::RunningConnector;
+use crate::connectors::settling::{EditableTurn, Settlement};
+use crate::connectors::speakers::{self, Speakers};
 use crate::error::Result;
 use chrono::TimeDelta;
 use cuecard::api::{Connector, Who};
@@ -20,16 +20,16 @@ use std::sync::Arc;
 /// A message that is older than this when its turn comes, as after downtime, is recorded and not answered.
 const STALE_AFTER: TimeDelta = TimeDelta::minutes(5);
 
-pub struct Cue<'a> {
-    pub run: &'a Run,
+pub struct Batch<'a> {
+    pub running: &'a RunningConnector,
     pub connector: Arc<Connector>,
-    pub voice: Voice,
+    pub speakers: Speakers,
     pub settlement: Settlement,
-    /// The turn's message id. A second attempt has the same, which makes it a regenerate.
+    /// The turn's message id. A second attempt after a crash has the same id, and so counts as a regenerate.
     pub turn_key: String,
     /// The character who is quoted, or whose command it is.
     pub addressee: Option<String>,
-    /// Whether a hook has it as a command.
+    /// Whether the message is a command that a hook answers.
     pub is_command: bool,
     earlier: Vec<Incoming>,
     last: Incoming,
@@ -39,38 +39,53 @@ pub fn is_stale(message: &Incoming) -> bool {
     clock::now() - message.sent_at > STALE_AFTER
 }
 
-/// The first character for which a hook has this message as a command.
-pub fn commanded(run: &Run, voice: &Voice, message: &Incoming) -> Option<String> {
+/// Returns the first character that has a hook for this message as a command.
+pub fn commanded(running: &RunningConnector, speakers: &Speakers, message: &Incoming) -> Option<String> {
     let text = message.text(None);
     let has_command = |character_id: &&String| {
         let (user_id, conversation_id) = (message.user_id.clone(), message.conversation_id.clone());
         let who = make!(Who { character_id: String::clone(character_id), user_id, conversation_id });
-        voice.library.rules.is_command(&*voice.library, &who, run.platform.channel(), &text)
+        speakers.library.rules.is_command(&*speakers.library, &who, running.platform.channel(), &text)
     };
-    voice.character_ids.iter().find(has_command).cloned()
+    speakers.character_ids.iter().find(has_command).cloned()
 }
 
-impl<'a> Cue<'a> {
-    /// Nothing if there is no message.
-    pub fn new(run: &'a Run, connector: Arc<Connector>, voice: Voice, taken: Vec<Waiting>) -> Option<Self> {
+impl<'a> Batch<'a> {
+    /// Returns `None` if `taken` is empty.
+    pub fn new(
+        running: &'a RunningConnector,
+        connector: Arc<Connector>,
+        speakers: Speakers,
+        taken: Vec<Waiting>,
+    ) -> Option<Self> {
         let (keys, mut earlier): (Vec<_>, Vec<_>) = taken.into_iter().map(|one| (one.key, one.message)).unzip();
         let turn_key = keys.first()?.clone();
-        let editable = Editable { turn_key: turn_key.clone(), messages: earlier.clone(), edits: 0 };
+        let editable = EditableTurn { turn_key: turn_key.clone(), messages: earlier.clone(), edits: 0 };
         let last = earlier.pop()?;
 
-        let mut event = run.event(&last.conversation_id);
-        (event.character_id, event.user_id) = (voice.first().into(), last.user_id.clone());
+        let mut event = running.event(&last.conversation_id);
+        (event.character_id, event.user_id) = (speakers.first().into(), last.user_id.clone());
         event.payload.insert("user_name".into(), clip(&last.user_name, 200).into());
-        if last.is_group || voice.cast.is_some() {
-            event.group_id = voice::group_id(&connector).into();
+        if last.is_group || speakers.cast.is_some() {
+            event.group_id = speakers::group_id(&connector).into();
         }
         let reply_to = if last.is_group { last.id.clone() } else { String::new() };
         let settlement = Settlement { event, keys, reply_to, editable: last.is_editable.then_some(editable) };
-        Some(Self { run, connector, voice, settlement, turn_key, addressee: None, is_command: false, earlier, last })
+        Some(Self {
+            running,
+            connector,
+            speakers,
+            settlement,
+            turn_key,
+            addressee: None,
+            is_command: false,
+            earlier,
+            last,
+        })
     }
 
-    /// Makes this the cue of an earlier turn, whose messages have been edited.
-    pub fn take_up(&mut self, edited: Editable) {
+    /// Replaces the batch's messages with those of an earlier turn that has been edited, so that the turn runs again.
+    pub fn replace_with_edited(&mut self, edited: EditableTurn) {
         if let Some((last, earlier)) = edited.messages.split_last() {
             (self.last, self.earlier) = (last.clone(), earlier.into());
         }
@@ -86,30 +101,31 @@ impl<'a> Cue<'a> {
         self.earlier.iter().chain([&self.last])
     }
 
-    /// Finds out whom the messages are for.
-    pub async fn complete(&mut self) -> Result<()> {
-        let (run, mut quoted) = (self.run, None);
+    /// Finds out whom the messages are for, by what they quote and by any command in them.
+    pub async fn find_addressee(&mut self) -> Result<()> {
+        let (running, mut quoted) = (self.running, None);
         for message in self.earlier.iter_mut().chain([&mut self.last]) {
             if !message.reply_to.is_empty() {
-                let key = run.inbox.sent_key(&message.conversation_id, &message.reply_to);
-                let speaker = run.service.store.load(inbox::speaker(&key)).await?;
+                let key = running.inbox.sent_key(&message.conversation_id, &message.reply_to);
+                let speaker = running.service.store.load(inbox::speaker(&key)).await?;
                 message.is_for_bot |= speaker.is_some();
                 quoted = speaker.or(quoted);
             }
-            run.platform.complete(message).await;
+            running.platform.fill_in_details(message).await;
         }
-        let commanded = commanded(run, &self.voice, &self.last).filter(|_| self.earlier.is_empty());
+        let commanded = commanded(running, &self.speakers, &self.last).filter(|_| self.earlier.is_empty());
         self.is_command = commanded.is_some();
-        let quoted = quoted.filter(|id| self.voice.character_ids.contains(id) && !self.names_anyone());
+        let quoted = quoted.filter(|id| self.speakers.character_ids.contains(id) && !self.names_anyone());
         self.addressee = commanded.or(quoted);
         Ok(())
     }
 
     fn names_anyone(&self) -> bool {
-        self.messages().any(|message| self.voice.is_named_in(&message.typed()))
+        self.messages().any(|message| self.speakers.is_named_in(&message.typed()))
     }
 
-    /// In a group, only a greeting can be had, and only by asking this bot for it.
+    /// Returns the built-in command that the batch asks for. In a group only `/start` works, and only when it is
+    /// addressed to this bot.
     pub fn built_in(&self) -> Option<BuiltIn> {
         let applies = |command: &BuiltIn| !self.last.is_group || *command == BuiltIn::Start && self.last.calls_bot();
         commands::built_in(&self.last.typed()).filter(|command| !self.is_command && applies(command))
@@ -122,7 +138,7 @@ impl<'a> Cue<'a> {
 
     /// Each message as the transcript has it. A command loses its mention of the bot, which would hide it from hooks.
     pub fn texts(&self) -> Vec<String> {
-        let bot_name = (!self.is_command).then(|| self.voice.bot_name(self.addressee.as_deref()));
+        let bot_name = (!self.is_command).then(|| self.speakers.bot_name(self.addressee.as_deref()));
         self.messages().map(|message| message.text(bot_name.as_deref())).collect()
     }
 
@@ -131,8 +147,8 @@ impl<'a> Cue<'a> {
         Line { role, character_id: character_id.into(), user_id, user_name, content: content.into(), ..Line::default() }
     }
 
-    /// `also` must settle the messages.
+    /// Adds lines to the transcript without a turn. `also` must mark the batch's messages as handled.
     pub async fn record(&self, lines: Vec<Line>, also: Commit) -> Result<()> {
-        record(&self.run.service, self.settlement.key(), &self.settlement.event, lines, also).await
+        record(&self.running.service, self.settlement.key(), &self.settlement.event, lines, also).await
     }
 }

@@ -9,20 +9,20 @@ use cuecard::prompt::card_text::Context;
 use cuecard::world::{self, Cause, Profile, Scene, Strategy};
 use std::sync::Arc;
 
-pub struct Voice {
+pub struct Speakers {
     pub library: Arc<Library>,
-    /// A cast that has been deleted is an empty one.
+    /// `None` if the connector has one character. A cast that has been deleted reads as an empty one.
     pub cast: Option<Group>,
-    /// Those who may speak.
+    /// The characters who may speak, which leaves out a cast's muted members.
     pub character_ids: Vec<String>,
 }
 
-/// The `group_id` of the turns in a connector's chats of several people.
+/// Returns the `group_id` of turns in the connector's group chats: its cast's id, or else its own.
 pub fn group_id(connector: &Connector) -> &str {
     if connector.group_id.is_empty() { &connector.id } else { &connector.group_id }
 }
 
-impl Voice {
+impl Speakers {
     pub fn of(library: Arc<Library>, connector: &Connector) -> Self {
         if connector.group_id.is_empty() {
             let character_ids = vec![library.character_id(&connector.character_id).into()];

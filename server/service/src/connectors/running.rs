@@ -1,7 +1,7 @@
 //! What the tasks of one running connector share.
 
-use super::editing;
 use super::inbox::Inbox;
+use super::lookup;
 use super::platform::Platform;
 use crate::error::{Error, Result};
 use crate::json;
@@ -23,7 +23,7 @@ const ALERT_PAUSE: Duration = Duration::from_secs(600);
 /// A platform shows that the bot is typing for five seconds.
 const TYPING_RENEWAL: Duration = Duration::from_secs(4);
 
-pub struct Run {
+pub struct RunningConnector {
     pub service: Service,
     pub id: String,
     pub platform: Box<dyn Platform>,
@@ -32,7 +32,7 @@ pub struct Run {
     alerted_at: Mutex<Option<Instant>>,
 }
 
-impl Run {
+impl RunningConnector {
     pub fn new(service: &Service, id: &str, platform: Box<dyn Platform>, stop: CancellationToken) -> Self {
         let inbox = Inbox::new(service, id);
         Self { service: service.clone(), id: id.into(), platform, inbox, stop, alerted_at: Mutex::default() }
@@ -40,10 +40,10 @@ impl Run {
 
     /// The connector as it is stored now. Most changes apply without a new connection.
     pub fn settings(&self) -> Result<Arc<Connector>> {
-        self.service.library().connectors.get(&self.id).cloned().ok_or(editing::NO_SUCH_CONNECTOR)
+        self.service.library().connectors.get(&self.id).cloned().ok_or(lookup::NO_SUCH_CONNECTOR)
     }
 
-    /// An event in one of its chats, as yet with nobody in it.
+    /// Returns an event in one of the connector's chats, with no character or user set.
     pub fn event(&self, conversation_id: &str) -> Event {
         make!(Event {
             connector_id: self.id.clone(),

@@ -1,7 +1,7 @@
 //! The calls that the gateway passes to a provider with no turn around them: embeddings, and the list of models.
 
 use super::answer::{Completion, no_reply};
-use super::choice::{self, DEFAULT, Wish};
+use super::choice::{self, DEFAULT, Preference};
 use super::provider;
 use super::usage::{self, Tokens, estimate_tokens};
 use crate::caller::Caller;
@@ -32,8 +32,8 @@ pub async fn embed(service: &Service, caller: &Caller, body: &[u8]) -> Result<Em
     let mut fields = Fields::of_body(&text)?;
     let name = fields.get("model").and_then(raw_json::text).unwrap_or_default();
     let library = service.library();
-    let wish = Wish { model_id: &library.settings.embedding_model_id, name: &name };
-    let model = choice::first_choice(&library, wish)?;
+    let preference = Preference { model_id: &library.settings.embedding_model_id, name: &name };
+    let model = choice::first_choice(&library, preference)?;
     fields.remove("cuecard");
     fields.set("model", &model.model);
     usage::check_limit(service, &model).await?;
@@ -57,7 +57,7 @@ pub async fn embed(service: &Service, caller: &Caller, body: &[u8]) -> Result<Em
     Ok(embeddings)
 }
 
-/// Reads the usage, and leaves the vectors as text. An answer without any gives its error.
+/// Reads the usage without parsing the vectors. An answer that has no vectors is read for its error.
 fn reported_tokens(body: &[u8]) -> Result<Option<Tokens>, ModelError> {
     let fields = serde_json::from_slice::<Fields>(body).ok().filter(|fields| fields.get("data").is_some());
     let fields = fields.ok_or_else(|| Completion::parse(body).err().unwrap_or_else(|| no_reply(body)))?;

@@ -1,7 +1,8 @@
-//! A cast's chat at one moment: the scene that the WorldEngine sees, and the events that hooks hear.
+//! A snapshot of a cast's chat, from which come the scene that the WorldEngine sees and the events that hooks get.
 
 use super::decider::ModelDecider;
-use super::lines::{Chat, Recorded, group_line, may_play, progressed};
+use super::lines::{group_line, may_play, with_conversation};
+use super::recording::{Chat, Recorded};
 use crate::error::Result;
 use crate::idempotency::Idempotency;
 use crate::library::Library;
@@ -29,7 +30,7 @@ const COMPARED: [Strategy; 7] = [
     Strategy::NarratorDriven,
 ];
 
-pub struct Moment<'a> {
+pub struct ChatSnapshot<'a> {
     pub chat: &'a Chat,
     /// With this conversation's count and last speaker.
     pub group: Group,
@@ -39,17 +40,17 @@ pub struct Moment<'a> {
     pub library: Arc<Library>,
 }
 
-/// What a group tells its hooks.
+/// An event that a group raises for its hooks.
 #[derive(Clone, Copy)]
-pub enum News<'a> {
+pub enum GroupEvent<'a> {
     Received(&'a GroupLine),
     Selected(&'a Decision),
-    /// With its trigger.
+    /// The narrator is to step in, for this trigger.
     Narration(&'a str),
 }
 
-impl<'a> Moment<'a> {
-    /// The chat as a line left it, whatever has been said since, or else as it is now.
+impl<'a> ChatSnapshot<'a> {
+    /// Loads the chat as it was just `after` a recorded line, whatever has been said since, or else as it is now.
     pub async fn load(service: &Service, chat: &'a Chat, after: Option<&Recorded>) -> Result<Self> {
         let page = make!(Page { cursor: after.map(|recorded| recorded.position + 1) });
         let query = (messages::page(&chat.transcript, false, &page), conversations::get(&chat.transcript));
@@ -57,7 +58,7 @@ impl<'a> Moment<'a> {
         // The cast may have been edited while a part was being played.
         let library = service.library();
         let group = library.groups.get(&chat.group.id).map_or(&chat.group, Arc::as_ref);
-        let mut group = progressed(group, &chat.transcript, &conversation);
+        let mut group = with_conversation(group, &chat.transcript, &conversation);
         if let Some(recorded) = after {
             (group.turn_count, group.last_speaker) = (recorded.turn_count, recorded.last_speaker.clone());
         }
@@ -141,7 +142,7 @@ impl<'a> Moment<'a> {
         }))
     }
 
-    /// Each line is narrated at most once, so only a scene whose line `is_new` can be.
+    /// Picks the next speaker. A line is narrated at most once, so narration is only asked for if the line `is_new`.
     pub async fn decide(&self, service: &Service, scene: &Scene, is_new: bool) -> Result<Decision> {
         let about =
             make!(Who { user_id: self.chat.user_id.clone(), conversation_id: self.chat.conversation_id().into() });
@@ -154,23 +155,23 @@ impl<'a> Moment<'a> {
     }
 
     /// Runs the hooks of one event in the chat's conversation. `about` is the line that it quotes.
-    pub async fn tell(
+    pub async fn raise(
         &self,
         service: &Service,
-        news: News<'_>,
+        group_event: GroupEvent<'_>,
         about: Option<&GroupLine>,
         once: Option<Idempotency>,
     ) -> Result<EventAnswer> {
-        let (kind, character_id, more) = match news {
-            News::Received(GroupLine { speaker_id, narrator, .. }) => {
+        let (kind, character_id, more) = match group_event {
+            GroupEvent::Received(GroupLine { speaker_id, narrator, .. }) => {
                 ("group.message.received", speaker_id, json!({"speaker_id": speaker_id, "narrator": narrator}))
             }
-            News::Selected(Decision { speaker_id, reason, confidence, .. }) => (
+            GroupEvent::Selected(Decision { speaker_id, reason, confidence, .. }) => (
                 "group.speaker.selected",
                 speaker_id,
                 json!({"speaker_id": speaker_id, "reason": reason, "confidence": confidence}),
             ),
-            News::Narration(trigger) => {
+            GroupEvent::Narration(trigger) => {
                 ("group.narration.requested", &self.group.narrator_id, json!({"trigger": trigger}))
             }
         };

@@ -5,7 +5,8 @@ use cuecard::{Problem, lenient, model::Object, say, text};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-/// Past this size a leftover is a picture or a sound, and would keep its owner from being saved again.
+/// A leftover field larger than this is dropped. It is a picture or a sound, and would make its card too large to save
+/// again.
 const MAX_KEPT_BYTES: usize = 256 << 10;
 
 pub struct Fields {
@@ -46,7 +47,7 @@ impl Fields {
         Ok(words.map(|word| word.trim().to_owned()).filter(|word| !word.is_empty()).collect())
     }
 
-    /// What is left, with what is left of its `extensions`.
+    /// Returns the fields that were not taken, with the rest of `extensions` among them.
     pub fn kept(mut self, mut extensions: Self, warnings: &mut Vec<Problem>) -> Object {
         for Self { path, rest } in [&mut self, &mut extensions] {
             rest.retain(|key, value| {
@@ -67,7 +68,8 @@ impl Fields {
     }
 }
 
-/// The name and a hash of the content: the same thing always gets the same id, and its namesake another.
+/// Makes an id of the name and a hash of the content. The same content always gets the same id, and other content with
+/// that name another.
 pub fn id_for(name: &str, content: &[&str]) -> String {
     let name: String = name.to_lowercase().chars().take(40).collect();
     let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
