@@ -32,7 +32,15 @@ pub struct Message {
     pub zh: String,
 }
 
+/// Begins the end of a message, which names a key or an event as it is written. The admin leaves that out.
+const FOR_PROGRAMMERS: &str = " (in JSON: ";
+
 impl Message {
+    /// For a message that speaks of something by its label: adds what it is called in JSON.
+    pub(crate) fn naming(self, key: &str) -> Self {
+        Self { en: format!("{}{FOR_PROGRAMMERS}{key})", self.en), ..self }
+    }
+
     pub fn pick(self, lang: Lang) -> String {
         lang.pick(self.en, self.zh)
     }
@@ -68,9 +76,11 @@ impl Problem {
         self
     }
 
+    /// The message for someone who sees forms and no JSON.
     #[doc(hidden)]
     pub fn text(&self, lang: Lang) -> &str {
-        lang.pick(&self.message, &self.message_zh)
+        let message = lang.pick(&self.message, &self.message_zh);
+        message.split(FOR_PROGRAMMERS).next().unwrap_or(message)
     }
 }
 

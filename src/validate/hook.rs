@@ -147,7 +147,7 @@ impl Report<'_> {
             let Text { en, zh } = field_label(key);
             let message =
                 say!("\"{en}\" is empty, so this hook applies to everyone", "没有指定{zh}，这个钩子会对所有人生效");
-            self.warn(&format!("/{key}"), "scope_without_id", message);
+            self.warn(&format!("/{key}"), "scope_without_id", message.naming(key));
         }
         let listens = |event: &str| catalog::pattern_matches(&hook.event, event);
         for (event, key, set) in
@@ -158,14 +158,15 @@ impl Report<'_> {
                 self.warn(
                     &format!("/{key}"),
                     "no_timer",
-                    say!("\"{en}\" is empty, so this timer never goes off", "没有填写“{zh}”，定时不会触发"),
+                    say!("\"{en}\" is empty, so this timer never goes off", "没有填写“{zh}”，定时不会触发").naming(key),
                 );
             } else if set && !listens(event) {
                 let Text { en: when, zh: when_zh } = event_label(event);
                 self.warn(
                     &format!("/{key}"),
                     "unused",
-                    say!("\"{en}\" works only with the event \"{when}\"", "“{zh}”只对“{when_zh}”事件有效"),
+                    say!("\"{en}\" works only with the event \"{when}\"", "“{zh}”只对“{when_zh}”事件有效")
+                        .naming(event),
                 );
             }
         }
@@ -202,7 +203,7 @@ impl Report<'_> {
         if !catalog::pattern_matches(pattern, event) {
             let message =
                 say!("a crossing of {field} is seen only by the event \"{en}\"", "只有“{zh}”事件能判断这个数值越线");
-            self.warn(path, "wrong_event", message);
+            self.warn(path, "wrong_event", message.naming(event));
         } else if let Some(max) = stat.map(Stat::max).filter(|max| !(0.0..=*max).contains(&level)) {
             let message =
                 say!("{field} runs from 0 to {max}, so this never holds", "范围是 0 到 {max}，条件永远不成立");

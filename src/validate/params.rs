@@ -48,7 +48,11 @@ impl Report<'_> {
                 }
                 _ if param.required => {
                     let Text { en, zh } = param.label;
-                    self.refuse(&pointer(path, key), "required", say!("\"{en}\" is required", "请填写“{zh}”"));
+                    self.refuse(
+                        &pointer(path, key),
+                        "required",
+                        say!("\"{en}\" is required", "请填写“{zh}”").naming(param.key),
+                    );
                     None
                 }
                 _ => Some(param.default_value()),

@@ -36,6 +36,11 @@ impl Idempotency {
         Self { key: digest(&[&self.key, name]), ..self.clone() }
     }
 
+    /// The same for every repeat of the request, and for no other.
+    pub(crate) fn fingerprint(&self) -> String {
+        digest(&[&self.key, &self.request])
+    }
+
     pub(crate) fn quoting(self, conversation_key: &str) -> Self {
         Self { conversation_key: conversation_key.into(), ..self }
     }

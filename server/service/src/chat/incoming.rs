@@ -66,7 +66,9 @@ impl Chat {
         turn.attachments.extend(reading.attachments);
         turn.history.get_or_insert(reading.history);
         let (trailing, tools, results) = (reading.trailing, reading.tools, reading.results);
-        let turn = NewTurn { request: turn, trailing, with_card, tools, results, ..NewTurn::default() };
+        let retry_fingerprint = once.as_ref().map(Idempotency::fingerprint).unwrap_or_default();
+        let turn =
+            NewTurn { request: turn, trailing, with_card, tools, results, retry_fingerprint, ..NewTurn::default() };
         Ok(Self { request, asked: reading.asked, turn: Some(turn), about, model_name, once })
     }
 

@@ -70,7 +70,8 @@ impl Settlement {
             commit.extend(self.queue(&format!("{part_id} said {place}"), &said.character_id, name, words));
         }
         commit.extend(said.has_called_model.then(|| inbox::count_model_reply(self.key())));
-        if said.part.as_ref().is_none_or(|part| part.is_last) {
+        // A play has events to raise after its last line, so its messages are settled only when it has ended.
+        if said.part.is_none() {
             commit.extend(self.finish(true));
         }
         if let Some(editable) = self.editable.as_ref().filter(|it| it.edits < MOST_EDITS && may_be_edited(&said)) {

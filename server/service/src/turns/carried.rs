@@ -17,6 +17,14 @@ pub struct Carried {
     pub on_commit: Arc<dyn Fn(Said) -> Commit + Send + Sync>,
 }
 
+impl Carried {
+    /// For a turn that no connector has brought, and that only needs its `on_commit` replaced.
+    pub(crate) fn by_nobody() -> Self {
+        let on_commit = Arc::new(|_| Commit::new());
+        Self { connector_id: String::new(), pictures: Arc::default(), may_call_model: true, on_commit }
+    }
+}
+
 /// What a turn, or a group's narrator, has to say.
 #[derive(Default)]
 pub struct Said {
@@ -28,9 +36,8 @@ pub struct Said {
     pub part: Option<PlayedPart>,
 }
 
-/// Where a line stands in a group's play.
+/// The part of a group's play that a line was said for.
 pub struct PlayedPart {
     pub id: String,
     pub name: String,
-    pub is_last: bool,
 }

@@ -32,6 +32,8 @@ const OPEN_LIFE: chrono::TimeDelta = chrono::TimeDelta::minutes(10);
 
 #[derive(Default)]
 pub struct NewTurn {
+    /// Set if the caller stores its answer only after the turn's commit. A retry in between then counts as a regenerate.
+    pub retry_fingerprint: String,
     /// Its `message` is what hooks see, and its `history` holds the lines before that, as the client sent them.
     pub request: TurnRequest,
     /// The assistant's lines after the message.

@@ -112,8 +112,8 @@ async fn play_parts(batch: &Batch<'_>, cast: &Group, carried: Carried) -> Result
         // The server is stopping, and whoever runs the connector next plays the rest.
         return Err(Error::Overloaded);
     }
-    // The last part's commit has settled the messages, unless nobody was picked or a hook stopped the play.
-    settle_if_waiting(batch, has_words(&answer)).await
+    let has_lines = answer.lines.iter().any(|line| line.narrator || !line.speaker_id.is_empty());
+    settle_if_waiting(batch, has_lines || has_words(&answer)).await
 }
 
 fn has_words(answer: &PlayAnswer) -> bool {

@@ -4,6 +4,7 @@
 
 mod performing;
 mod planning;
+mod resuming;
 
 use super::lines::{self, may_play};
 use super::recording::Chat;
@@ -17,6 +18,7 @@ use cuecard::api::{PlayAnswer, PlayEvent, PlayRequest, StepKind};
 use cuecard::model::{Author, Effects, Group, GroupLine};
 use cuecard::{Problem, make, say};
 use cuecard_store::tables::conversations;
+use resuming::Position;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::JoinHandle;
 
@@ -108,13 +110,19 @@ impl Player {
         let Self { service, chat, request, .. } = self;
         let _alone = service.locks.lock(vec![format!("play/{}", chat.transcript.key)]).await;
         let mut answer = PlayAnswer::default();
-        let mut parts = self.open(&mut answer).await?;
-        let (mut words, mut replies) = (request.line.as_deref(), 0);
+        let Position { mut parts, said, mut mark } = self.open(&mut answer).await?;
+        let mut words = request.line.as_deref().filter(|_| said.is_empty());
+        let mut replies = said.iter().filter(|line| !line.narrator).count() as u32;
         loop {
+            if answer.blocked.is_some() {
+                parts.clear();
+            } else if parts.is_empty() && (1..request.max_replies).contains(&replies) {
+                parts = self.plan(&ChatSnapshot::load(service, chat, None).await?, true).await?;
+            }
             if let Some(group) = service.library().groups.get(&chat.group.id) {
                 parts.retain(|waiting| may_play(group, &waiting.part));
             }
-            service.write(conversations::set_waiting(&chat.transcript, &parts)).await?;
+            service.write((conversations::set_waiting(&chat.transcript, &parts), mark.take())).await?;
             let is_left = self.events.is_closed() || service.stopping.is_cancelled();
             let Some(part) = parts.first_mut().filter(|_| !is_left && (words.is_some() || !request.by_hand)) else {
                 break;
@@ -122,11 +130,6 @@ impl Player {
             replies += u32::from(part.part.kind == StepKind::Speaker);
             self.say(&mut parts, words.take(), &mut answer).await?;
             parts.remove(0);
-            if answer.blocked.is_some() {
-                parts.clear();
-            } else if parts.is_empty() && (1..request.max_replies).contains(&replies) {
-                parts = self.plan(&ChatSnapshot::load(service, chat, None).await?, true).await?;
-            }
         }
         answer.waiting = parts.into_iter().map(|waiting| waiting.part).collect();
         Ok(answer)
@@ -139,7 +142,7 @@ impl Player {
         answer.said.extend(effects.said.iter().cloned());
         let Some(carried) = &self.carried else { return Ok(()) };
         let reply = effects.blocked.as_ref().map(|blocked| blocked.reply.clone()).unwrap_or_default();
-        let part = Some(PlayedPart { id: step.into(), name: String::new(), is_last: false });
+        let part = Some(PlayedPart { id: step.into(), name: String::new() });
         let commit = (carried.on_commit)(Said { reply, effects: effects.clone(), part, ..Said::default() });
         if !commit.is_empty() {
             self.service.write(commit).await?;

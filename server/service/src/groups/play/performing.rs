@@ -27,17 +27,14 @@ impl Player {
         let snapshot = ChatSnapshot::load(service, chat, None).await?;
         let cue = snapshot.lines.iter().find(|line| line.id == parts[0].cue_id).or(snapshot.cue());
         if !parts[0].is_announced {
-            let WaitingPart { part, trigger, directions, is_announced, .. } = &mut parts[0];
+            let WaitingPart { id, part, trigger, directions, is_announced, .. } = &mut parts[0];
             let group_event = if part.kind == StepKind::Speaker {
                 GroupEvent::Selected(&part.why.decision)
             } else {
                 GroupEvent::Narration(trigger)
             };
-            // In a connector's play no speaker has two parts, so this key keeps the event from being raised again after
-            // a crash.
-            let step = format!("{:?} {} {trigger}", part.kind, part.speaker_id);
-            let once = self.once.as_ref().filter(|_| self.carried.is_some()).map(|once| once.step(&step));
-            let heard = snapshot.raise(service, group_event, cue, once).await?;
+            let step = format!("announce {id}");
+            let heard = snapshot.raise(service, group_event, cue, self.step(&step)).await?;
             (*directions, *is_announced) = (stack(directions.iter().chain(&heard.effects.prompt)), true);
             part.why.logs.extend(heard.logs);
             self.pass_on(&step, &heard.effects, answer).await?;
@@ -53,28 +50,36 @@ impl Player {
         } else {
             Some(self.narrate(&snapshot, parts, words).await?)
         };
-        let Some(line) = line else { return Ok(()) };
+        match line {
+            Some(line) => self.announce_line(&line, answer).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Shows a line that has been committed, and raises its event unless a hook has blocked the play.
+    pub(super) async fn announce_line(&self, line: &GroupLine, answer: &mut PlayAnswer) -> Result<()> {
+        let Self { service, chat, .. } = self;
         self.show(line.clone(), answer);
         if answer.blocked.is_none() {
             let snapshot = ChatSnapshot::load(service, chat, None).await?;
-            let heard = snapshot.raise(service, GroupEvent::Received(&line), Some(&line), None).await?;
+            let heard = snapshot.raise(service, GroupEvent::Received(line), Some(line), self.step(&line.id)).await?;
             self.pass_on(&line.id, &heard.effects, answer).await?;
         }
         Ok(())
     }
 
-    /// Returns what the connector commits with the first of the parts. The same commit stores the remaining parts, so
-    /// that none is played twice after a crash.
-    fn carried_part(&self, parts: &[WaitingPart]) -> Option<Carried> {
-        let (carried, (first, rest)) = (self.carried.clone()?, parts.split_first()?);
-        let (first, rest, transcript) = (first.clone(), rest.to_vec(), self.chat.transcript.clone());
+    /// Returns what is committed with the first part's line: the remaining parts, so that none is played twice after a
+    /// crash, and whatever a connector adds.
+    fn commit_with_line(&self, parts: &[WaitingPart]) -> Carried {
+        let (first, rest, transcript) = (parts[0].clone(), parts[1..].to_vec(), self.chat.transcript.clone());
+        let carried = self.carried.clone().unwrap_or_else(Carried::by_nobody);
         let on_line = carried.on_commit.clone();
         let on_commit = move |said: Said| {
             let rest = if said.effects.blocked.is_some() { &[] } else { &rest[..] };
-            let part = PlayedPart { id: first.id.clone(), name: first.part.name.clone(), is_last: rest.is_empty() };
+            let part = PlayedPart { id: first.id.clone(), name: first.part.name.clone() };
             [conversations::set_waiting(&transcript, rest), on_line(Said { part: Some(part), ..said })].concat()
         };
-        Some(Carried { on_commit: Arc::new(on_commit), ..carried })
+        Carried { on_commit: Arc::new(on_commit), ..carried }
     }
 
     /// Plays a member's part, as a turn with the user whose line it answers.
@@ -87,7 +92,7 @@ impl Player {
         answer: &mut PlayAnswer,
     ) -> Result<Option<GroupLine>> {
         let Self { service, caller, chat, .. } = self;
-        let (waiting, carried) = (&parts[0], self.carried_part(parts));
+        let (waiting, carried) = (&parts[0], Some(self.commit_with_line(parts)));
         let (script, speaker_id) = (Script::new(snapshot), &waiting.part.speaker_id);
         let mut request = script.turn(speaker_id, cue);
         request.message_id.clone_from(&waiting.id);
@@ -95,6 +100,7 @@ impl Player {
             (request.user_id, request.user_name) = (cue.user_id.clone(), cue.user_name.clone());
         }
         let about = self.about(speaker_id, &request.user_id);
+        let closing = Closing { carried: carried.clone(), ..Closing::default() };
         let turn =
             NewTurn { request, with_card: true, part: Some(waiting.part.why.clone()), carried, ..NewTurn::default() };
         let turn_id;
@@ -102,7 +108,7 @@ impl Player {
             Some(words) => {
                 let mut progress = turns::begin(service, caller, turn).await?;
                 if progress.is_open {
-                    progress = turns::finish(service, &progress.turn, words.into(), Closing::default()).await?;
+                    progress = turns::finish(service, &progress.turn, words.into(), closing).await?;
                 }
                 (progress.turn.id, progress.end.effects.blocked)
             }
@@ -135,7 +141,7 @@ impl Player {
         };
         let line = Line { why: Some(waiting.part.why.clone()), ..chat.line(Role::Narrator, &speaker_id, &content) };
         let said = Said { reply: content, ..Said::default() };
-        let also = self.carried_part(parts).map(|carried| (carried.on_commit)(said)).unwrap_or_default();
+        let also = (self.commit_with_line(parts).on_commit)(said);
         Ok(chat.record_with(service, line, also, None).await?.line)
     }
 

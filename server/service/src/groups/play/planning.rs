@@ -1,6 +1,7 @@
 //! Decides which parts a play has: who speaks after a line, and whether the narrator steps in.
 
 use super::Player;
+use super::resuming::Position;
 use crate::error::Result;
 use crate::groups::recording::Recorded;
 use crate::groups::script::{Performer, Script, WrittenPart, performers};
@@ -15,38 +16,40 @@ use cuecard_store::tables::messages::Role;
 
 impl Player {
     /// Records the user's line, if there is one, and returns the parts to play.
-    pub(super) async fn open(&self, answer: &mut PlayAnswer) -> Result<Vec<WaitingPart>> {
+    pub(super) async fn open(&self, answer: &mut PlayAnswer) -> Result<Position> {
         let Self { service, chat, request, .. } = self;
-        let step = |name: &str| self.once.as_ref().map(|once| once.step(name));
         if request.message.trim().is_empty() {
+            if let Some(resumed) = self.resume(answer).await? {
+                return Ok(resumed);
+            }
             let snapshot = ChatSnapshot::load(service, chat, None).await?;
-            return match &snapshot.waiting[..] {
-                [_, rest @ ..] if request.skip => Ok(rest.to_vec()),
-                [] if !request.skip && request.max_replies > 0 => self.plan(&snapshot, false).await,
-                waiting => Ok(waiting.to_vec()),
+            let parts = match &snapshot.waiting[..] {
+                [_, rest @ ..] if request.skip => rest.to_vec(),
+                [] if !request.skip && request.max_replies > 0 => self.plan(&snapshot, false).await?,
+                waiting => waiting.to_vec(),
             };
+            return Ok(self.begin_with(parts, &snapshot));
         }
 
-        let recorded = chat.record(service, chat.line(Role::User, "", &request.message), step("line")).await?;
+        let recorded = chat.record(service, chat.line(Role::User, "", &request.message), self.step("line")).await?;
         let snapshot = ChatSnapshot::load(service, chat, Some(&recorded)).await?;
         let Recorded { line, .. } = recorded;
         self.show(line.clone(), answer);
-        let heard = snapshot.raise(service, GroupEvent::Received(&line), Some(&line), step("received")).await?;
+        let heard = snapshot.raise(service, GroupEvent::Received(&line), Some(&line), self.step("received")).await?;
         self.pass_on("received", &heard.effects, answer).await?;
         if answer.blocked.is_some() || request.max_replies == 0 {
             answer.logs = heard.logs;
-            return Ok(Vec::new());
+            return Ok(Position::default());
         }
-        // A retry of a play that failed halfway goes on with the parts that it left.
-        if snapshot.waiting.first().is_some_and(|waiting| waiting.cue_id == line.id) {
-            return Ok(snapshot.waiting);
+        if let Some(resumed) = self.resume(answer).await? {
+            return Ok(resumed);
         }
         let mut parts = self.plan(&snapshot, true).await?;
         parts.iter_mut().for_each(|part| part.directions.clone_from(&heard.effects.prompt));
         if let Some(first) = parts.first_mut() {
             first.part.why.logs = heard.logs;
         }
-        Ok(parts)
+        Ok(self.begin_with(parts, &snapshot))
     }
 
     /// Plans the parts that follow the latest line: one for each member whom a user mentions, or else for the member

@@ -83,7 +83,7 @@ fn fingerprint(new: &NewTurn, keeps_history: bool) -> String {
             let lines: Vec<_> = history.iter().chain(&trailing).collect();
             digest(&[&json::text(&lines), message, &json::text(attachments)])
         }
-        _ => String::new(),
+        _ => new.retry_fingerprint.clone(),
     }
 }
 
