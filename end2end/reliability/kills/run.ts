@@ -116,6 +116,12 @@ export class KillRun implements Context {
   }
 
   private async auditAgain({ passed, result }: Track): Promise<void> {
-    for (const audit of passed) await audit().catch((error) => result.faults.push(`after the last kill: ${String(error)}`));
+    for (const audit of passed) {
+      try {
+        await audit();
+      } catch (error) {
+        result.faults.push(`after the last kill: ${String(error)}`);
+      }
+    }
   }
 }
