@@ -100,6 +100,13 @@ test('a rename gives the id to those that used the name, in branches and other w
   expect(await app.get('/api/dependants?kind=workflow&id=tea')).toMatchObject({ total: 2, dependants: [{ id: 'host' }, { id: 'meal' }] });
 });
 
+test('a key that is limited to a character by name still reaches it after a rename', async ({ app }) => {
+  await app.create('characters', { id: 'mira', name: 'Mira' });
+  const bot = await app.key({ character_ids: ['Mira'] });
+  await app.put('/api/characters/mira', { name: 'Mirabel' });
+  expect((await bot.emit()).event).toMatchObject({ character_id: 'mira' });
+});
+
 test('a hook for a name that a bot uses as an id is left alone by a rename', async ({ app }) => {
   await app.hook({ id: 'hers', scope: 'character', character_id: 'Mira' });
   await app.setState({ trust: 1 }, { character_id: 'Mira' });

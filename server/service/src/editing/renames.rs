@@ -3,7 +3,7 @@
 use super::calls;
 use super::edit::Edit;
 use crate::error::{Error, Result};
-use crate::library::Credential;
+use cuecard::api::Key;
 use cuecard::model::{Action, Character, Hook, Workflow};
 use cuecard_store::tables::states;
 use serde::{Serialize, de::DeserializeOwned};
@@ -50,10 +50,13 @@ pub async fn character(edit: &mut Edit<'_>, old: &Character) -> Result<()> {
         connector.character_id.clone_from(id);
         edit.put(&connector);
     }
-    for held in library.keys.iter().filter(|held| held.key.character_id == *name) {
-        let mut credential = Credential::clone(held);
-        Arc::make_mut(&mut credential.key).character_id.clone_from(id);
-        edit.put(&credential);
+    for mut credential in library.keys.all() {
+        let before = credential.key.clone();
+        let Key { character_id, character_ids, .. } = Arc::make_mut(&mut credential.key);
+        character_ids.iter_mut().chain([character_id]).filter(|key| *key == name).for_each(|key| key.clone_from(id));
+        if credential.key != before {
+            edit.put(&credential);
+        }
     }
     Ok(())
 }
