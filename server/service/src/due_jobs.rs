@@ -60,7 +60,7 @@ pub async fn run(service: &Service, lanes: &Lanes) -> Result<bool> {
 async fn run_quick(service: &Service, job: Job) -> Result<()> {
     match timers::run(service, &job, Pace::Quick).instrument(tracing::info_span!("job", id = job.id)).await {
         // A job that can never run must not hold up those behind it.
-        Err(error) if !error.is_passing() => give_up(service, &job, &error).await,
+        Err(error) if !error.is_transient() => give_up(service, &job, &error).await,
         outcome => outcome,
     }
 }
@@ -104,7 +104,7 @@ async fn run_slow(service: &Service, job: &Job) -> Result<()> {
     let retry = RETRIES.get((job.attempts as usize).saturating_sub(1));
     match (outcome, retry) {
         (Ok(()), _) => {}
-        (Err(error), _) if error.is_passing() => return Err(error),
+        (Err(error), _) if error.is_transient() => return Err(error),
         (Err(Error::Model(error)), Some(wait)) if error.calls_for_fallback() => {
             tracing::warn!("a job is tried again later, since its model failed: {error}");
             service.write(jobs::postpone(job, clock::now() + *wait)).await?;

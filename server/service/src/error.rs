@@ -32,11 +32,6 @@ pub enum Error {
 }
 
 impl Error {
-    /// "Hook not found", and the like.
-    pub fn missing(en: &'static str, zh: &'static str) -> Self {
-        Self::NotFound(en, zh)
-    }
-
     pub fn taken(id: &str) -> Self {
         Self::IdTaken(id.into())
     }
@@ -52,7 +47,7 @@ impl Error {
     }
 
     /// Whether the same request may well work later.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         use cuecard_store::Error::{Conflict, Unavailable};
         matches!(self, Self::Overloaded | Self::Store(Conflict | Unavailable(_)))
     }
@@ -103,7 +98,7 @@ impl Error {
             Self::Overloaded => {
                 ("", "overloaded", say!("the server is overloaded; try again shortly", "服务器繁忙，请稍后再试"))
             }
-            Self::Store(cause) if self.is_passing() => {
+            Self::Store(cause) if self.is_transient() => {
                 ("", "database", say!("the database is unavailable: {cause}", "数据库暂时不可用：{cause}"))
             }
             Self::Store(cause) => ("", "database", say!("{cause}", "数据库出错：{cause}")),

@@ -75,7 +75,7 @@ pub async fn revoke(service: &Service, id: &str) -> Result<()> {
 }
 
 fn find(library: &Library, id: &str) -> Result<Arc<Credential>> {
-    library.keys.find(|credential| credential.key.id == id).cloned().ok_or_else(|| Error::missing("Key", "密钥"))
+    library.keys.find(|credential| credential.key.id == id).cloned().ok_or_else(|| Error::NotFound("Key", "密钥"))
 }
 
 fn check(key: &Key) -> Result<(), Problem> {

@@ -44,7 +44,7 @@ pub async fn poll(service: &Service, caller: &Caller, poll: Poll) -> Result<Vec<
 /// Settles a message, so that it does not come again.
 pub async fn acknowledge(service: &Service, caller: &Caller, id: &str) -> Result<()> {
     let addressee = service.store.read(deliveries::addressee(id)).await?;
-    let addressee = addressee.ok_or_else(|| Error::missing("Message", "消息"))?;
+    let addressee = addressee.ok_or_else(|| Error::NotFound("Message", "消息"))?;
     caller.check(&addressee.character_id, &addressee.channel)?;
     service.write(jobs::settle(Kind::Message, id, Status::Done, "", clock::now())).await?;
     Ok(())

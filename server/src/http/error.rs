@@ -34,7 +34,7 @@ fn status_of(error: &Error) -> StatusCode {
         Error::Model(ModelError::OverLimit { .. }) => StatusCode::TOO_MANY_REQUESTS,
         Error::Model(ModelError::Silent(_)) => StatusCode::GATEWAY_TIMEOUT,
         Error::Model(_) => StatusCode::BAD_GATEWAY,
-        Error::Store(_) if error.is_passing() => StatusCode::SERVICE_UNAVAILABLE,
+        Error::Store(_) if error.is_transient() => StatusCode::SERVICE_UNAVAILABLE,
         Error::Store(_) | Error::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
     }
 }
@@ -109,7 +109,7 @@ impl ApiError {
 
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
-        if matches!(error, Error::Store(_)) && !error.is_passing() {
+        if matches!(error, Error::Store(_)) && !error.is_transient() {
             tracing::error!("{error}");
         }
         Self { status: status_of(&error), body: error.problems().into() }

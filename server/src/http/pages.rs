@@ -43,7 +43,7 @@ async fn answer(State(api): State<Router>, request: Request) -> Response {
         // Leptos asks for either name, depending on how it was built.
         let name = path.trim_start_matches('/').replace("_bg.wasm", ".wasm");
         return file(&name, request.headers())
-            .unwrap_or_else(|| ApiError::from(Error::missing("File", "文件")).into_response());
+            .unwrap_or_else(|| ApiError::from(Error::NotFound("File", "文件")).into_response());
     }
     let is_known = path.split('/').nth(1).is_some_and(|first| PAGES.contains(&first));
     let status = if is_known { StatusCode::OK } else { StatusCode::NOT_FOUND };

@@ -37,7 +37,7 @@ impl Inbox {
     /// Returns once the updates are stored, however long the database is away. Only then may they be confirmed.
     pub async fn receive(&self, updates: &[Update]) {
         while let Err(error) = self.store(updates).await {
-            if !error.is_passing() {
+            if !error.is_transient() {
                 tracing::error!(connector = self.connector_id, "messages from a platform were not stored: {error}");
                 return;
             }

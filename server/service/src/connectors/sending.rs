@@ -124,7 +124,7 @@ fn timed_out() -> Problem {
 async fn note(running: &RunningConnector, commit: Commit) -> Result<()> {
     loop {
         match running.service.store.write(commit.clone()).await.map_err(crate::Error::from) {
-            Err(error) if error.is_passing() => sleep(Duration::from_millis(500)).await,
+            Err(error) if error.is_transient() => sleep(Duration::from_millis(500)).await,
             outcome => return outcome.map(drop),
         }
     }

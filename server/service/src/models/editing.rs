@@ -101,7 +101,7 @@ fn stored(library: &Library, id: &str) -> Result<Model> {
     if id == DEFAULT {
         return Ok(default_model(library));
     }
-    library.models.get(id).map(|model| Model::clone(model)).ok_or_else(|| Error::missing("Model", "模型"))
+    library.models.get(id).map(|model| Model::clone(model)).ok_or_else(|| Error::NotFound("Model", "模型"))
 }
 
 async fn save(

@@ -36,7 +36,7 @@ impl Document for Entry {
 }
 
 fn not_in_trash() -> Error {
-    Error::missing("Deleted item", "这项已删除的内容")
+    Error::NotFound("Deleted item", "这项已删除的内容")
 }
 
 async fn read(store: &Store, key: &str) -> Result<Option<Entry>> {

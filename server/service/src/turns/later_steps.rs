@@ -88,7 +88,7 @@ pub async fn expire(service: &Service) -> Result<bool> {
     let heads = service.store.read(open_turns::expired(clock::now(), EXPIRED_AT_ONCE)).await?;
     for head in &heads {
         match abandon(service, &TurnHandle::of(head), Error::TurnExpired.message(), Closing::default()).await {
-            Err(error) if error.is_passing() => return Err(error),
+            Err(error) if error.is_transient() => return Err(error),
             // A row that cannot be read must not hold up those behind it.
             Err(_) => _ = service.store.write(open_turns::delete(&head.id)).await?,
             Ok(()) => {}

@@ -47,7 +47,7 @@ fn delivery(job: Job, paused_receivers: &[PausedReceiver]) -> Result<Delivery> {
 pub async fn resend(service: &Service, id: &str) -> Result<()> {
     let requeue = jobs::settle(Kind::Webhook, id, Status::Pending, "", clock::now());
     match service.write((requeue, deliveries::resume_receiver_of(id))).await? {
-        (0, _) => Err(Error::missing("Delivery", "该投递")),
+        (0, _) => Err(Error::NotFound("Delivery", "该投递")),
         _ => Ok(()),
     }
 }
@@ -55,7 +55,7 @@ pub async fn resend(service: &Service, id: &str) -> Result<()> {
 /// Lets the webhooks go that have waited since the URL answered 410.
 pub async fn resume(service: &Service, url: &str) -> Result<()> {
     match service.write(deliveries::resume(url)).await? {
-        0 => Err(Error::missing("Paused URL", "已暂停的地址")),
+        0 => Err(Error::NotFound("Paused URL", "已暂停的地址")),
         _ => Ok(()),
     }
 }

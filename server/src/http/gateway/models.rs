@@ -33,7 +33,7 @@ async fn fetch(State(service): State<Service>, Extension(caller): Extension<Call
         return Ok(Json(entry(&id)));
     }
     let found = models::listed_by_provider(&service).await.into_iter().find(|model| model["id"] == id);
-    Ok(Json(found.ok_or_else(|| Error::missing("Model", "模型"))?))
+    Ok(Json(found.ok_or_else(|| Error::NotFound("Model", "模型"))?))
 }
 
 async fn fetch_with_slash(

@@ -49,7 +49,7 @@ pub async fn drain(running: &RunningConnector, conversation_id: &str) -> Result<
         let settlement = batch.settlement.clone();
         match handle(batch).await {
             // A message that can never be dealt with must not hold up those behind it.
-            Err(error) if !error.is_passing() => {
+            Err(error) if !error.is_transient() => {
                 running.service.store.write(settlement.finish(false)).await?;
                 running.note_failure(&error).await?;
             }
@@ -126,7 +126,7 @@ async fn answer(batch: &Batch<'_>) -> Result<()> {
         return replying::only_record(batch).await;
     }
     match replying::reply(batch, may_call_model).await {
-        Err(error) if !error.is_passing() => {
+        Err(error) if !error.is_transient() => {
             replying::only_record(batch).await?;
             if may_call_model { batch.running.note_failure(&error).await } else { Ok(()) }
         }
