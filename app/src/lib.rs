@@ -14,6 +14,7 @@ mod frame;
 mod import;
 mod load;
 mod pages;
+mod preferences;
 mod router;
 mod rule;
 mod runs;

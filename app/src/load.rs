@@ -42,7 +42,7 @@ impl<T: Send + Sync + 'static> Load<T> {
 
     /// Fetches again. Views are redrawn only if the answer differs.
     pub fn reload(self) {
-        self.0.again.try_update(|count| *count += 1);
+        self.0.reloads.try_update(|count| *count += 1);
     }
 
     /// Like [`Load::reload`], for a task that must not go on until the answer is in view.
@@ -117,7 +117,7 @@ struct Untyped {
     path: Memo<String>,
     read: fn(Value) -> Option<Shared>,
     state: RwSignal<Option<Result<Shared, Failure>>>,
-    again: RwSignal<u32>,
+    reloads: RwSignal<u32>,
     /// The path and the answer that `state` was read from.
     shown: StoredValue<(String, Option<Answer>)>,
     /// Requests are numbered, so that a slow answer cannot replace a later one.
@@ -125,7 +125,7 @@ struct Untyped {
     answered: StoredValue<u32>,
 }
 
-fn understand(answer: &Answer, read: fn(Value) -> Option<Shared>) -> Result<Shared, Failure> {
+fn decode(answer: &Answer, read: fn(Value) -> Option<Shared>) -> Result<Shared, Failure> {
     read(api::outcome(answer)?).ok_or_else(|| Failure::new(answer.0, ""))
 }
 
@@ -141,14 +141,14 @@ impl Untyped {
         let load = Self {
             path,
             read,
-            state: RwSignal::new(seeded.as_ref().map(|answer| understand(answer, read))),
-            again: RwSignal::new(0),
+            state: RwSignal::new(seeded.as_ref().map(|answer| decode(answer, read))),
+            reloads: RwSignal::new(0),
             shown: StoredValue::new((first, seeded)),
             asked: StoredValue::new(0),
             answered: StoredValue::new(0),
         };
         Effect::new(move || {
-            load.again.track();
+            load.reloads.track();
             tab().changes.track();
             let wanted = path.get();
             if std::mem::take(&mut fresh) && load.shown.with_value(|(path, _)| *path == wanted) {
@@ -175,14 +175,14 @@ impl Untyped {
         // A refresh that fails must not take away what is on screen, which may be a half-filled form.
         let keep = |old: &Answer| *old == answer || (old.0 == 200 && matches!(answer.0, 0 | 401 | 429 | 500..));
         if !self.shown.with_value(|(path, old)| *path == wanted && old.as_ref().is_some_and(keep)) {
-            let state = understand(&answer, self.read);
+            let state = decode(&answer, self.read);
             self.shown.set_value((wanted, Some(answer)));
             self.state.set(Some(state));
         }
     }
 
     fn live(self) {
-        Effect::watch(move || tab().pulse.get(), move |_, _, _| self.again.update(|count| *count += 1), false);
+        Effect::watch(move || tab().refreshes.get(), move |_, _, _| self.reloads.update(|count| *count += 1), false);
     }
 
     fn poll(self) {
@@ -190,7 +190,7 @@ impl Untyped {
             spawn(async move {
                 loop {
                     time::sleep(2500).await;
-                    if !document().hidden() && self.again.try_update(|count| *count += 1).is_none() {
+                    if !document().hidden() && self.reloads.try_update(|count| *count += 1).is_none() {
                         return;
                     }
                 }
@@ -221,7 +221,7 @@ impl Untyped {
             Some(Ok(data)) => untrack(|| draw(&data)).into_any(),
             Some(Err(failure)) => view! {
                 <Empty icon=icons::ALERT title=tr("This did not load", "加载失败") text=failure.text()>
-                    <Button label=tr("Try again", "重试") on_click=move || self.again.update(|count| *count += 1) />
+                    <Button label=tr("Try again", "重试") on_click=move || self.reloads.update(|count| *count += 1) />
                 </Empty>
             }
             .into_any(),

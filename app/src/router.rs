@@ -13,6 +13,11 @@ pub fn decode(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
+/// This server's address as the browser sees it, or `""` until the page is hydrated. Reactive.
+pub fn origin() -> String {
+    tab().ready.get().then(|| window().location().origin().ok()).flatten().unwrap_or_default()
+}
+
 /// The current path, still encoded. Reactive.
 pub fn path() -> String {
     tab().url.with(|url| split(url).0.into())

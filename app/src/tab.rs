@@ -37,7 +37,7 @@ pub struct Tab {
     pub ready: RwSignal<bool>,
     pub now: RwSignal<i64>,
     /// Changes, at most twice a second, when hooks have run, a chat has got lines or a lost connection is back.
-    pub pulse: RwSignal<u32>,
+    pub refreshes: RwSignal<u32>,
     /// Changes when this tab has changed what any page may show, as by an import or a delete.
     pub changes: RwSignal<u32>,
     /// Whether the import dialog is open.
@@ -83,7 +83,7 @@ impl Tab {
             title: RwSignal::new("Cuecard".into()),
             ready: RwSignal::new(false),
             now: RwSignal::new(seed.now),
-            pulse: RwSignal::new(0),
+            refreshes: RwSignal::new(0),
             changes: RwSignal::new(0),
             importing: RwSignal::new(false),
             unanswered: StoredValue::default(),
@@ -113,7 +113,7 @@ pub fn spawn(task: impl Future<Output = ()> + 'static) {
 
 /// Has every live load fetch again.
 pub fn refresh() {
-    tab().pulse.update(|pulse| *pulse = pulse.wrapping_add(1));
+    tab().refreshes.update(|refreshes| *refreshes = refreshes.wrapping_add(1));
 }
 
 /// Has every load fetch again, live or not.

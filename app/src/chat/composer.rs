@@ -21,9 +21,9 @@ pub fn Composer(
     // The text up to the caret, as of the last keystroke.
     let (before, active) = (RwSignal::new(String::new()), RwSignal::new(0));
     let offers = Memo::new(move |_| completions(&before.get(), &names.get()));
-    let held = move || busy.get() || text.with(|text| text.trim().is_empty());
+    let is_disabled = move || busy.get() || text.with(|text| text.trim().is_empty());
     let send = move || {
-        if !held() {
+        if !is_disabled() {
             before.set(String::new());
             on_send.run(());
         }
@@ -82,7 +82,7 @@ pub fn Composer(
                 aria-activedescendant=move || open().then(|| format!("mention-{}", active.get()))
                 prop:value=move || text.get() on:input=on_input on:keydown=on_key
                 on:blur=move |_| _ = before.try_set(String::new()) />
-            <Button class="primary square" icon=icons::SEND label=action disabled=Signal::derive(held) on_click=send />
+            <Button class="primary square" icon=icons::SEND label=action disabled=Signal::derive(is_disabled) on_click=send />
         </div>
     }
     .into_any()

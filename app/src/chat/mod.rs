@@ -6,13 +6,13 @@ mod history;
 mod lore;
 mod pictures;
 mod recalled;
+mod stream;
 mod thread;
 mod timeline;
-mod voice;
 
 pub use {
-    composer::*, exchanges::*, history::*, lore::*, pictures::*, recalled::memory_facts, thread::*, timeline::*,
-    voice::*,
+    composer::*, exchanges::*, history::*, lore::*, pictures::*, recalled::memory_facts, stream::*, thread::*,
+    timeline::*,
 };
 
 use crate::prelude::*;

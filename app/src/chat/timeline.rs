@@ -71,7 +71,7 @@ fn summary(turn: &Timeline) -> AnyView {
 /// "affection 50 → 55".
 pub fn movement(change: &Change) -> String {
     if change.field == Change::MUTE {
-        let until = crate::runs::shown(&change.field, &change.new);
+        let until = crate::runs::value_text(&change.field, &change.new);
         return if change.new.is_null() {
             tr("no longer ignored", "恢复理睬").into()
         } else {

@@ -5,7 +5,7 @@ mod fields;
 mod merge;
 mod pointer;
 
-pub use pointer::pointer_key;
+pub use pointer::{pointer_key, unescape_key};
 
 use crate::prelude::*;
 use cuecard::model::Object;
@@ -90,7 +90,7 @@ impl Form {
         self.edits.update(|edits| {
             let mut edited = edits.remove(&field).unwrap_or_else(|| saved.clone());
             place(&mut edited, rest, value);
-            if edited != saved && !(edited.is_number() && edited.as_f64() == saved.as_f64()) {
+            if !same_value(&edited, &saved) {
                 edits.insert(field, edited);
             }
         });
@@ -209,4 +209,9 @@ pub fn words(value: &Value) -> String {
 /// A JSON array's items, or none.
 pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Equality in which 10 and 10.0 are the same number.
+pub fn same_value(one: &Value, other: &Value) -> bool {
+    one == other || (one.is_number() && one.as_f64() == other.as_f64())
 }

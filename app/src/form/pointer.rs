@@ -8,10 +8,16 @@ pub fn pointer_key(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
 }
 
+/// The inverse of [`pointer_key`].
+pub fn unescape_key(key: &str) -> String {
+    key.replace("~1", "/").replace("~0", "~")
+}
+
+/// Splits a pointer into its first key and the pointer that remains.
 pub fn first_key(path: &str) -> (String, &str) {
     let path = path.strip_prefix('/').unwrap_or(path);
     let (key, rest) = path.split_at(path.find('/').unwrap_or(path.len()));
-    (key.replace("~1", "/").replace("~0", "~"), rest)
+    (unescape_key(key), rest)
 }
 
 /// Writes at a JSON pointer, making objects on the way. Null removes, and takes the objects that it empties with it.

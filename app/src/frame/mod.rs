@@ -2,7 +2,7 @@
 
 mod live;
 
-use crate::{chat, import, pages, prelude::*, tab::remember};
+use crate::{chat, import, pages, preferences, prelude::*, tab::remember};
 use std::{collections::BTreeMap, time::Duration};
 
 #[component]
@@ -39,11 +39,6 @@ pub fn App() -> impl IntoView {
             {questions()}
         </div>
     }
-}
-
-pub fn logo() -> AnyView {
-    view! { <span class="logo"><img src="/favicon.svg" alt="" width="24" height="24" /><span>"Cuecard"</span></span> }
-        .into_any()
 }
 
 fn sidebar() -> AnyView {
@@ -84,7 +79,7 @@ fn sidebar() -> AnyView {
             <nav aria-label=tr("Pages", "页面")>{links.into_iter().map(link).collect_view()}</nav>
             {live::connection(muted)}
             <div class="preferences">
-                {preferences()}
+                {preferences::buttons()}
                 <button type="button" class="button ghost square" title=mute_label aria-label=mute_label
                     aria-pressed=move || muted.get().to_string() on:click=mute>
                     {dynamic(move || icon(if muted.get() { icons::BELL_OFF } else { icons::BELL }))}
@@ -92,33 +87,6 @@ fn sidebar() -> AnyView {
                 <Button class="ghost square" icon=icons::EXIT label=tr("Sign out", "退出登录") on_click=sign_out />
             </div>
         </header>
-    }
-    .into_any()
-}
-
-/// The buttons for language and theme.
-pub fn preferences() -> AnyView {
-    let switch_language = || {
-        remember("lang", tr("zh", "en"));
-        _ = window().location().reload();
-    };
-    let theme = RwSignal::new(tab().seed.with_value(|seed| seed.theme.clone()));
-    let look = move || match theme.get().as_str() {
-        "light" => (icons::SUN, tr("Theme: light", "主题：浅色"), "dark"),
-        "dark" => (icons::MOON, tr("Theme: dark", "主题：深色"), ""),
-        _ => (icons::SCREEN, tr("Theme: system", "主题：跟随系统"), "light"),
-    };
-    let switch_theme = move |_| {
-        let next = look().2;
-        remember("theme", next);
-        _ = document().document_element().map(|root| root.set_attribute("data-theme", next));
-        theme.set(next.into());
-    };
-    view! {
-        <Button class="ghost" label=tr("中文", "English") on_click=switch_language />
-        <button type="button" class="button ghost square" title=move || look().1 aria-label=move || look().1 on:click=switch_theme>
-            {dynamic(move || icon(look().0))}
-        </button>
     }
     .into_any()
 }

@@ -76,21 +76,21 @@ pub fn page_start(offset: usize, size: usize, total: usize) -> usize {
 }
 
 /// A button's label, and the URL of its page if there is one.
-type Turn = (&'static str, Signal<Option<String>>);
+type PageLink = (&'static str, Signal<Option<String>>);
 
-pub fn pager(position: Signal<String>, back: Turn, on: Turn) -> AnyView {
-    let button = |(label, href): Turn| {
-        let turn = move || {
+pub fn pager(position: Signal<String>, back: PageLink, forward: PageLink) -> AnyView {
+    let button = |(label, href): PageLink| {
+        let go = move || {
             _ = href.get().map(|href| router::go(&href));
             window().scroll_to_with_x_and_y(0.0, 0.0);
         };
-        view! { <Button label repeats=true disabled=Signal::derive(move || href.read().is_none()) on_click=turn /> }
+        view! { <Button label repeats=true disabled=Signal::derive(move || href.read().is_none()) on_click=go /> }
             .into_any()
     };
     view! {
         <div class="row">
             <span class="help grow" role="status">{position}</span>
-            {when(move || back.1.read().is_some() || on.1.read().is_some(), move || [button(back), button(on)].into_any())}
+            {when(move || back.1.read().is_some() || forward.1.read().is_some(), move || [button(back), button(forward)].into_any())}
         </div>
     }
     .into_any()
@@ -98,24 +98,26 @@ pub fn pager(position: Signal<String>, back: Turn, on: Turn) -> AnyView {
 
 /// Pages of history. The URL holds the cursor of each page on the way, which is what leads back.
 #[derive(Clone, Copy)]
-pub struct Trail(Memo<String>);
+pub struct CursorPages(Memo<String>);
 
-impl Trail {
+impl CursorPages {
     pub fn new() -> Self {
         Self(router::query("page"))
     }
 
     /// The API's path for the current page. Reactive.
     pub fn path(self, path: &str, filters: &[(&'static str, Filter)]) -> String {
-        let trail = self.0.get();
-        let page = api::url(path, &[("limit", "50"), ("cursor", trail.rsplit('.').next().unwrap_or_default())]);
+        let cursors = self.0.get();
+        let page = api::url(path, &[("limit", "50"), ("cursor", cursors.rsplit('.').next().unwrap_or_default())]);
         filters.iter().fold(page, |url, (key, filter)| api::url(&url, &[(key, &filter.get())]))
     }
 
     pub fn pager(self, next: Signal<Option<i64>>) -> AnyView {
-        let link = |trail: &str| router::with_query(&[("page", trail.trim_start_matches('.'))]);
+        let link = |cursors: &str| router::with_query(&[("page", cursors.trim_start_matches('.'))]);
         let newer = move || {
-            self.0.with(|trail| (!trail.is_empty()).then(|| link(trail.rsplit_once('.').map_or("", |(rest, _)| rest))))
+            self.0.with(|cursors| {
+                (!cursors.is_empty()).then(|| link(cursors.rsplit_once('.').map_or("", |(rest, _)| rest)))
+            })
         };
         let older = move || next.get().map(|cursor| link(&format!("{}.{cursor}", self.0.get())));
         pager(

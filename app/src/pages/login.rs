@@ -1,6 +1,6 @@
 //! Signing in with the admin token.
 
-use crate::{frame, prelude::*};
+use crate::{preferences, prelude::*};
 
 pub fn page() -> AnyView {
     set_title(tr("Sign in", "登录"));
@@ -29,7 +29,7 @@ pub fn page() -> AnyView {
     );
     view! {
         <form class="card login" on:submit=submit>
-            {frame::logo()}
+            {logo()}
             <h1>{tr("Sign in", "登录")}</h1>
             <label class="field">
                 <span class="label">{tr("Admin token", "管理员令牌")}</span>
@@ -39,7 +39,7 @@ pub fn page() -> AnyView {
             <button class="button primary" disabled=|| !tab().ready.get()>{tr("Sign in", "登录")}</button>
             {note("help", help)}
         </form>
-        <div class="row">{frame::preferences()}</div>
+        <div class="row">{preferences::buttons()}</div>
     }
     .into_any()
 }

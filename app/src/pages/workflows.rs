@@ -28,7 +28,7 @@ pub fn list() -> AnyView {
 }
 
 fn row(workflow: Value, names: Names) -> AnyView {
-    let (name, href, doomed) = (text(&workflow["name"]), WORKFLOW.page(&workflow), workflow.clone());
+    let (name, href, to_delete) = (text(&workflow["name"]), WORKFLOW.page(&workflow), workflow.clone());
     view! {
         <article class="rule" aria-label=name.clone()>
             <a class="grow" href=href>
@@ -36,7 +36,7 @@ fn row(workflow: Value, names: Names) -> AnyView {
                 <p class="sentence">{dynamic(move || sentence::show(&sentence::workflow(&workflow, names)))}</p>
             </a>
             <div class="tools">
-                <Button class="ghost square danger" icon=icons::TRASH label=tr("Delete", "删除") on_click=move || WORKFLOW.delete(&doomed) />
+                <Button class="ghost square danger" icon=icons::TRASH label=tr("Delete", "删除") on_click=move || WORKFLOW.delete(&to_delete) />
             </div>
         </article>
     }

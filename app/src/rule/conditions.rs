@@ -68,7 +68,7 @@ impl Rows {
         let passed = Memo::new(move |_| {
             self.verdicts.read().iter().find(|row| row.path == path && !row.skipped).map(|row| row.passed)
         });
-        dynamic(move || crate::runs::mark(passed.get()))
+        dynamic(move || outcome_mark(passed.get()))
     }
 
     fn remover(self, at: &[usize], label: &'static str) -> AnyView {

@@ -5,39 +5,16 @@ use super::{
     inserts::{self, Named},
     names::{self, Source},
     numbers::{amount, duration, numeric, pairs},
-    schedule, variables,
+    schedule,
+    values::{choices, items, text, textual, words},
+    variables,
 };
 use crate::prelude::*;
 use cuecard::{
-    catalog::{self, Choice, STATS, ValueKind},
+    catalog::{self, STATS, ValueKind},
     lenient,
     validate::SECRET_REFERENCE,
 };
-
-/// A value as a box shows it.
-pub fn text(value: &Value) -> String {
-    lenient::text(value).unwrap_or_else(|| if value.is_null() { String::new() } else { value.to_string() })
-}
-
-pub(super) fn words(value: &Value) -> Vec<String> {
-    match value.as_array() {
-        Some(items) => items.iter().map(text).collect(),
-        None => lenient::split_list(&text(value)).map(String::from).collect(),
-    }
-}
-
-/// The options of a [`Select`], from the catalog.
-pub fn choices(choices: &[Choice]) -> Vec<(String, String)> {
-    choices.iter().map(|choice| (choice.value.into(), choice.label.get(lang()).into())).collect()
-}
-
-pub(super) fn items(known: &[Choice]) -> Vec<Item> {
-    choices(known).iter().map(|(value, label)| Item::new(value, label)).collect()
-}
-
-pub fn textual(value: Bind<Value>) -> Bind<String> {
-    Bind::new(move || text(&value.get()), move |typed: String| value.set(typed.into()))
-}
 
 pub fn control(label: &str, help: &str, control: ValueKind, value: Bind<Value>, bare: bool) -> AnyView {
     hinted(label, help, "", control, value, bare)

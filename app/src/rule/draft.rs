@@ -1,25 +1,23 @@
 //! A JSON document under edit, and the problems found in it.
 
-use super::{asking, control, inserts};
-use crate::prelude::*;
+use super::values::text;
+use crate::{
+    form::{pointer_key, unescape_key},
+    prelude::*,
+};
 use cuecard::{
-    Problem,
     api::Validation,
     catalog::{Param, ValueKind},
 };
 
 /// The JSON pointer of a key below `path`.
 pub fn child(path: &str, key: &str) -> String {
-    format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"))
-}
-
-pub fn unescape(key: &str) -> String {
-    key.replace("~1", "/").replace("~0", "~")
+    format!("{path}/{}", pointer_key(key))
 }
 
 /// Writes one place, making the objects on the way to it.
 pub fn put(mut place: &mut Value, path: &str, value: Value) {
-    for key in path.split('/').skip(1).map(unescape) {
+    for key in path.split('/').skip(1).map(unescape_key) {
         place = match (place, key.parse::<usize>()) {
             (Value::Array(items), Ok(at)) => match items.get_mut(at) {
                 Some(item) => item,
@@ -55,12 +53,6 @@ pub(super) fn write_param(json: &mut Value, path: &str, param: &Param, value: Va
     }
 }
 
-/// The first key of `path` below `parent`; empty for the parent itself.
-fn key_below<'a>(path: &'a str, parent: &str) -> Option<&'a str> {
-    let rest = path.strip_prefix(parent)?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/')?.split('/').next() }
-}
-
 #[derive(Clone, Copy)]
 pub struct Draft {
     pub json: RwSignal<Value>,
@@ -78,7 +70,7 @@ impl Draft {
     }
 
     pub fn text(self, path: &str) -> String {
-        control::text(&self.get(path))
+        text(&self.get(path))
     }
 
     pub fn edit(self, change: impl FnOnce(&mut Value)) {
@@ -111,84 +103,5 @@ impl Draft {
     pub fn is_set(self, path: &str, param: &Param) -> bool {
         let value = self.json.with(|json| read_param(json, path, param));
         !(value.is_null() || value == "" || value == json!([]) || value == param.default_value())
-    }
-
-    /// A parameter's control, with its problems below it.
-    pub fn field(self, path: &str, param: &'static Param, bare: bool) -> AnyView {
-        let hint = control::text(&param.default_value());
-        let (label, help) = (param.label.get(lang()), param.help.get(lang()));
-        let (value, here) = (self.param(path, param), path.to_owned());
-        let drawn = if param.computable {
-            let plain = move || control::hinted(label, "", &hint, param.kind, value, true);
-            field(label, help, bare, asking::computable(self, path, param, plain))
-        } else if matches!(param.kind, ValueKind::Template | ValueKind::Moment) {
-            let named = Signal::derive(move || inserts::named_before(self, &here));
-            field(label, help, bare, control::template(label, control::textual(value), named))
-        } else if param.kind == ValueKind::Secret {
-            let place = child(path, param.key);
-            let is_missing = move || self.found.read().warnings.iter().any(|warning| warning.path == place);
-            field(label, help, bare, control::secret(label, value, Signal::derive(is_missing)))
-        } else {
-            control::hinted(label, help, &hint, param.kind, value, bare)
-        };
-        self.around(path, param, drawn)
-    }
-
-    pub fn around(self, path: &str, param: &'static Param, control: AnyView) -> AnyView {
-        let problems = self.problems(path, move |key| param.spellings().any(|spelling| spelling == key));
-        let wide = matches!(
-            param.kind,
-            ValueKind::Template
-                | ValueKind::Moment
-                | ValueKind::Json
-                | ValueKind::Amounts(_)
-                | ValueKind::Url
-                | ValueKind::Secret
-                | ValueKind::Cron
-        );
-        let class = match param.computable {
-            true => "param roomy",
-            false if wide => "param wide",
-            false => "param",
-        };
-        view! { <div class=class>{control}{problems}</div> }.into_any()
-    }
-
-    /// Parameters that few need, each with its object's path. They are open if one is in use or has a problem.
-    pub fn folded(self, label: &'static str, params: Vec<(String, &'static Param)>) -> AnyView {
-        if params.is_empty() {
-            return ().into_any();
-        }
-        let open = RwSignal::new(params.iter().any(|(path, param)| self.is_set(path, param)));
-        let places: Vec<String> = params.iter().map(|(path, param)| child(path, param.key)).collect();
-        Effect::new(move || {
-            let inside = |problem: &Problem| places.iter().any(|place| key_below(&problem.path, place).is_some());
-            if self.found.read().problems.iter().any(inside) {
-                open.set(true);
-            }
-        });
-        fold(label, open, move || {
-            let fields = params.iter().map(|(path, param)| self.field(path, param, false)).collect_view();
-            view! { <div class="params">{fields}</div> }.into_any()
-        })
-    }
-
-    /// The problems and warnings below `path` whose next key is one that `takes`.
-    pub fn problems(self, path: &str, takes: impl Fn(&str) -> bool + Send + Sync + 'static) -> AnyView {
-        self.listed(path.into(), Box::new(takes))
-    }
-
-    fn listed(self, path: String, takes: Box<dyn Fn(&str) -> bool + Send + Sync>) -> AnyView {
-        let here = Memo::new(move |_| {
-            let mut found = self.found.get();
-            let keep = |problem: &Problem| key_below(&problem.path, &path).is_some_and(&takes);
-            found.problems.retain(keep);
-            found.warnings.retain(keep);
-            found
-        });
-        dynamic(move || {
-            let found = here.get();
-            [problem_list("bad", &found.problems), problem_list("warn", &found.warnings)].into_any()
-        })
     }
 }

@@ -1,6 +1,6 @@
 //! What editing a hook and editing a workflow share: checking, the JSON view, and saving without losing anything.
 
-use super::{Draft, Kind, Names, control::textual, sentence, text};
+use super::{Draft, Kind, Names, sentence, text, textual};
 use crate::{prelude::*, things};
 use cuecard::{
     Problem,
@@ -9,7 +9,7 @@ use cuecard::{
 };
 
 #[derive(Clone)]
-enum Trouble {
+enum SaveError {
     Failed(String),
     /// Someone else saved this in the meantime.
     Changed(Value),
@@ -36,7 +36,7 @@ pub struct Editor {
     saving: RwSignal<bool>,
     /// The draft as it was last sent, if that save got no answer.
     unanswered: StoredValue<Option<Value>>,
-    trouble: RwSignal<Option<Trouble>>,
+    save_error: RwSignal<Option<SaveError>>,
     /// Counts the times that the whole draft was replaced.
     replaced: RwSignal<u32>,
 }
@@ -63,7 +63,7 @@ pub(super) fn parse(source: &str) -> Result<Value, String> {
 
 impl Editor {
     /// `answer` is what reading the thing gave. It is null for something new, which starts as `blank`.
-    pub(super) fn new(kind: &'static Kind, answer: &Value, blank: Value) -> Self {
+    fn new(kind: &'static Kind, answer: &Value, blank: Value) -> Self {
         let stored = answer[kind.key].clone();
         let json = if stored.is_null() { blank } else { editable(&stored) };
         let (draft, base, source) = (Draft::new(json.clone()), RwSignal::new(json), RwSignal::new(None::<String>));
@@ -81,10 +81,10 @@ impl Editor {
             remote: RwSignal::default(),
             saving: RwSignal::new(false),
             unanswered: StoredValue::new(None),
-            trouble: RwSignal::new(None),
+            save_error: RwSignal::new(None),
             replaced: RwSignal::new(0),
         };
-        editor.note_remote(&draft.json.read_untracked(), api::read(answer));
+        editor.keep_server_findings(&draft.json.read_untracked(), api::read(answer));
         provide_context(editor.names);
         router::guard(editor.unsaved);
         Effect::new(move || draft.found.set(editor.findings()));
@@ -95,7 +95,7 @@ impl Editor {
         // A check may have failed only because the connection was lost.
         let failed = move || matches!(*editor.checked.read_untracked(), Some(Err(_)));
         let check = move || spawn(editor.ask_server(draft.json.get_untracked()));
-        Effect::watch(move || tab().pulse.get(), move |_, _, _| failed().then(check), false);
+        Effect::watch(move || tab().refreshes.get(), move |_, _, _| failed().then(check), false);
         Effect::new(move || {
             let keys = window_event_listener(leptos::ev::keydown, move |key| {
                 if (key.ctrl_key() || key.meta_key()) && key.key() == "s" {
@@ -122,20 +122,20 @@ impl Editor {
         named
     }
 
-    fn check_here(self, json: &Value) -> Validation {
+    fn check_locally(self, json: &Value) -> Validation {
         (self.kind.check)(&self.named(json))
     }
 
     /// Keeps those of the server's findings that the browser does not make too.
-    fn note_remote(self, json: &Value, mut there: Validation) {
-        let here = self.check_here(json);
+    fn keep_server_findings(self, json: &Value, mut there: Validation) {
+        let here = self.check_locally(json);
         there.problems.retain(|problem| !here.problems.contains(problem));
         there.warnings.retain(|warning| !here.warnings.contains(warning));
         self.remote.set(there);
     }
 
     fn findings(self) -> Validation {
-        let (mut found, remote) = (self.check_here(&self.draft.json.read()), self.remote.get());
+        let (mut found, remote) = (self.check_locally(&self.draft.json.read()), self.remote.get());
         found.problems.extend(remote.problems);
         found.warnings.extend(remote.warnings);
         if self.draft.text("/name").trim().is_empty() {
@@ -159,7 +159,7 @@ impl Editor {
             let there: Validation = answer.as_ref().map(api::read).unwrap_or_default();
             let problem = there.problems.first().map(|problem| capital(problem.text(lang())));
             self.checked.set(Some(answer.err().map(|failure| failure.text()).or(problem).map_or(Ok(named), Err)));
-            self.note_remote(&json, there);
+            self.keep_server_findings(&json, there);
         }
     }
 
@@ -173,7 +173,7 @@ impl Editor {
         router::rename(&self.kind.page(&stored));
         self.base.set(json);
         self.stored.set(stored);
-        self.trouble.set(None);
+        self.save_error.set(None);
     }
 
     /// Drops the draft for this stored version.
@@ -193,23 +193,24 @@ impl Editor {
             self.saving.set(true);
             spawn(async move {
                 let outcome = self.send().await;
-                self.trouble.set(outcome.err());
+                self.save_error.set(outcome.err());
                 self.saving.set(false);
             });
         }
     }
 
-    async fn send(self) -> Result<(), Trouble> {
+    async fn send(self) -> Result<(), SaveError> {
         let (json, stored) = (self.draft.json.get(), self.stored.get());
-        let trouble =
-            |failure: Failure| if failure.status == 404 { Trouble::Deleted } else { Trouble::Failed(failure.text()) };
+        let save_error = |failure: Failure| {
+            if failure.status == 404 { SaveError::Deleted } else { SaveError::Failed(failure.text()) }
+        };
         let answer = match self.path() {
             None => api::create(&format!("/api{}", self.kind.list), &json).await,
             Some(path) => {
                 // Workflows have no revisions, and a hook's can move without its content, so compare the content.
-                let theirs = api::get(&path).await.map_err(trouble)?[self.kind.key].take();
+                let theirs = api::get(&path).await.map_err(save_error)?[self.kind.key].take();
                 if editable(&theirs) != editable(&stored) && !self.is_own_save(&theirs) {
-                    return Err(Trouble::Changed(theirs));
+                    return Err(SaveError::Changed(theirs));
                 }
                 let path = api::url(&path, &[("replace", "true"), ("revision", &text(&theirs["revision"]))]);
                 let answer = api::put(&path, &json).await;
@@ -219,7 +220,7 @@ impl Editor {
         };
         // Whatever was typed while the answer was on its way stays.
         let untouched = self.draft.json.with(|now| *now == json);
-        self.adopt(answer.map_err(trouble)?[self.kind.key].take(), untouched);
+        self.adopt(answer.map_err(save_error)?[self.kind.key].take(), untouched);
         tab().notices.update(|notices| notices.retain(|notice| notice.tone != "bad"));
         Ok(())
     }
@@ -266,14 +267,14 @@ impl Editor {
                     <Button class="primary" label=tr("Save", "保存") on_click=move || self.save() />
                 </div>
             </header>
-            {dynamic(move || self.trouble.get().map(|trouble| untrack(|| self.explain(trouble))).into_any())}
+            {dynamic(move || self.save_error.get().map(|save_error| untrack(|| self.explain(save_error))).into_any())}
             <p class="sentence lead">{dynamic(move || sentence::show(&words.get()))}</p>
             {(kind.thing == ThingKind::Workflow).then(|| things::used_by(kind.thing, Signal::derive(move || text(&self.stored.read()["id"]))))}
         }
         .into_any()
     }
 
-    fn explain(self, trouble: Trouble) -> AnyView {
+    fn explain(self, save_error: SaveError) -> AnyView {
         let save_over = move |label: &'static str, stored: Value| {
             let save = move || {
                 self.stored.set(stored.clone());
@@ -281,8 +282,8 @@ impl Editor {
             };
             view! { <Button label on_click=save /> }.into_any()
         };
-        let (title, detail, buttons) = match trouble {
-            Trouble::Failed(cause) => {
+        let (title, detail, buttons) = match save_error {
+            SaveError::Failed(cause) => {
                 let title = tr("Not saved. Your edits are still here.", "保存失败，你的修改还在。");
                 (
                     title,
@@ -290,11 +291,11 @@ impl Editor {
                     view! { <Button label=tr("Try again", "重试") on_click=move || self.save() /> }.into_any(),
                 )
             }
-            Trouble::Deleted => {
+            SaveError::Deleted => {
                 let title = tr("This was deleted while you were editing.", "在你编辑期间，它被删除了。");
                 (title, String::new(), save_over(tr("Save it again", "重新保存"), Value::Null))
             }
-            Trouble::Changed(theirs) => {
+            SaveError::Changed(theirs) => {
                 let (name, words) = (text(&theirs["name"]), (self.kind.sentence)(&theirs, self.names));
                 let mine = save_over(tr("Save mine over it", "用我的覆盖"), theirs.clone());
                 let take = view! { <Button label=tr("Drop mine and load it", "放弃我的，载入新版") on_click=move || self.reset(theirs.clone()) /> };
@@ -336,5 +337,30 @@ impl Editor {
             </div>
         }
         .into_any()
+    }
+}
+
+impl Kind {
+    /// The page that edits the thing with this id or, if the id is `new`, a blank one.
+    pub fn edit(&'static self, id: &str, blank: fn() -> Value, draw: fn(Editor) -> AnyView) -> AnyView {
+        if id == "new" {
+            return draw(Editor::new(self, &Value::Null, blank()));
+        }
+        let path = format!("/api{}/{}", self.list, api::encode(id));
+        let answer = load::<Value>(move || path.clone());
+        // Once there is an editor it stays, with its draft, whatever a later answer says.
+        let first = Memo::new(move |first: Option<&Option<_>>| first.cloned().flatten().or_else(|| answer.get()));
+        let missing = move || first.read().is_none() && answer.failure().is_some_and(|failure| failure.status == 404);
+        let gone = move || {
+            view! {
+                <Header title=tr("Not found", "找不到") back=((self.list_label)(), self.list) />
+                <Empty icon=icons::SEARCH title=tr("It has been deleted, or never was", "它已被删除，或从未存在") />
+            }
+            .into_any()
+        };
+        let editor =
+            move || first.get().map(|answer| untrack(|| draw(Editor::new(self, &answer, Value::Null)))).into_any();
+        let waiting = move || first.read().is_none() && !missing();
+        [when(missing, gone), when(waiting, move || answer.placeholder()), dynamic(editor)].into_any()
     }
 }

@@ -1,6 +1,6 @@
 //! The two things that are edited as rules: hooks and workflows.
 
-use super::{Editor, Names, sentence, text};
+use super::{Names, sentence, text};
 use crate::{prelude::*, things};
 use cuecard::api::{ThingKind, Validation};
 use cuecard::{make, validate};
@@ -58,28 +58,5 @@ impl Kind {
     /// The path of a stored thing's page.
     pub fn page(&self, stored: &Value) -> String {
         format!("{}/{}", self.list, api::encode(&text(&stored["id"])))
-    }
-
-    /// The page that edits the thing with this id or, if the id is `new`, a blank one.
-    pub fn edit(&'static self, id: &str, blank: fn() -> Value, draw: fn(Editor) -> AnyView) -> AnyView {
-        if id == "new" {
-            return draw(Editor::new(self, &Value::Null, blank()));
-        }
-        let path = format!("/api{}/{}", self.list, api::encode(id));
-        let answer = load::<Value>(move || path.clone());
-        // Once there is an editor it stays, with its draft, whatever a later answer says.
-        let first = Memo::new(move |first: Option<&Option<_>>| first.cloned().flatten().or_else(|| answer.get()));
-        let missing = move || first.read().is_none() && answer.failure().is_some_and(|failure| failure.status == 404);
-        let gone = move || {
-            view! {
-                <Header title=tr("Not found", "找不到") back=((self.list_label)(), self.list) />
-                <Empty icon=icons::SEARCH title=tr("It has been deleted, or never was", "它已被删除，或从未存在") />
-            }
-            .into_any()
-        };
-        let editor =
-            move || first.get().map(|answer| untrack(|| draw(Editor::new(self, &answer, Value::Null)))).into_any();
-        let waiting = move || first.read().is_none() && !missing();
-        [when(missing, gone), when(waiting, move || answer.placeholder()), dynamic(editor)].into_any()
     }
 }

@@ -8,6 +8,7 @@ mod control;
 mod cron;
 mod draft;
 mod editor;
+mod fields;
 mod inserts;
 mod kind;
 mod names;
@@ -17,19 +18,21 @@ pub mod sentence;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod values;
 mod variables;
 
 pub use {
     actions::actions,
     conditions::conditions,
-    control::{choices, control, text, textual},
-    draft::{Draft, child, put, unescape},
+    control::control,
+    draft::{Draft, child, put},
     editor::{Editor, editable},
     inserts::with_branches,
     kind::{HOOK, Kind, WORKFLOW},
     names::{Names, Source, event_items, zones},
     schedule::time_box,
     tree::Node,
+    values::{choices, text, textual},
 };
 
 use leptos::prelude::*;

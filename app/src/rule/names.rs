@@ -2,7 +2,7 @@
 
 use super::text;
 use crate::{form::items, prelude::*};
-use cuecard::catalog::{EVENTS, EventInfo, FIELDS, Thing, pattern_matches};
+use cuecard::catalog::{self, EVENTS, EventInfo, FIELDS, Thing, pattern_matches};
 use cuecard::validate::is_made_workflow_id;
 use std::collections::BTreeSet;
 
@@ -152,9 +152,19 @@ pub fn event_items(wildcards: bool) -> Vec<Item> {
             items.push(Item {
                 help: trf!("Covers {covered} of Cuecard's events.", "涵盖 {covered} 个内置事件。"),
                 group: tr("Several events", "多个事件").into(),
-                ..Item::new(&pattern, &capital(&super::sentence::event(&pattern)))
+                ..Item::new(&pattern, &capital(&event_phrase(&pattern)))
             });
         }
     }
     items
+}
+
+/// Completes "When …".
+pub(super) fn event_phrase(pattern: &str) -> String {
+    match (catalog::event_info(pattern), pattern.strip_suffix(".*")) {
+        (Some(event), _) => event.label.get(lang()).into(),
+        _ if pattern == "*" => tr("anything happens", "发生任何事件").into(),
+        (_, Some(family)) => trf!("any {family} event happens", "发生任何 {family} 事件"),
+        _ => trf!("“{pattern}” happens", "发生“{pattern}”事件"),
+    }
 }

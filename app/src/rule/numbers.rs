@@ -1,6 +1,6 @@
 //! Controls for numbers that come with something: a unit, a direction or the value that they apply to.
 
-use super::control::{control, items};
+use super::{control::control, values::items};
 use crate::prelude::*;
 use cuecard::{
     catalog::{self, Choice, MOODS, ValueKind},

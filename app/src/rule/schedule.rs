@@ -1,6 +1,6 @@
 //! Controls for times of day, days of the week and cron lines.
 
-use super::control::{text, words};
+use super::values::{text, words};
 use crate::prelude::*;
 use cuecard::{catalog::WEEKDAYS, validate};
 

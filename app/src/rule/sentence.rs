@@ -1,7 +1,7 @@
 //! A hook as one sentence.
 
-use super::names::unknown;
-use super::{Names, Node, asking::dice, control::words, cron, schedule, text};
+use super::names::{event_phrase, unknown};
+use super::{Names, Node, asking::dice, cron, schedule, text, values::words};
 use crate::{i18n::join, prelude::*};
 use cuecard::{
     catalog::{self, CHANNELS, Choice, FIELDS, MOODS, TRIGGER_MODES, Thing, ValueKind, WEEKDAYS},
@@ -65,16 +65,6 @@ fn named(choices: &[Choice], value: &str) -> String {
     catalog::label(choices, value, lang()).into()
 }
 
-/// Completes "When …".
-pub fn event(pattern: &str) -> String {
-    match (catalog::event_info(pattern), pattern.strip_suffix(".*")) {
-        (Some(event), _) => event.label.get(lang()).into(),
-        _ if pattern == "*" => tr("anything happens", "发生任何事件").into(),
-        (_, Some(family)) => trf!("any {family} event happens", "发生任何 {family} 事件"),
-        _ => trf!("“{pattern}” happens", "发生“{pattern}”事件"),
-    }
-}
-
 fn trigger(hook: &Value) -> String {
     let (pattern, line) = (text(&hook["event"]), text(&hook["cron"]));
     match (pattern.as_str(), lenient::number(&hook["idle_s"])) {
@@ -84,7 +74,7 @@ fn trigger(hook: &Value) -> String {
         }
         (catalog::CRON, _) if !line.trim().is_empty() => cron::in_words(&line, stress),
         _ => {
-            let event = stress(&event(&pattern));
+            let event = stress(&event_phrase(&pattern));
             trf!("When {event}", "当{event}时")
         }
     }
@@ -286,7 +276,7 @@ fn actions(list: &Value, names: Names) -> String {
 }
 
 /// How often and where a hook may run, one phrase for each limit that it has.
-pub fn limits(hook: &Value) -> Vec<String> {
+fn limits(hook: &Value) -> Vec<String> {
     let positive = |key: &str| lenient::number(&hook[key]).filter(|number| *number > 0.0);
     let channels = |key: &str| {
         let names: Vec<_> =

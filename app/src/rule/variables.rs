@@ -2,7 +2,8 @@
 
 use super::{
     Names,
-    control::{control, items, textual},
+    control::control,
+    values::{items, textual},
 };
 use crate::prelude::*;
 use cuecard::{

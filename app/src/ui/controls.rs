@@ -142,7 +142,6 @@ pub fn Slider(
     #[prop(into)] label: String,
     #[prop(into)] value: Bind<f64>,
     #[prop(default = 100.0)] max: f64,
-    #[prop(optional, into)] help: String,
     #[prop(optional)] bare: bool,
 ) -> AnyView {
     let step = if max > 1.0 { "1" } else { "0.01" };
@@ -157,7 +156,7 @@ pub fn Slider(
             <NumberInput label=label.clone() value=exact bare=true />
         </div>
     };
-    field(&label, &help, bare, control.into_any())
+    field(&label, "", bare, control.into_any())
 }
 
 /// A number from 0 to 1, edited as a percentage.

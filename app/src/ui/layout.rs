@@ -199,3 +199,18 @@ pub fn snippet(text: String) -> AnyView {
     }
     .into_any()
 }
+
+pub fn logo() -> AnyView {
+    view! { <span class="logo"><img src="/favicon.svg" alt="" width="24" height="24" /><span>"Cuecard"</span></span> }
+        .into_any()
+}
+
+/// A tick, a cross, or a dot while the outcome is not known.
+pub fn outcome_mark(passed: Option<bool>) -> AnyView {
+    let (class, symbol, name) = match passed {
+        Some(true) => ("mark good", icons::CHECK, tr("Met", "满足")),
+        Some(false) => ("mark bad", icons::CLOSE, tr("Not met", "不满足")),
+        None => ("mark", "M12 12h.01", tr("Not tried", "未试运行")),
+    };
+    view! { <span class=class role="img" aria-label=name title=name>{icon(symbol)}</span> }.into_any()
+}

@@ -40,7 +40,6 @@ pub fn Picker(
     /// Look like an "add" button that bears the label.
     #[prop(optional)]
     adds: bool,
-    #[prop(optional, into)] help: String,
     #[prop(optional)] bare: bool,
 ) -> AnyView {
     let button = NodeRef::<leptos::html::Button>::new();
@@ -76,7 +75,7 @@ pub fn Picker(
             {dynamic(move || place.get().map(|place| untrack(|| popup(place, items, typed, value.get(), custom, close))).into_any())}
         </div>
     };
-    field(&label, &help, bare || adds, control.into_any())
+    field(&label, "", bare || adds, control.into_any())
 }
 
 /// The style that puts the list under its button, or over it where there is more room.

@@ -1,12 +1,12 @@
 //! Webhook deliveries, sending one again, and resuming a receiver that asked for no more.
 
-use super::Trail;
+use super::CursorPages;
 use crate::{i18n::count, load::keyed, prelude::*};
 use cuecard::api::{Delivery, DeliveryList, DeliveryStatus, PausedReceiver};
 
 pub fn view() -> AnyView {
-    let trail = Trail::new();
-    let deliveries = load::<DeliveryList>(move || trail.path("/api/deliveries", &[])).polled();
+    let pages = CursorPages::new();
+    let deliveries = load::<DeliveryList>(move || pages.path("/api/deliveries", &[])).polled();
     let rows = move |list: &DeliveryList| {
         let keyed_row = |delivery: Delivery| {
             let key = format!("{} {} {} {}", delivery.id, delivery.attempts, delivery.status as u8, delivery.paused);
@@ -28,7 +28,7 @@ pub fn view() -> AnyView {
     view! {
         {keyed(paused)}
         <div class="card">{deliveries.list(rows, empty)}</div>
-        {trail.pager(Signal::derive(move || deliveries.get()?.next_cursor))}
+        {pages.pager(Signal::derive(move || deliveries.get()?.next_cursor))}
     }
     .into_any()
 }

@@ -50,8 +50,8 @@ fn content(detail: &EventDetail, names: Names) -> AnyView {
         facts(about.into_iter().map(|(label, value)| (label.into(), value)))
     };
     let known =
-        FIELDS.iter().map(|field| (runs::field_label(field.value), runs::shown(field.value, &state[field.value])));
-    let variables = detail.event.state.vars.iter().map(|(name, value)| (name.clone(), runs::shown("", value)));
+        FIELDS.iter().map(|field| (runs::field_label(field.value), runs::value_text(field.value, &state[field.value])));
+    let variables = detail.event.state.vars.iter().map(|(name, value)| (name.clone(), runs::value_text("", value)));
     view! {
         {detail.event.test.then(|| note("callout accent", tr("This was a test, and changed nothing.", "这是一次测试，没有改变任何东西。")))}
         {detail.turn.as_ref().map(its_turn)}

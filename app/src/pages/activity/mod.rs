@@ -5,7 +5,7 @@ mod event;
 mod rows;
 mod turn;
 
-use super::filters::{self, Filter, Trail};
+use super::filters::{self, CursorPages, Filter};
 use crate::{
     prelude::*,
     rule::{self, Names},
@@ -69,26 +69,26 @@ fn nothing(filters: &[(&'static str, Filter)], all: &'static str, title: &'stati
 }
 
 fn events(names: Names) -> AnyView {
-    let (trail, filters) = (Trail::new(), filters_and(&["fired"]));
+    let (pages, filters) = (CursorPages::new(), filters_and(&["fired"]));
     let outcomes = options(&[("true", tr("Ran a hook", "触发了钩子")), ("false", tr("Ran none", "没有触发"))]);
     let bar = filter_bar(&filters, filters[4].1.select(tr("Outcome", "结果"), tr("Any outcome", "所有结果"), outcomes));
     let filters = StoredValue::new(filters);
-    let events = load::<ActivityList>(move || trail.path("/api/activity", &filters.get_value())).polled();
+    let events = load::<ActivityList>(move || pages.path("/api/activity", &filters.get_value())).polled();
     let rows = move |list: &ActivityList| list.rows.iter().filter_map(|activity| rows::row(activity, names)).collect();
     view! {
         {bar}
         <div class="card">{events.list(rows, move || nothing(&filters.get_value(), "/activity", tr("No events yet", "还没有事件")))}</div>
-        {trail.pager(Signal::derive(move || events.get()?.next_cursor))}
+        {pages.pager(Signal::derive(move || events.get()?.next_cursor))}
     }
     .into_any()
 }
 
 fn logs(names: Names) -> AnyView {
-    let (trail, filters) = (Trail::new(), filters_and(&["status", "hook_id"]));
+    let (pages, filters) = (CursorPages::new(), filters_and(&["status", "hook_id"]));
     let (status, hook) = (filters[4].1, filters[5].1);
     let statuses = runs::statuses().iter().map(|(status, _, name)| (status.key().into(), (*name).into())).collect();
     let filters = StoredValue::new(filters);
-    let logs = load::<LogList>(move || trail.path("/api/hooks/logs", &filters.get_value())).polled();
+    let logs = load::<LogList>(move || pages.path("/api/hooks/logs", &filters.get_value())).polled();
     // There may be far too many hooks to list, so the choice is among those on the page.
     let hooks = Signal::derive(move || {
         let mut items: Vec<Item> =
@@ -105,7 +105,7 @@ fn logs(names: Names) -> AnyView {
     view! {
         {filter_bar(&filters.get_value(), own.into_any())}
         <div class="card">{logs.list(move |list| runs::log_rows(&list.logs, names), empty)}</div>
-        {trail.pager(Signal::derive(move || logs.get()?.next_cursor))}
+        {pages.pager(Signal::derive(move || logs.get()?.next_cursor))}
     }
     .into_any()
 }

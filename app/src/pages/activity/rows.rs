@@ -4,7 +4,7 @@ use crate::{
     i18n::count,
     prelude::*,
     rule::Names,
-    runs::{self, Line, Opens},
+    runs::{self, HistoryRow, Opens},
 };
 use cuecard::{
     api::{Activity, PastEvent, TurnStatus, TurnSummary},
@@ -36,10 +36,10 @@ fn hooks_badge(hooks_triggered: u64) -> AnyView {
     }
 }
 
-fn line(past: &PastEvent, opens: Opens, title: String, detail: String) -> Line {
+fn history_row(past: &PastEvent, opens: Opens, title: String, detail: String) -> HistoryRow {
     let (character_id, name) = (past.event.character_id.clone(), past.event.text("user_name"));
     let user = if name.is_empty() { past.event.user_id.clone() } else { name.into() };
-    Line { opens, title, detail, character_id, user, test: past.test, time: past.event.created_at }
+    HistoryRow { opens, title, detail, character_id, user, test: past.test, time: past.event.created_at }
 }
 
 fn turn_row(turn: &TurnSummary, first: &PastEvent, events: &[PastEvent], names: Names) -> AnyView {
@@ -60,7 +60,7 @@ fn turn_row(turn: &TurnSummary, first: &PastEvent, events: &[PastEvent], names: 
     details.retain(|detail| !detail.is_empty());
     // The cause of a failure matters more than the message, which may be long.
     details.reverse();
-    line(first, Opens::Turn(turn.turn_id.clone()), title.into(), details.join(" · ")).view(outcome, names)
+    history_row(first, Opens::Turn(turn.turn_id.clone()), title.into(), details.join(" · ")).view(outcome, names)
 }
 
 fn event_row(past: &PastEvent, names: Names) -> AnyView {
@@ -69,7 +69,7 @@ fn event_row(past: &PastEvent, names: Names) -> AnyView {
     let detail = outage
         .or_else(|| quoted(past))
         .unwrap_or_else(|| if title == event.kind { &event.source } else { &event.kind }.clone());
-    line(past, Opens::Event(event.id.clone()), title, detail).view(hooks_badge(past.hooks_triggered), names)
+    history_row(past, Opens::Event(event.id.clone()), title, detail).view(hooks_badge(past.hooks_triggered), names)
 }
 
 fn chain(first: &PastEvent, chained: Vec<PastEvent>, names: Names) -> AnyView {

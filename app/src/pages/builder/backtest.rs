@@ -13,9 +13,9 @@ use cuecard::{
 
 pub fn button(editor: Editor) -> AnyView {
     let (open, label) = (RwSignal::new(false), tr("Try on last week", "用上周的记录试试"));
-    let is_unfit = Signal::derive(move || !matches!(*editor.checked.read(), Some(Ok(_))));
+    let is_invalid = Signal::derive(move || !matches!(*editor.checked.read(), Some(Ok(_))));
     view! {
-        <Button class="small" icon=icons::HISTORY label disabled=is_unfit on_click=move || open.set(true) />
+        <Button class="small" icon=icons::HISTORY label disabled=is_invalid on_click=move || open.set(true) />
         <Dialog title=label open class="drawer">{backtest(editor)}</Dialog>
     }
     .into_any()

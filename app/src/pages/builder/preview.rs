@@ -66,7 +66,7 @@ impl Preview {
         Effect::new(move || {
             // A run can spend a once-mark, a lost connection can come back, and the state and the time move on.
             asked.track();
-            tab().pulse.track();
+            tab().refreshes.track();
             minute.track();
             _ = scenario.stored();
             ask();

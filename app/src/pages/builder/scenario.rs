@@ -2,6 +2,7 @@
 
 use super::knobs::{Knob, crossings, knobs, state_path, wanted};
 use crate::{
+    form::{same_value, unescape_key},
     prelude::*,
     rule::{self, Draft, Names, text},
 };
@@ -213,28 +214,28 @@ impl Scenario {
         let is_pretended = move || match path.get_value().as_str() {
             "/time" | "/weekday" | "/turn_count" => given().is_some(),
             place if place.starts_with("/state/") => {
-                given().is_some_and(|given| !same(&given, &real().unwrap_or_default()))
+                given().is_some_and(|given| !same_value(&given, &real().unwrap_or_default()))
             }
             _ => false,
         };
         let name = label.clone();
-        let mark = move || self.pretence(path.get_value(), &name);
+        let mark = move || self.override_note(path.get_value(), &name);
         view! { <span class="label" aria-hidden="true">{label}</span>{input}{when(is_pretended, mark)} }.into_any()
     }
 
     /// Says that the value at this path is not the real one, and offers the way back.
-    fn pretence(self, path: String, label: &str) -> AnyView {
+    fn override_note(self, path: String, label: &str) -> AnyView {
         let field = path.strip_prefix("/state/").filter(|field| *field != "vars").map(String::from);
         let place = path.clone();
         let words = move || match &field {
             Some(field) => {
-                let stored = crate::runs::shown(field, self.stored().pointer(&place).unwrap_or(&Value::Null));
+                let stored = crate::runs::value_text(field, self.stored().pointer(&place).unwrap_or(&Value::Null));
                 trf!("Pretended. Stored: {stored}", "假设值。实际保存的是 {stored}")
             }
             None => tr("Pretended", "假设值").into(),
         };
         let (parent, key) =
-            path.rsplit_once('/').map(|(parent, key)| (parent.to_owned(), rule::unescape(key))).unwrap_or_default();
+            path.rsplit_once('/').map(|(parent, key)| (parent.to_owned(), unescape_key(key))).unwrap_or_default();
         let undo = move || {
             self.set.edit(|set| {
                 _ = set.pointer_mut(&parent).and_then(Value::as_object_mut).map(|set| set.shift_remove(&key))
@@ -247,9 +248,4 @@ impl Scenario {
         view! { <p class="pretended"><span>{words}</span>{when(move || !self.set.get(&path).is_null(), undo)}</p> }
             .into_any()
     }
-}
-
-/// 10 and 10.0 are the same value.
-fn same(one: &Value, other: &Value) -> bool {
-    one == other || one.is_number() && one.as_f64() == other.as_f64()
 }

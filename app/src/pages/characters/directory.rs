@@ -1,6 +1,10 @@
 //! The lists of characters and of world books, and making a new one of either.
 
-use super::{book_href, href, matches, name_of, nothing_found, pager, search_box};
+use super::{
+    book_href, href,
+    lists::{matches, nothing_found, pager, search_box},
+    name_of,
+};
 use crate::pages::filters::page_start;
 use crate::{
     chat::avatar,
@@ -43,14 +47,14 @@ fn new_label(book: bool) -> &'static str {
 
 fn naming_dialog(open: RwSignal<bool>, book: Memo<bool>) -> AnyView {
     let form = Form::new(|| json!({ "name": "", "id": "" }));
-    let held = Signal::derive(move || form.busy.get() || words(&form.get("/name")).trim().is_empty());
+    let is_disabled = Signal::derive(move || form.busy.get() || words(&form.get("/name")).trim().is_empty());
     let create = move || {
         let (path, key, page): (_, _, fn(&str) -> String) = if book.get() {
             ("/api/world-books", "world_book", book_href)
         } else {
             ("/api/characters", "character", href)
         };
-        if !held.get() {
+        if !is_disabled.get() {
             form.set("/time_aware", (!book.get()).then_some(true).into());
             spawn(async move {
                 if let Some(answer) = form.create(path, key).await {
@@ -68,7 +72,7 @@ fn naming_dialog(open: RwSignal<bool>, book: Memo<bool>) -> AnyView {
             <TextInput label=form.label("/name", tr("Name", "名称")) value=form.text("/name") on_enter />
             <TextInput label=form.label("/id", "ID") help value=form.text("/id") on_enter />
             {form.problems()}
-            <footer><Button class="primary" label=tr("Create", "创建") disabled=held on_click=create /></footer>
+            <footer><Button class="primary" label=tr("Create", "创建") disabled=is_disabled on_click=create /></footer>
         </Dialog>
     }
     .into_any()

@@ -1,6 +1,6 @@
 //! The ledger: one value's course as a chart whose points name their cause, and the changes as a list.
 
-use super::{cursor_pager, person::Pair, state::stat_label};
+use super::{lists::cursor_pager, owner::StateOwner, state::stat_label};
 use crate::{chat::movement, prelude::*};
 use cuecard::{
     api::Ledger,
@@ -9,15 +9,15 @@ use cuecard::{
 
 const PAGE: &str = "200";
 
-pub fn card(pair: Pair) -> AnyView {
+pub fn card(owner: StateOwner) -> AnyView {
     let (cursor, chosen) = (RwSignal::new(String::new()), RwSignal::new(Stat::Affection.key().to_owned()));
     let ledger =
-        load::<Ledger>(move || api::url(&pair.url("/api/ledger"), &[("limit", PAGE), ("cursor", &cursor.get())]))
+        load::<Ledger>(move || api::url(&owner.url("/api/ledger"), &[("limit", PAGE), ("cursor", &cursor.get())]))
             .live();
     // The chart has its own rows, since other values may fill the list's page.
     let stat = Memo::new(move |_| Stat::from_key(&chosen.get()).unwrap_or_default());
     let course =
-        load::<Ledger>(move || api::url(&pair.url("/api/ledger"), &[("limit", PAGE), ("field", stat.get().key())]))
+        load::<Ledger>(move || api::url(&owner.url("/api/ledger"), &[("limit", PAGE), ("field", stat.get().key())]))
             .live();
     let has_rows = move || ledger.get().is_some_and(|ledger| ledger.total > 0);
     let choice = move || {

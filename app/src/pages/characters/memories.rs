@@ -1,6 +1,6 @@
 //! What a character remembers about one user: a list to search, add to, edit and pin.
 
-use super::{cursor_pager, person::Pair};
+use super::{lists::cursor_pager, owner::StateOwner};
 use crate::{
     chat::memory_facts,
     form::{Form, words},
@@ -21,12 +21,12 @@ fn path_of(memory: &Memory) -> String {
     format!("/api/memories/{}", api::encode(&memory.id))
 }
 
-pub fn card(pair: Pair) -> AnyView {
+pub fn card(owner: StateOwner) -> AnyView {
     let (cursor, typed) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
     let query = time::settled(Signal::derive(move || typed.read().trim().to_owned()), 250);
     let url = move || match query.get() {
-        query if query.is_empty() => api::url(&pair.url("/api/memories?limit=20"), &[("cursor", &cursor.get())]),
-        query => api::url(&pair.url("/api/memories?limit=20"), &[("q", &query)]),
+        query if query.is_empty() => api::url(&owner.url("/api/memories?limit=20"), &[("cursor", &cursor.get())]),
+        query => api::url(&owner.url("/api/memories?limit=20"), &[("q", &query)]),
     };
     let memories = Memories { list: load(url).live(), edited: RwSignal::default(), is_editing: RwSignal::new(false) };
     // The last memory of the last page has been forgotten.
@@ -54,7 +54,7 @@ pub fn card(pair: Pair) -> AnyView {
     let search = tr("Search memories", "搜索记忆");
     view! {
         <Card title=tr("Memories", "记忆")>
-            {adder(pair, Callback::new(move |()| show_newest()))}
+            {adder(owner, Callback::new(move |()| show_newest()))}
             <TextInput label=search placeholder=search kind="search" bare=true value=typed />
             {memories.list.view(rows)}
             {memories.editor()}
@@ -63,11 +63,11 @@ pub fn card(pair: Pair) -> AnyView {
     .into_any()
 }
 
-fn adder(pair: Pair, added: Callback<()>) -> AnyView {
+fn adder(owner: StateOwner, added: Callback<()>) -> AnyView {
     let form = Form::new(|| json!({ "content": "" }));
-    let held = Signal::derive(move || form.busy.get() || words(&form.get("/content")).trim().is_empty());
+    let is_disabled = Signal::derive(move || form.busy.get() || words(&form.get("/content")).trim().is_empty());
     let add = move || {
-        let (path, memory) = (pair.url("/api/memories"), form.whole());
+        let (path, memory) = (owner.url("/api/memories"), form.whole());
         form.busy.set(true);
         spawn(async move {
             if form.settle(api::post(&path, &memory).await).is_some() {
@@ -81,9 +81,9 @@ fn adder(pair: Pair, added: Callback<()>) -> AnyView {
         <div class="row">
             <div class="grow">
                 <TextInput label placeholder=label bare=true value=form.text("/content")
-                    on_enter=Callback::new(move |()| if !held.get() { add() }) />
+                    on_enter=Callback::new(move |()| if !is_disabled.get() { add() }) />
             </div>
-            <Button label=tr("Remember", "记住") disabled=held on_click=add />
+            <Button label=tr("Remember", "记住") disabled=is_disabled on_click=add />
         </div>
         {form.problems()}
     }
@@ -149,7 +149,7 @@ impl Memories {
                 }
             });
         };
-        let held = Signal::derive(move || form.busy.get() || !form.unsaved());
+        let is_disabled = Signal::derive(move || form.busy.get() || !form.unsaved());
         let fields = move || {
             let reach =
                 options(&[("private", tr("Only in private", "仅私聊")), ("shared", tr("In groups too", "私聊和群聊"))]);
@@ -164,7 +164,7 @@ impl Memories {
             <Dialog title=tr("Edit the memory", "编辑记忆") open>
                 {when(move || self.is_editing.get(), fields)}
                 {form.problems()}
-                <footer><Button class="primary" label=tr("Save", "保存") disabled=held on_click=save /></footer>
+                <footer><Button class="primary" label=tr("Save", "保存") disabled=is_disabled on_click=save /></footer>
             </Dialog>
         }
         .into_any()

@@ -1,6 +1,6 @@
 //! How a character stands with one user: state, variables, ledger and memories, and starting over.
 
-use super::{Subject, href, ledger, memories, standing, state};
+use super::{OpenCharacter, href, ledger, memories, owner::StateOwner, progress, state};
 use crate::{
     form::{Form, once_loaded},
     pages::erase::erase_user,
@@ -8,30 +8,15 @@ use crate::{
 };
 use gloo_net::http::Method;
 
-/// Whose state the page shows.
-#[derive(Clone, Copy)]
-pub struct Pair {
-    character: StoredValue<String>,
-    user: Memo<String>,
-    conversation: Memo<String>,
-}
-
-impl Pair {
-    /// The path, about this character and user. Reactive.
-    pub fn url(self, path: &str) -> String {
-        let (character, user, conversation) = (self.character.get_value(), self.user.get(), self.conversation.get());
-        api::url(path, &[("character_id", &character), ("user_id", &user), ("conversation_id", &conversation)])
-    }
-}
-
 pub fn page(id: String) -> AnyView {
-    let subject = Subject::new(id);
-    let pair = Pair { character: subject.id, user: router::query("user"), conversation: router::query("conversation") };
-    let stored = load::<Value>(move || pair.url("/api/state")).live();
+    let subject = OpenCharacter::new(id);
+    let owner =
+        StateOwner { character: subject.id, user: router::query("user"), conversation: router::query("conversation") };
+    let stored = load::<Value>(move || owner.url("/api/state")).live();
     let form = Form::of(stored, "state");
     let save = move || {
         spawn(async move {
-            if form.save(Method::PATCH, &untrack(|| pair.url("/api/state")), "state").await.is_some() {
+            if form.save(Method::PATCH, &untrack(|| owner.url("/api/state")), "state").await.is_some() {
                 notify(tr("Saved", "已保存"));
                 refresh();
             }
@@ -39,14 +24,14 @@ pub fn page(id: String) -> AnyView {
     };
     let vars = Memo::new(move |_| form.get("/vars"));
     let set_var = Callback::new(move |(name, value): (String, Value)| {
-        let path = pair.url("/api/state");
+        let path = owner.url("/api/state");
         spawn(async move {
             report(api::patch(&path, &json!({ "vars": { name: value } })).await);
             refresh();
         });
     });
     let header = move || {
-        let (name, user, conversation) = (subject.name(), pair.user.get(), pair.conversation.get());
+        let (name, user, conversation) = (subject.name(), owner.user.get(), owner.conversation.get());
         let text = if conversation.is_empty() {
             String::new()
         } else {
@@ -59,7 +44,7 @@ pub fn page(id: String) -> AnyView {
         }
         .into_any()
     };
-    let help = move || match pair.conversation.read().is_empty() {
+    let help = move || match owner.conversation.read().is_empty() {
         true => tr(
             "This user's new conversations start with the mood and energy that you set here. Editing runs no hook.",
             "在这里设定的心情和精力，是这个用户每个新会话的起点。手动修改不会触发钩子。",
@@ -73,23 +58,23 @@ pub fn page(id: String) -> AnyView {
         {dynamic(header)}
         <div class="person">
             <div class="stack">
-                {standing::card(subject, pair, stored)}
+                {progress::card(subject, owner, stored)}
                 <Card title=tr("State", "状态")>
                     {dynamic(move || note("help", help()))}
                     {once_loaded(stored, move || (state::gauges(form, ""), form.buttons(tr("Save", "保存"), save.into())).into_any())}
                 </Card>
                 <Card title=tr("Variables", "变量")>{state::variables(vars, set_var)}</Card>
             </div>
-            <div class="stack">{ledger::card(pair)}{memories::card(pair)}{starting_over(pair)}</div>
+            <div class="stack">{ledger::card(owner)}{memories::card(owner)}{starting_over(owner)}</div>
         </div>
     }
     .into_any()
 }
 
-fn starting_over(pair: Pair) -> AnyView {
+fn starting_over(owner: StateOwner) -> AnyView {
     let reset = move || {
         // Marks are kept by user or by conversation, and the filters of one request must all hold.
-        let filters = [("user_id", pair.user.get()), ("conversation_id", pair.conversation.get())];
+        let filters = [("user_id", owner.user.get()), ("conversation_id", owner.conversation.get())];
         spawn(async move {
             let text =
                 tr("Hooks that fire once can fire again for this user.", "只触发一次的钩子可以对这个用户再次触发。");
@@ -98,7 +83,7 @@ fn starting_over(pair: Pair) -> AnyView {
             }
             let mut removed = 0;
             for (key, id) in filters.iter().filter(|(_, id)| !id.is_empty()) {
-                let path = api::url("/api/marks", &[("character_id", &pair.character.get_value()), (key, id)]);
+                let path = api::url("/api/marks", &[("character_id", &owner.character.get_value()), (key, id)]);
                 let Some(answer) = report(api::delete(&path).await) else { return };
                 removed += answer["removed"].as_u64().unwrap_or_default();
             }
@@ -106,14 +91,14 @@ fn starting_over(pair: Pair) -> AnyView {
         });
     };
     let erase = move || {
-        let (user, conversation) = (pair.user.get(), pair.conversation.get());
+        let (user, conversation) = (owner.user.get(), owner.conversation.get());
         spawn(async move {
             if erase_user("", &user, &conversation).await {
-                router::go(&(href(&pair.character.get_value()) + "?tab=users"));
+                router::go(&(href(&owner.character.get_value()) + "?tab=users"));
             }
         });
     };
-    let nobody = Signal::derive(move || pair.user.with(String::is_empty) && pair.conversation.with(String::is_empty));
+    let nobody = Signal::derive(move || owner.user.with(String::is_empty) && owner.conversation.with(String::is_empty));
     view! {
         <Card title=tr("Start over", "重新开始")>
             {note("help", tr("Resetting clears once-marks, cooldowns and daily counts. Erasing forgets the user altogether.", "重置会清除一次性标记、冷却和每日次数；抹除则彻底忘掉这个用户。"))}

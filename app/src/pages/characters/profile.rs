@@ -1,6 +1,6 @@
 //! A character's profile: who it is, what it starts from, how it drifts, and which lore it knows.
 
-use super::{Subject, book_href, delete_button, find, habits, name_of, opening, state};
+use super::{OpenCharacter, book_href, delete_button, find, greetings, habits, name_of, picture, state};
 use crate::{
     chat::DEFAULT_MODEL,
     form::{Form, items, pointer_key, words},
@@ -13,22 +13,22 @@ use cuecard::{
 };
 use gloo_net::http::Method;
 
-pub fn tab(subject: Subject, form: Form) -> AnyView {
+pub fn tab(subject: OpenCharacter, form: Form) -> AnyView {
     required(subject, move || editor(subject, form))
 }
 
 /// Draws a tab that edits the profile or, while there is none, offers to write one.
-pub fn required(subject: Subject, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+pub fn required(subject: OpenCharacter, draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
     let missing = move || subject.profile.with(Value::is_null);
     (when(missing, move || offer(subject)), when(move || !missing(), draw)).into_any()
 }
 
-fn path(subject: Subject) -> String {
+fn path(subject: OpenCharacter) -> String {
     format!("/api/characters/{}", api::encode(&subject.id.get_value()))
 }
 
 /// Shown while there is something to save.
-pub fn save_bar(subject: Subject, form: Form) -> AnyView {
+pub fn save_bar(subject: OpenCharacter, form: Form) -> AnyView {
     let save = move || {
         spawn(async move {
             if form.save(Method::PUT, &path(subject), "character").await.is_some() {
@@ -51,7 +51,7 @@ pub fn save_bar(subject: Subject, form: Form) -> AnyView {
     )
 }
 
-fn offer(subject: Subject) -> AnyView {
+fn offer(subject: OpenCharacter) -> AnyView {
     let create = move || {
         spawn(async move {
             let id = subject.id.get_value();
@@ -73,7 +73,7 @@ fn offer(subject: Subject) -> AnyView {
     .into_any()
 }
 
-fn editor(subject: Subject, form: Form) -> AnyView {
+fn editor(subject: OpenCharacter, form: Form) -> AnyView {
     let vars = Memo::new(move |_| form.get("/initial_state/vars"));
     let set_var = Callback::new(move |(name, value): (String, Value)| {
         form.set(&format!("/initial_state/vars/{}", pointer_key(&name)), value);
@@ -94,7 +94,7 @@ fn editor(subject: Subject, form: Form) -> AnyView {
                 </Card>
                 {model(form)}
                 {habits::time_and_language(form)}
-                {habits::upkeep(form)}
+                {habits::auto_memory(form)}
                 {self_report(form)}
                 {drift(form)}
             </div>
@@ -105,10 +105,10 @@ fn editor(subject: Subject, form: Form) -> AnyView {
     .into_any()
 }
 
-fn persona(subject: Subject, form: Form) -> AnyView {
+fn persona(subject: OpenCharacter, form: Form) -> AnyView {
     view! {
         <Card title=tr("Persona", "人物设定")>
-            {opening::picture(subject)}
+            {picture::editor(subject)}
             <div class="pair">
                 {form.line("/name", tr("Name", "名字"), "")}
                 {form.line("/nickname", tr("Nickname", "昵称"), "")}
@@ -122,7 +122,7 @@ fn persona(subject: Subject, form: Form) -> AnyView {
             {form.area("/personality", tr("Personality", "性格"), "")}
             {form.area("/scenario", tr("Scenario", "场景"), "")}
             {form.area("/first_message", tr("First message", "开场白"), "")}
-            {opening::alternate_greetings(form)}
+            {greetings::alternates(form)}
         </Card>
     }
     .into_any()

@@ -1,10 +1,10 @@
 //! "Share": downloads a character as a card, with its rules inside.
 
-use super::Subject;
+use super::OpenCharacter;
 use crate::{form::Form, prelude::*};
 use gloo_net::http::Method;
 
-pub fn button(subject: Subject) -> AnyView {
+pub fn button(subject: OpenCharacter) -> AnyView {
     let open = RwSignal::new(false);
     let button = move || {
         view! {
@@ -16,7 +16,7 @@ pub fn button(subject: Subject) -> AnyView {
     when(move || !subject.profile.read().is_null(), button)
 }
 
-fn dialog(subject: Subject) -> AnyView {
+fn dialog(subject: OpenCharacter) -> AnyView {
     let (form, path) = (
         Form::new(move || subject.profile.get()),
         StoredValue::new(format!("/api/characters/{}", api::encode(&subject.id.get_value()))),

@@ -1,6 +1,9 @@
 //! The controls for a state, whether it is one user's or the one that everyone starts from.
 
-use crate::{form::Form, prelude::*};
+use crate::{
+    form::{Form, same_value},
+    prelude::*,
+};
 use cuecard::{
     catalog::{self, FIELDS, MOODS},
     model::{Stat, State},
@@ -34,9 +37,7 @@ pub fn variables(vars: Memo<Value>, set: Callback<(String, Value)>) -> AnyView {
     // The row is cleared only once the value has arrived, so a failed save loses nothing.
     let awaited = RwSignal::new(None::<(String, Value)>);
     Effect::new(move || {
-        let same =
-            |stored: &Value, sent: &Value| stored == sent || (stored.is_number() && stored.as_f64() == sent.as_f64());
-        if awaited.get().is_some_and(|(name, value)| vars.with(|vars| same(&vars[name], &value))) {
+        if awaited.get().is_some_and(|(name, value)| vars.with(|vars| same_value(&vars[name], &value))) {
             awaited.set(None);
             name.set(String::new());
             text.set(String::new());

@@ -1,6 +1,9 @@
 //! The users who have talked with a character.
 
-use super::{Subject, href, pager, search_box};
+use super::{
+    OpenCharacter, href,
+    lists::{pager, search_box},
+};
 use crate::{pages::filters::page_start, prelude::*};
 use cuecard::api::{Conversation, ConversationList};
 use cuecard::model::Time;
@@ -11,7 +14,7 @@ pub fn state_href(character: &str, user: &str, conversation: &str) -> String {
     api::url(&format!("{}/state", href(character)), &[("user", user), ("conversation", conversation)])
 }
 
-pub fn tab(subject: Subject) -> AnyView {
+pub fn tab(subject: OpenCharacter) -> AnyView {
     let (typed, offset) = (RwSignal::new(String::new()), RwSignal::new(0_usize));
     let sought = time::settled(typed.into(), 200);
     let list = load::<ConversationList>(move || {
@@ -56,7 +59,7 @@ fn row(talked: &Conversation) -> AnyView {
     .into_any()
 }
 
-fn nobody(subject: Subject, sought: &str) -> AnyView {
+fn nobody(subject: OpenCharacter, sought: &str) -> AnyView {
     let (id, name) = (subject.id.get_value(), subject.name());
     let (title, link, label) = if sought.is_empty() {
         (

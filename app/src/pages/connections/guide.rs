@@ -40,7 +40,7 @@ pub fn steps(kind: ConnectorKind, is_dialled: bool) -> AnyView {
 /// The address that an implementation of OneBot is to dial. `id` is reactive.
 pub fn dial_address(id: impl Fn() -> String + Send + Sync + 'static) -> AnyView {
     let address = move || {
-        let origin = tab().ready.get().then(|| window().location().origin().ok()).flatten().unwrap_or_default();
+        let origin = router::origin();
         snippet(format!("{}/onebot/{}", origin.replacen("http", "ws", 1), api::encode(id().trim())))
     };
     let help = tr(

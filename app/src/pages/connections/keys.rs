@@ -84,16 +84,16 @@ pub fn list(token: RwSignal<String>) -> AnyView {
             .map(|token| view! { <div class="new-key" role="status">{note("", text)}{snippet(token)}</div> })
             .into_any()
     };
-    let held = Signal::derive(move || form.busy.get() || words(&form.get("/name")).trim().is_empty());
+    let is_disabled = Signal::derive(move || form.busy.get() || words(&form.get("/name")).trim().is_empty());
     view! {
         {keys.view(rows)}
         {dynamic(shown_once)}
         <div class="row">
             <div class="grow">
                 <TextInput label=tr("Name of the new key", "新密钥的名称") placeholder=tr("Such as “QQ bot”", "比如“QQ 机器人”") bare=true
-                    value=form.text("/name") on_enter=Callback::new(move |()| if !held.get() { create() }) />
+                    value=form.text("/name") on_enter=Callback::new(move |()| if !is_disabled.get() { create() }) />
             </div>
-            <Button icon=icons::KEY label=tr("Make a key", "生成密钥") disabled=held on_click=create />
+            <Button icon=icons::KEY label=tr("Make a key", "生成密钥") disabled=is_disabled on_click=create />
         </div>
         {form.problems()}
         {fold(tr("Role, history and limits", "权限、历史与限制"), RwSignal::new(false), move || view! {
@@ -201,7 +201,7 @@ fn history(form: Form) -> AnyView {
 }
 
 /// What sets a key apart from a plain one.
-fn particulars(key: &Key) -> String {
+fn summary(key: &Key) -> String {
     let allowed = [key.character_ids.as_slice(), &key.channels].concat().join(tr(", ", "、"));
     let mut facts =
         vec![key.character_id.clone(), key.user_id.clone(), key.conversation_id.clone(), key.channel.clone()];
@@ -217,7 +217,7 @@ fn row(key: &Key, edited: RwSignal<Value>, revoke: Callback<Key>) -> AnyView {
     let (name, revoked, stored) = (&key.name, key.clone(), json!(key));
     view! {
         <li>
-            <div class="grow"><strong>{name.clone()}</strong>{note("help", particulars(key))}</div>
+            <div class="grow"><strong>{name.clone()}</strong>{note("help", summary(key))}</div>
             {badge(if key.role == Role::Admin { "warn" } else { "" }, role)}
             <span class="help">{time::ago(key.created_at)}</span>
             <Button class="ghost square" icon=icons::EDIT label=trf!("Edit {name}", "编辑 {name}") on_click=move || edited.set(stored.clone()) />

@@ -1,6 +1,6 @@
 //! The messages that wait to go out, and those that have failed.
 
-use crate::{pages::filters::Trail, prelude::*};
+use crate::{pages::filters::CursorPages, prelude::*};
 use cuecard::{
     api::{OutgoingList, OutgoingMessage},
     text::clip,
@@ -9,8 +9,8 @@ use cuecard::{
 const PATH: &str = "/api/outgoing";
 
 pub fn view() -> AnyView {
-    let trail = Trail::new();
-    let outbox = load::<OutgoingList>(move || trail.path(PATH, &[])).polled();
+    let pages = CursorPages::new();
+    let outbox = load::<OutgoingList>(move || pages.path(PATH, &[])).polled();
     let rows = move |list: &OutgoingList| {
         let keyed_row = |message: OutgoingMessage| {
             let cause = message.error.as_ref().map_or("", |error| &error.message);
@@ -27,7 +27,7 @@ pub fn view() -> AnyView {
     };
     view! {
         <div class="card">{outbox.list(rows, empty)}</div>
-        {trail.pager(Signal::derive(move || outbox.get()?.next_cursor))}
+        {pages.pager(Signal::derive(move || outbox.get()?.next_cursor))}
     }
     .into_any()
 }

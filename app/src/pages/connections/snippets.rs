@@ -29,7 +29,7 @@ pub fn chooser(token: RwSignal<String>) -> AnyView {
         name.filter(|name| !name.is_empty()).unwrap_or(DEFAULT_MODEL.into())
     };
     let steps = move || {
-        let origin = tab().ready.get().then(|| window().location().origin().ok()).flatten().unwrap_or_default();
+        let origin = router::origin();
         let key = Some(token.get()).filter(|token| !token.is_empty()).unwrap_or("YOUR_BOT_KEY".into());
         let steps = steps(&client.get(), &origin, &key, &character(), &model_name());
         let step = |(text, code): (&'static str, String)| view! { <div class="field">{note("label", text)}{snippet(code)}</div> };

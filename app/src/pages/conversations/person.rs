@@ -59,15 +59,15 @@ impl People {
     pub fn pane(self, directory: Directory) -> AnyView {
         let pair =
             Memo::new(move |_| Some((self.character.get(), self.chosen.get()?.id)).filter(|pair| !pair.0.is_empty()));
-        let standing = move || {
+        let details = move || {
             let conversation = self.chat.get_value().conversation_id;
-            pair.get().map(|(character, user)| untrack(|| standing(&character, &user, &conversation))).into_any()
+            pair.get().map(|(character, user)| untrack(|| details(&character, &user, &conversation))).into_any()
         };
         view! {
             <section class="card side-pane person-pane" tabindex="0" aria-label=tr("Person", "用户")>
                 {dynamic(move || self.heading())}
                 {dynamic(move || self.choosers(directory))}
-                {dynamic(standing)}
+                {dynamic(details)}
                 {self.buttons()}
             </section>
         }
@@ -156,7 +156,7 @@ fn characters_in(chat: &ChatId, transcript: &Transcript) -> Vec<String> {
     characters
 }
 
-fn standing(character: &str, user: &str, conversation: &str) -> AnyView {
+fn details(character: &str, user: &str, conversation: &str) -> AnyView {
     let whose = [("character_id", character), ("user_id", user), ("conversation_id", conversation)];
     let state_path = api::url("/api/state", &whose);
     let memories_path = api::url(&api::url("/api/memories", &whose), &[("limit", MEMORIES_SHOWN)]);
@@ -187,11 +187,11 @@ fn gauges(answer: &StateAnswer) -> AnyView {
     };
     view! {
         <dl class="standing">
-            {fact(runs::field_label("mood"), runs::shown("mood", &state.mood.as_str().into()))}
+            {fact(runs::field_label("mood"), runs::value_text("mood", &state.mood.as_str().into()))}
             {answer.tiers.iter().map(tier).collect_view()}
             {answer.muted_until.map(|until| fact(runs::field_label("mute"), time::stamp(until)))}
             {Stat::ALL.iter().map(gauge).collect_view()}
-            {state.vars.iter().map(|(name, value)| fact(runs::variable_label(name), runs::shown("", value))).collect_view()}
+            {state.vars.iter().map(|(name, value)| fact(runs::variable_label(name), runs::value_text("", value))).collect_view()}
         </dl>
     }
     .into_any()

@@ -57,7 +57,7 @@ pub fn stored_model(models: Models, form: Form, id: String, open: RwSignal<bool>
         let path = path.get_value();
         spawn(async move {
             report(api::put(&path, &json!({ "key": null })).await);
-            models.trial.set(None);
+            models.last_test.set(None);
             models.list.reload();
         });
     };
@@ -115,7 +115,7 @@ fn prices(form: Form) -> AnyView {
 
 fn buttons(form: Form, open: RwSignal<bool>, save: Handler) -> AnyView {
     let is_blank = move |path: &str| words(&form.get(path)).trim().is_empty();
-    let held = Signal::derive(move || form.busy.get() || !form.unsaved() || is_blank("/id") || is_blank("/url"));
+    let is_disabled = Signal::derive(move || form.busy.get() || !form.unsaved() || is_blank("/id") || is_blank("/url"));
     let cancel = move || {
         form.discard();
         open.set(false);
@@ -123,7 +123,7 @@ fn buttons(form: Form, open: RwSignal<bool>, save: Handler) -> AnyView {
     view! {
         {form.problems()}
         <div class="row">
-            <Button class="primary" label=tr("Save and test", "保存并测试") disabled=held on_click=save />
+            <Button class="primary" label=tr("Save and test", "保存并测试") disabled=is_disabled on_click=save />
             <Button class="ghost" label=tr("Cancel", "取消") disabled=form.busy on_click=cancel />
         </div>
     }

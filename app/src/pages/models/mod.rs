@@ -16,7 +16,7 @@ const SETTINGS: &str = "/api/settings";
 
 /// What came of a model's latest test.
 #[derive(Clone, PartialEq)]
-enum Trial {
+enum TestStatus {
     Waiting,
     Worked(String),
     Failed(String),
@@ -29,7 +29,7 @@ struct Models {
     settings: Load<Value>,
     ids: Memo<Vec<String>>,
     /// The model that was last tested, and how it went.
-    trial: RwSignal<Option<(String, Trial)>>,
+    last_test: RwSignal<Option<(String, TestStatus)>>,
     /// The model that was last saved, and what the server had to say about it.
     warnings: RwSignal<(String, Vec<Problem>)>,
 }
@@ -48,7 +48,7 @@ impl Models {
             list,
             settings: load(|| SETTINGS.into()),
             ids,
-            trial: RwSignal::new(None),
+            last_test: RwSignal::new(None),
             warnings: RwSignal::default(),
         }
     }
@@ -80,23 +80,23 @@ impl Models {
     }
 
     fn test(self, id: String) {
-        let waiting = Some((id.clone(), Trial::Waiting));
-        self.trial.set(waiting.clone());
+        let waiting = Some((id.clone(), TestStatus::Waiting));
+        self.last_test.set(waiting.clone());
         spawn(async move {
             let answer = api::post(&(model_path(&id) + "/test"), &json!({})).await;
-            let trial = match answer.map(|answer| api::read::<ModelTest>(&answer)) {
-                Ok(ModelTest { error: Some(problem), .. }) => Trial::Failed(capital(problem.text(lang()))),
+            let last_test = match answer.map(|answer| api::read::<ModelTest>(&answer)) {
+                Ok(ModelTest { error: Some(problem), .. }) => TestStatus::Failed(capital(problem.text(lang()))),
                 Ok(ModelTest { latency_ms, reply, .. }) => {
                     let reply = cuecard::text::clip(reply.trim(), 80);
-                    Trial::Worked(trf!(
+                    TestStatus::Worked(trf!(
                         "It answered in {latency_ms} ms: “{reply}”",
                         "模型在 {latency_ms} 毫秒内回答：“{reply}”"
                     ))
                 }
-                Err(failure) => Trial::Failed(failure.text()),
+                Err(failure) => TestStatus::Failed(failure.text()),
             };
-            if self.trial.get_untracked() == waiting {
-                self.trial.set(Some((id, trial)));
+            if self.last_test.get_untracked() == waiting {
+                self.last_test.set(Some((id, last_test)));
             }
             refresh();
         });
@@ -136,13 +136,13 @@ fn setup(models: Models, adding: RwSignal<bool>) -> AnyView {
     let list = move || view! { <div class="card">{models.list.list(rows, || ().into_any())}</div> }.into_any();
     view! {
         <div class="stack">{editor::new_model(models, adding)}{when(any, list)}</div>
-        {when(any, move || duties(models))}
+        {when(any, move || uses(models))}
     }
     .into_any()
 }
 
 /// Which models Cuecard uses for its own ends.
-fn duties(models: Models) -> AnyView {
+fn uses(models: Models) -> AnyView {
     let form = Form::of(models.settings, "settings");
     let save = move || {
         spawn(async move {

@@ -1,6 +1,6 @@
 //! One model in the list: what it is, its test, and deleting it.
 
-use super::{Models, Trial, editor};
+use super::{Models, TestStatus, editor};
 use crate::{
     chat::DEFAULT_MODEL,
     form::{Form, alert},
@@ -15,21 +15,22 @@ pub fn view(models: Models, id: String) -> AnyView {
     let id = StoredValue::new(id);
     let stored = Memo::new(move |_| models.find(&id.get_value()));
     let (form, editing) = (Form::new(move || stored.get()), RwSignal::new(false));
-    let trial =
-        Memo::new(move |_| models.trial.get().filter(|(tested, _)| *tested == id.get_value()).map(|(_, trial)| trial));
-    let outcome = move || match trial.get() {
+    let last_test = Memo::new(move |_| {
+        models.last_test.get().filter(|(tested, _)| *tested == id.get_value()).map(|(_, last_test)| last_test)
+    });
+    let outcome = move || match last_test.get() {
         None => ().into_any(),
         // The test says nothing of the model as it has been edited since.
         Some(_) if form.unsaved() => ().into_any(),
-        Some(Trial::Waiting) => note("callout", tr("Asking the model…", "正在询问模型…")),
-        Some(Trial::Worked(text)) => note("callout good", text),
-        Some(Trial::Failed(text)) => alert(text),
+        Some(TestStatus::Waiting) => note("callout", tr("Asking the model…", "正在询问模型…")),
+        Some(TestStatus::Worked(text)) => note("callout good", text),
+        Some(TestStatus::Failed(text)) => alert(text),
     };
     let warnings = move || {
         let (about, warnings) = models.warnings.get();
         (about == id.get_value()).then(|| problem_list("warn", &warnings)).into_any()
     };
-    let testing = Signal::derive(move || trial.get() == Some(Trial::Waiting));
+    let testing = Signal::derive(move || last_test.get() == Some(TestStatus::Waiting));
     view! {
         <article class="model" aria-label=name.clone()>
             <div class="model-head">
@@ -52,12 +53,12 @@ pub fn view(models: Models, id: String) -> AnyView {
 
 fn summary(models: Models, model: &Model) -> AnyView {
     let Model { id, fallback_id, price_in, price_out, .. } = model;
-    let duties = [
+    let uses = [
         (id == DEFAULT_MODEL, tr("Default", "默认")),
         (*id == models.setting("helper_model_id"), tr("Helper", "辅助")),
         (*id == models.setting("embedding_model_id"), tr("Embeddings", "向量")),
     ];
-    let duties = duties.into_iter().filter(|(holds, _)| *holds).map(|(_, duty)| badge("accent", duty));
+    let uses = uses.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| badge("accent", name));
     let limit = thousands(model.daily_token_limit);
     let facts = [
         (price_in + price_out > 0.0).then(|| {
@@ -72,7 +73,7 @@ fn summary(models: Models, model: &Model) -> AnyView {
     let facts: Vec<String> = facts.into_iter().flatten().collect();
     view! {
         <div class="grow">
-            <div class="row"><strong>{id.clone()}</strong>{note("muted", &model.model)}{duties.collect_view()}</div>
+            <div class="row"><strong>{id.clone()}</strong>{note("muted", &model.model)}{uses.collect_view()}</div>
             {note("help mono clip", &model.url)}
             {note("help", capital(&facts.join(" · ")))}
         </div>
@@ -83,7 +84,7 @@ fn summary(models: Models, model: &Model) -> AnyView {
 async fn delete(models: Models, id: String) {
     if things::delete(ThingKind::Model, &id, &id, tr("Its key is deleted with it.", "它的密钥会一起删除。")).await
     {
-        models.trial.set(None);
+        models.last_test.set(None);
         reload_all();
     }
 }

@@ -57,7 +57,7 @@ async fn create(scene: Scene, name: String) -> Option<String> {
 }
 
 /// A row that opens to show more.
-pub fn fold(summary: AnyView, body: AnyView) -> AnyView {
+pub fn details_row(summary: AnyView, body: AnyView) -> AnyView {
     view! { <details class="fold"><summary>{summary}{icon(icons::DOWN)}</summary><div class="stack">{body}</div></details> }.into_any()
 }
 
@@ -79,7 +79,7 @@ fn member(scene: Scene, id: String) -> AnyView {
             <Button class="small danger" label=tr("Remove from the scene", "移出场景") on_click=move || remove(scene, &id.get_value()) />
         </div>
     };
-    fold(dynamic(summary), body.into_any())
+    details_row(dynamic(summary), body.into_any())
 }
 
 /// Takes a member out of the cast, and out of all that names them.

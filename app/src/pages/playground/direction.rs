@@ -1,6 +1,6 @@
 //! What steers a scene: the strategy, the plot node, the relations and the narrator.
 
-use super::{cast::fold, scene::Scene};
+use super::{cast::details_row, scene::Scene};
 use crate::{
     form::{items, words},
     prelude::*,
@@ -98,10 +98,10 @@ pub fn cards(scene: Scene) -> AnyView {
         <Card title=tr("Direction", "导演")>
             <Picker label=tr("Who speaks next", "发言策略") items=strategies value=form.text("/config/speaker_strategy") />
             <div class="folds">
-                {fold(heading(tr("Plot", "剧情"), Box::new(plot_state)), plot(scene))}
-                {fold(heading(tr("Relations", "关系"), Box::new(move || items(&form.get("/relations")).len().to_string())), relations(scene))}
-                {fold(heading(tr("Narration", "旁白"), Box::new(narration_state)), narration(scene))}
-                {fold(heading(tr("Scene", "场景"), Box::new(move || words(&form.get("/name")))), about(scene))}
+                {details_row(heading(tr("Plot", "剧情"), Box::new(plot_state)), plot(scene))}
+                {details_row(heading(tr("Relations", "关系"), Box::new(move || items(&form.get("/relations")).len().to_string())), relations(scene))}
+                {details_row(heading(tr("Narration", "旁白"), Box::new(narration_state)), narration(scene))}
+                {details_row(heading(tr("Scene", "场景"), Box::new(move || words(&form.get("/name")))), about(scene))}
             </div>
         </Card>
     }

@@ -1,10 +1,10 @@
 //! The Playground: a stored group chat in three columns, the cast, the chat and why each speaker was picked.
 
 mod cast;
+mod chat_pane;
 mod direction;
-mod play;
+mod player;
 mod scene;
-mod stage;
 mod why;
 
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     things,
 };
 use cuecard::api::ThingKind;
-use play::Play;
+use player::Player;
 use scene::Scene;
 
 fn href(id: &str) -> String {
@@ -23,13 +23,13 @@ fn href(id: &str) -> String {
 /// The scene with this id. With none it is the first, or the demo.
 pub fn page(id: String) -> AnyView {
     let scene = Scene::new(id);
-    let play = Play::new(scene);
+    let player = Player::new(scene);
     let columns = move || {
         view! {
             <div class="playground">
                 <div class="stack cast-pane">{cast::card(scene)}{direction::cards(scene)}</div>
-                {stage::pane(play)}
-                {why::pane(play)}
+                {chat_pane::pane(player)}
+                {why::pane(player)}
             </div>
         }
         .into_any()
@@ -61,8 +61,8 @@ pub fn page(id: String) -> AnyView {
             {when(found, move || chooser(scene))}
             <Button icon=icons::PLUS label=tr("New scene", "新建场景") on_click=create />
         </Header>
-        {scene.trouble()}
-        {things::warnings(scene.review)}
+        {scene.save_failure()}
+        {things::warnings(scene.checked)}
         {things::used_by(ThingKind::Group, scene.id.into())}
         {once_loaded(scene.groups, move || (when(found, columns), when(move || !found(), missing)).into_any())}
     }

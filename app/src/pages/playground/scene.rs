@@ -13,7 +13,7 @@ pub struct Scene {
     pub characters: Load<Value>,
     pub form: Form,
     /// The stored scene, with its warnings.
-    pub review: Load<Value>,
+    pub checked: Load<Value>,
     /// Each member's id and name.
     pub cast: Memo<Vec<(String, String)>>,
     /// The demo's bundle while it stands in for a first scene, and else null.
@@ -24,10 +24,10 @@ pub struct Scene {
 impl Scene {
     pub fn new(wanted: String) -> Self {
         let (groups, characters) = (load::<Value>(|| "/api/groups".into()), load::<Value>(|| "/api/characters".into()));
-        let stands_in = wanted.is_empty();
+        let may_use_demo = wanted.is_empty();
         let demo = Memo::new(move |_| {
             let unused = groups.get().is_some_and(|list| items(&list["groups"]).is_empty());
-            if unused && stands_in { crate::content::demo() } else { Value::Null }
+            if unused && may_use_demo { crate::content::demo() } else { Value::Null }
         });
         let group = Memo::new(move |_| {
             let (list, demo) = (groups.get().unwrap_or_default(), demo.read());
@@ -51,8 +51,8 @@ impl Scene {
         });
         let id = Memo::new(move |_| group.with(|group| words(&group["id"])));
         let is_listed = move || !id.read().is_empty() && demo.read().is_null();
-        let review = load(move || if is_listed() { path_of(&id.get()) } else { String::new() });
-        let scene = Self { id, groups, characters, form, review, cast, demo, demo_stored: RwSignal::new(false) };
+        let checked = load(move || if is_listed() { path_of(&id.get()) } else { String::new() });
+        let scene = Self { id, groups, characters, form, checked, cast, demo, demo_stored: RwSignal::new(false) };
         Effect::new(move || {
             let edits = form.edits.get();
             spawn(async move {
@@ -115,7 +115,7 @@ impl Scene {
         }
         if untrack(|| self.is_stored() && form.unsaved()) {
             form.save(Method::PUT, &untrack(|| self.path()), "group").await;
-            self.review.reload();
+            self.checked.reload();
         }
         form.failure.get_untracked().map_or(Ok(()), Err)
     }
@@ -139,7 +139,7 @@ impl Scene {
     }
 
     /// Says so when a save has failed. The edits stay on screen.
-    pub fn trouble(self) -> AnyView {
+    pub fn save_failure(self) -> AnyView {
         dynamic(move || {
             let warn = |cause: String| {
                 view! {

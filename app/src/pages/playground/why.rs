@@ -1,6 +1,6 @@
 //! The right column: why this speaker, who else might have spoken, and which hooks fired.
 
-use super::{direction::strategies, play::Play};
+use super::{direction::strategies, player::Player};
 use crate::{
     chat::{self, avatar, hook_run, hue, part},
     prelude::*,
@@ -12,21 +12,21 @@ use cuecard::{
 
 const TIERS: [Cause; 5] = [Cause::Mention, Cause::Plot, Cause::Relation, Cause::Keyword, Cause::Rotation];
 
-pub fn pane(play: Play) -> AnyView {
-    let cue = Memo::new(move |_| play.cue());
-    let answer = Memo::new(move |_| cue.get().map(|cue| cue.why));
-    let turn = chat::load_turn(Signal::derive(move || cue.get().map(|cue| cue.turn_id).unwrap_or_default()));
-    let (inspecting, strategy) = (RwSignal::new(false), play.scene.form.text("/config/speaker_strategy"));
+pub fn pane(player: Player) -> AnyView {
+    let pick = Memo::new(move |_| player.pick());
+    let answer = Memo::new(move |_| pick.get().map(|pick| pick.why));
+    let turn = chat::load_turn(Signal::derive(move || pick.get().map(|pick| pick.turn_id).unwrap_or_default()));
+    let (inspecting, strategy) = (RwSignal::new(false), player.scene.form.text("/config/speaker_strategy"));
     let strategy = Memo::new(move |_| strategy.get());
     let decided = move || match answer.get() {
-        Some(answer) => decision(play, &answer.decision),
+        Some(answer) => decision(player, &answer.decision),
         None => {
             let about =
                 strategies().into_iter().find(|(_, item)| item.value == strategy.get()).map(|(_, item)| item.help);
             let waiting =
                 tr("Once someone is picked to speak, the reason shows here.", "选出发言者之后，原因会显示在这里。");
             let rule = if strategy.get() == "world_engine" {
-                ladder(&Decision::default())
+                tier_list(&Decision::default())
             } else {
                 note("", about.unwrap_or_default())
             };
@@ -34,8 +34,8 @@ pub fn pane(play: Play) -> AnyView {
         }
     };
     let hooks = move || {
-        let blocking = play.blocking.get();
-        let is_blocked = !blocking.is_empty() && play.shown_line.with(String::is_empty);
+        let blocking = player.blocking.get();
+        let is_blocked = !blocking.is_empty() && player.shown_line.with(String::is_empty);
         let (logs, turn) = if is_blocked { (blocking, None) } else { (answer.get()?.logs, turn.get()) };
         let runs: Vec<AnyView> = logs.iter().chain(turn.iter().flat_map(|turn| &turn.logs)).map(hook_run).collect();
         let none = runs.is_empty().then(|| note("help", tr("No hook fired.", "没有钩子触发。")));
@@ -47,8 +47,8 @@ pub fn pane(play: Play) -> AnyView {
         <div class="stack why">
             {dynamic(decided)}
             {dynamic(move || hooks().into_any())}
-            {dynamic(move || shares(play))}
-            {dynamic(move || answer.get().map(|answer| alternatives(play, &answer)).into_any())}
+            {dynamic(move || shares(player))}
+            {dynamic(move || answer.get().map(|answer| alternatives(player, &answer)).into_any())}
             <Dialog title=tr("This turn", "本轮") class="drawer" open=inspecting>{chat::timeline(turn)}</Dialog>
         </div>
     };
@@ -72,9 +72,9 @@ fn cause_label(cause: Cause) -> &'static str {
     }
 }
 
-fn decision(play: Play, decision: &Decision) -> AnyView {
+fn decision(player: Player, decision: &Decision) -> AnyView {
     let id = &decision.speaker_id;
-    let name = if id.is_empty() { tr("Nobody", "没有人").into() } else { play.scene.name(id) };
+    let name = if id.is_empty() { tr("Nobody", "没有人").into() } else { player.scene.name(id) };
     let percent = (decision.confidence * 100.0).round();
     let trigger = match decision.narrate_trigger.as_str() {
         "ending" => tr("the plot is ending", "剧情到了结局"),
@@ -94,7 +94,7 @@ fn decision(play: Play, decision: &Decision) -> AnyView {
     });
     let reason = || note("sentence-case", lang().pick(&decision.reason, &decision.reason_zh));
     let grounds = match decision.strategy {
-        _ if !decision.tiers.is_empty() => ladder(decision),
+        _ if !decision.tiers.is_empty() => tier_list(decision),
         Strategy::Natural => (reason(), scores(&decision.candidates)).into_any(),
         _ => reason(),
     };
@@ -112,7 +112,7 @@ fn decision(play: Play, decision: &Decision) -> AnyView {
 }
 
 /// The five tiers, with the winner lit and the reason why each before it passed.
-fn ladder(decision: &Decision) -> AnyView {
+fn tier_list(decision: &Decision) -> AnyView {
     let rules = [
         tr("someone is called with @", "消息 @ 了某位角色"),
         tr("someone is part of the plot", "有角色参与当前剧情"),
@@ -120,7 +120,7 @@ fn ladder(decision: &Decision) -> AnyView {
         tr("the message names someone", "消息里提到了某位角色"),
         tr("else, the next in turn", "否则按顺序轮到下一位"),
     ];
-    let rung = |(cause, rule): (Cause, &str)| {
+    let tier_row = |(cause, rule): (Cause, &str)| {
         let tier = decision.tiers.iter().find(|tier| tier.cause == cause);
         let (class, text) = match tier {
             Some(tier) => {
@@ -131,7 +131,7 @@ fn ladder(decision: &Decision) -> AnyView {
         };
         view! { <li class=class aria-current=(class == "won").then_some("step")><strong>{cause_label(cause)}</strong>{note("help sentence-case", text)}</li> }
     };
-    view! { <ol class="ladder" aria-label=tr("The five tiers", "五级判定")>{TIERS.into_iter().zip(rules).map(rung).collect_view()}</ol> }.into_any()
+    view! { <ol class="ladder" aria-label=tr("The five tiers", "五级判定")>{TIERS.into_iter().zip(rules).map(tier_row).collect_view()}</ol> }.into_any()
 }
 
 /// A member's name and figure over a bar that is filled to `share`.
@@ -153,8 +153,8 @@ fn scores(candidates: &[Candidate]) -> AnyView {
     part(tr("Scores", "得分"), candidates.iter().map(row).collect_view().into_any())
 }
 
-fn shares(play: Play) -> AnyView {
-    let (lines, cast) = (play.lines.read(), play.scene.cast.get());
+fn shares(player: Player) -> AnyView {
+    let (lines, cast) = (player.lines.read(), player.scene.cast.get());
     let turns = |id: &str| lines.iter().filter(|line| !line.narrator && line.speaker_id == id).count();
     let total: usize = cast.iter().map(|(id, _)| turns(id)).sum();
     let row = |(id, name): &(String, String)| {
@@ -166,13 +166,13 @@ fn shares(play: Play) -> AnyView {
         .into_any()
 }
 
-fn alternatives(play: Play, answer: &Why) -> AnyView {
+fn alternatives(player: Player, answer: &Why) -> AnyView {
     let row = |(strategy, item): (Strategy, Item)| {
         let other = answer
             .alternatives
             .iter()
             .find(|other| other.strategy == strategy && strategy != answer.decision.strategy)?;
-        let name = if other.speaker_id.is_empty() { "–".into() } else { play.scene.name(&other.speaker_id) };
+        let name = if other.speaker_id.is_empty() { "–".into() } else { player.scene.name(&other.speaker_id) };
         let tone = if other.speaker_id == answer.decision.speaker_id { "" } else { "accent" };
         Some(view! { <div class="row">{note("grow muted", item.label)}{badge(tone, name)}</div> })
     };

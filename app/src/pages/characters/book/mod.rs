@@ -3,7 +3,11 @@
 mod entry;
 mod trial;
 
-use super::{delete_button, matches, name_of, nothing_found, pager, search_box};
+use super::{
+    delete_button,
+    lists::{matches, nothing_found, pager, search_box},
+    name_of,
+};
 use crate::{
     form::{Form, items, once_loaded, words},
     pages::filters::page_start,
@@ -14,7 +18,7 @@ use cuecard::{Problem, api::ThingKind, make, model::LoreEntry};
 use gloo_net::http::Method;
 
 const PAGE: usize = 30;
-const SHELF: &str = "/characters?tab=books";
+const BOOK_LIST: &str = "/characters?tab=books";
 
 #[derive(Clone, Copy)]
 struct Book {
@@ -33,7 +37,7 @@ pub fn page(id: String) -> AnyView {
     let used_by = things::used_by(ThingKind::WorldBook, id.clone().into());
     let header = move || {
         let title = name_of(&stored.get().unwrap_or_default()["world_book"], &id);
-        view! { <Header title back=(tr("World books", "世界书"), SHELF) /> }.into_any()
+        view! { <Header title back=(tr("World books", "世界书"), BOOK_LIST) /> }.into_any()
     };
     let body = move || view! { <div class="book">{book.entries()}{book.about(form)}</div> }.into_any();
     (dynamic(header), things::warnings(stored), used_by, once_loaded(stored, body)).into_any()
@@ -68,7 +72,7 @@ impl Book {
                     {form.switch("/recursive", tr("Entries can call up other entries", "条目可以触发其他条目（递归）"), "")}
                     {form.buttons(tr("Save", "保存"), save.into())}
                 </Card>
-                <div class="row">{delete_button(ThingKind::WorldBook, form, tr("Delete this book", "删除这本世界书"), warning, SHELF)}</div>
+                <div class="row">{delete_button(ThingKind::WorldBook, form, tr("Delete this book", "删除这本世界书"), warning, BOOK_LIST)}</div>
             </div>
         }
         .into_any()

@@ -3,7 +3,7 @@
 use super::numbers;
 use crate::{
     chat::rounded,
-    pages::characters::{Subject, state_href},
+    pages::characters::{OpenCharacter, state_href},
     prelude::*,
 };
 use cuecard::{
@@ -11,7 +11,7 @@ use cuecard::{
     catalog::RELATIONSHIP_FIELDS,
 };
 
-pub fn card(subject: Subject) -> AnyView {
+pub fn card(subject: OpenCharacter) -> AnyView {
     let field = RwSignal::new("affection".to_owned());
     let path = move || {
         api::url("/api/leaderboard?limit=20", &[("character_id", &subject.id.get_value()), ("field", &field.get())])

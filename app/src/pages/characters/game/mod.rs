@@ -4,11 +4,11 @@ mod leaderboard;
 mod tiers;
 mod variables;
 
-use super::{Subject, profile};
+use super::{OpenCharacter, profile};
 use crate::{form::Form, prelude::*};
 use cuecard::catalog::{self, Choice, FIELDS};
 
-pub fn tab(subject: Subject, form: Form) -> AnyView {
+pub fn tab(subject: OpenCharacter, form: Form) -> AnyView {
     profile::required(subject, move || {
         view! {
             <div class="profile">
@@ -37,7 +37,7 @@ pub(super) fn number_label(character: &Value, field: &str) -> String {
     }
 }
 
-fn bundled_game(subject: Subject, form: Form) -> AnyView {
+fn bundled_game(subject: OpenCharacter, form: Form) -> AnyView {
     let is_busy = RwSignal::new(false);
     let add = move || {
         is_busy.set(true);

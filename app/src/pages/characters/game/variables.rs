@@ -11,9 +11,9 @@ pub fn card(form: Form) -> AnyView {
     });
     let typed = RwSignal::new(String::new());
     let name = move || typed.get().trim().trim_start_matches("vars.").to_owned();
-    let is_unfit = Signal::derive(move || name().is_empty() || names.read().contains(&name()));
+    let is_invalid = Signal::derive(move || name().is_empty() || names.read().contains(&name()));
     let add = move || {
-        if !is_unfit.get_untracked() {
+        if !is_invalid.get_untracked() {
             form.set(&format!("/variables/{}", pointer_key(&name())), json!({ "label": "", "initial": 0, "min": 0 }));
             typed.set(String::new());
             focus(".declared:last-of-type input");
@@ -30,7 +30,7 @@ pub fn card(form: Form) -> AnyView {
             <div class="joined">
                 <TextInput label=tr("Name of a new variable", "新变量的名称") placeholder=tr("Name, such as coins", "名称，如 coins") value=typed
                     bare=true on_enter=Callback::new(move |()| add()) />
-                <Button icon=icons::PLUS label=tr("Add a variable", "添加变量") disabled=is_unfit on_click=add />
+                <Button icon=icons::PLUS label=tr("Add a variable", "添加变量") disabled=is_invalid on_click=add />
             </div>
         </Card>
     }

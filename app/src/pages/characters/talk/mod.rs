@@ -2,9 +2,9 @@
 
 mod view;
 
-use super::Subject;
+use super::OpenCharacter;
 use crate::{
-    chat::{self, Exchange, History, Outcome, USER, Version, Voice},
+    chat::{self, Exchange, History, ModelStream, Outcome, USER, Version},
     form::words,
     pages::erase::clear_chat,
     prelude::*,
@@ -22,8 +22,8 @@ struct Pending {
 
 #[derive(Clone, Copy)]
 pub struct Talk {
-    subject: Subject,
-    voice: Voice,
+    subject: OpenCharacter,
+    stream: ModelStream,
     by_hand: Memo<bool>,
     /// What is typed into "Chat as".
     chat_as: RwSignal<String>,
@@ -52,8 +52,8 @@ fn conversation_of(user: &str) -> String {
 }
 
 impl Talk {
-    pub fn new(subject: Subject) -> Self {
-        let (voice, shown_turn) = (Voice::new(), RwSignal::new(String::new()));
+    pub fn new(subject: OpenCharacter) -> Self {
+        let (stream, shown_turn) = (ModelStream::new(), RwSignal::new(String::new()));
         let chat_as = RwSignal::new(router::query("as").get_untracked());
         let user = Memo::new(move |_| {
             chat_as.with(|typed| if typed.trim().is_empty() { USER } else { typed.trim() }.to_owned())
@@ -89,8 +89,8 @@ impl Talk {
             greetings,
             chosen_greeting,
             subject,
-            voice,
-            by_hand: Memo::new(move |_| voice.lacks_model(&words(&subject.profile.read()["model_id"]))),
+            stream,
+            by_hand: Memo::new(move |_| stream.lacks_model(&words(&subject.profile.read()["model_id"]))),
             chat_as,
             user,
             path,
@@ -112,7 +112,7 @@ impl Talk {
         self.chosen_greeting.get().unwrap_or_else(|| self.greetings.get().map_or(0, |list| list.chosen))
     }
 
-    fn is_held(self) -> bool {
+    fn is_blocked(self) -> bool {
         self.busy.get() || self.open_turn.with(|turn| !turn.is_empty())
     }
 
@@ -152,14 +152,14 @@ impl Talk {
         self.pending.set(Some(pending.clone()));
         if self.by_hand.get() {
             turn["message"] = pending.message.into();
-            return self.work(Box::pin(self.begin_by_hand(turn)));
+            return self.run_step(Box::pin(self.begin_by_hand(turn)));
         }
         // Naming the character as the model makes the gateway supply its profile.
         let has_profile = !self.subject.profile.with(Value::is_null);
-        let model = if has_profile { id } else { self.voice.model("").unwrap_or_default().model };
+        let model = if has_profile { id } else { self.stream.model("").unwrap_or_default().model };
         let messages = json!([{ "role": "user", "content": pending.message }]);
-        self.work(Box::pin(async move {
-            let spoken = self.voice.speak(json!({ "model": model, "messages": messages, "cuecard": turn })).await;
+        self.run_step(Box::pin(async move {
+            let spoken = self.stream.speak(json!({ "model": model, "messages": messages, "cuecard": turn })).await;
             self.shown_turn.set(spoken.turn_id);
             spoken.outcome
         }));
@@ -179,7 +179,7 @@ impl Talk {
     fn finish_by_hand(self) {
         let path = format!("/api/turns/{}/finish", api::encode(&self.open_turn.get()));
         let body = json!({ "reply": self.typed.get().trim() });
-        self.work(Box::pin(async move {
+        self.run_step(Box::pin(async move {
             let end = api::post(&path, &body).await;
             // A turn that has expired cannot be finished. The typed reply is kept for the next try.
             if end.as_ref().map_or_else(|failure| matches!(failure.status, 404 | 409 | 410), |_| true) {
@@ -194,7 +194,7 @@ impl Talk {
     }
 
     /// Does one step of a turn. Once the turn is over, the transcript takes the place of the pending message.
-    fn work(self, step: futures::future::LocalBoxFuture<'static, Outcome>) {
+    fn run_step(self, step: futures::future::LocalBoxFuture<'static, Outcome>) {
         self.busy.set(true);
         self.failure.set(String::new());
         spawn(async move {

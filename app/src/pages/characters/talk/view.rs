@@ -56,7 +56,7 @@ impl Talk {
             } else if self.by_hand.get() {
                 ().into_any()
             } else {
-                self.character_says(self.voice.bubble(), self.voice.stop_button())
+                self.character_says(self.stream.bubble(), self.stream.stop_button())
             }
         };
         (message, dynamic(reply)).into_any()
@@ -118,7 +118,7 @@ impl Talk {
                     {chat::no_model_notice(self.by_hand)}
                     {chat::transcript(self.lines())}
                     <Composer label=trf!("Message {name}", "对{name}说点什么") action=tr("Send", "发送") text=self.message
-                        busy=Signal::derive(move || self.is_held()) on_send=Callback::new(move |()| self.send()) />
+                        busy=Signal::derive(move || self.is_blocked()) on_send=Callback::new(move |()| self.send()) />
                 </section>
                 {self.turn_pane()}
             </div>

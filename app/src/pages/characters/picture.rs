@@ -1,16 +1,15 @@
 //! What a user meets first: the character's picture and its greetings.
 
-use super::Subject;
+use super::OpenCharacter;
 use crate::{
     chat::{avatar, picture_digest},
-    form::Form,
     prelude::*,
 };
 use gloo_net::http::Method;
 use leptos::ev;
 
 /// A picture is saved at once, apart from the form.
-pub fn picture(subject: Subject) -> AnyView {
+pub fn editor(subject: OpenCharacter) -> AnyView {
     let change = move |method: Method, body: wasm_bindgen::JsValue| {
         spawn(async move {
             let path = format!("/api/characters/{}/avatar", api::encode(&subject.id.get_value()));
@@ -47,34 +46,6 @@ pub fn picture(subject: Subject) -> AnyView {
             </label>
             {when(move || picture_digest(&subject.id.get_value()).is_some(), remove)}
         </div>
-    }
-    .into_any()
-}
-
-pub fn alternate_greetings(form: Form) -> AnyView {
-    let all = form.list("/alternate_greetings");
-    let count = Memo::new(move |_| all.get().len());
-    let greeting = move |index: usize| {
-        let number = index + 1;
-        let remove = move || {
-            all.set(all.get().into_iter().enumerate().filter(|(at, _)| *at != index).map(|(_, text)| text).collect())
-        };
-        view! {
-            <div class="row greeting">
-                <div class="grow">
-                    {form.area(&format!("/alternate_greetings/{index}"), &trf!("Alternate greeting {number}", "备选开场白 {number}"), "")}
-                </div>
-                <Button class="ghost square small" icon=icons::CLOSE label=trf!("Remove greeting {number}", "移除开场白 {number}") on_click=remove />
-            </div>
-        }
-    };
-    let add = move || all.set([all.get(), vec![String::new()]].concat());
-    view! {
-        {dynamic(move || {
-            let count = count.get();
-            untrack(|| (0..count).map(greeting).collect_view().into_any())
-        })}
-        <div class="row"><Button class="ghost small" icon=icons::PLUS label=tr("Add a greeting", "添加备选开场白") on_click=add /></div>
     }
     .into_any()
 }

@@ -2,7 +2,7 @@
 
 use super::scene::Scene;
 use crate::{
-    chat::{self, History, Outcome, Voice},
+    chat::{self, History, ModelStream, Outcome},
     prelude::*,
 };
 use cuecard::{
@@ -15,21 +15,21 @@ const AUTO_TURNS: u32 = 12;
 
 /// What the side pane explains.
 #[derive(Clone, PartialEq)]
-pub struct Cue {
+pub struct SpeakerPick {
     pub why: Why,
     /// The turn in which the speaker answered, once they have.
     pub turn_id: String,
 }
 
 #[derive(Clone, Copy)]
-pub struct Play {
+pub struct Player {
     pub scene: Scene,
-    pub voice: Voice,
+    pub stream: ModelStream,
     /// Whether the user types the lines, for want of a model.
     pub by_hand: Memo<bool>,
     pub history: History<GroupHistory>,
     /// The lines that the server has told of since `history` was last fetched.
-    heard: RwSignal<Vec<GroupLine>>,
+    streamed: RwSignal<Vec<GroupLine>>,
     pub lines: Memo<Vec<GroupLine>>,
     /// The part that the model is saying.
     spoken: RwSignal<Option<Part>>,
@@ -49,20 +49,20 @@ pub struct Play {
     pub failure: RwSignal<String>,
 }
 
-impl Play {
+impl Player {
     pub fn new(scene: Scene) -> Self {
         let path = Memo::new(move |_| if scene.is_stored() { scene.path() + "/messages" } else { String::new() });
         let history = History::<GroupHistory>::new(path, |page| page.next_cursor);
-        let (voice, busy) = (Voice::new(), RwSignal::new(false));
-        let (heard, spoken) = (RwSignal::new(Vec::<GroupLine>::new()), RwSignal::new(None));
+        let (stream, busy) = (ModelStream::new(), RwSignal::new(false));
+        let (streamed, spoken) = (RwSignal::new(Vec::<GroupLine>::new()), RwSignal::new(None));
         let by_hand = Memo::new(move |_| {
             let cast = scene.cast.get();
-            let lacks_model = |(id, _): &(String, String)| voice.lacks_model(&scene.model_id(id));
-            if cast.is_empty() { voice.lacks_model("") } else { cast.iter().any(lacks_model) }
+            let lacks_model = |(id, _): &(String, String)| stream.lacks_model(&scene.model_id(id));
+            if cast.is_empty() { stream.lacks_model("") } else { cast.iter().any(lacks_model) }
         });
         let lines = Memo::new(move |_| {
-            let (stored, heard) = (history.load.get().unwrap_or_default(), heard.read());
-            let later = heard.iter().filter(|line| stored.messages.iter().all(|known| known.id != line.id));
+            let (stored, streamed) = (history.load.get().unwrap_or_default(), streamed.read());
+            let later = streamed.iter().filter(|line| stored.messages.iter().all(|known| known.id != line.id));
             stored.messages.iter().chain(later).cloned().collect()
         });
         let part = Memo::new(move |_| {
@@ -71,10 +71,10 @@ impl Play {
         });
         Self {
             scene,
-            voice,
+            stream,
             by_hand,
             history,
-            heard,
+            streamed,
             lines,
             spoken,
             part,
@@ -96,11 +96,11 @@ impl Play {
     }
 
     /// The pick behind the chosen line, or else the latest pick. Reactive.
-    pub fn cue(self) -> Option<Cue> {
+    pub fn pick(self) -> Option<SpeakerPick> {
         let (lines, shown) = (self.lines.read(), self.shown_line.get());
-        let of_line = |line: &GroupLine| Some(Cue { why: line.why.clone()?, turn_id: line.turn_id.clone() });
+        let of_line = |line: &GroupLine| Some(SpeakerPick { why: line.why.clone()?, turn_id: line.turn_id.clone() });
         let chosen = lines.iter().find(|line| line.id == shown).and_then(of_line);
-        let upcoming = || self.part.get().map(|part| Cue { why: part.why, turn_id: String::new() });
+        let upcoming = || self.part.get().map(|part| SpeakerPick { why: part.why, turn_id: String::new() });
         chosen.or_else(upcoming).or_else(|| lines.iter().rev().find_map(of_line))
     }
 
@@ -213,38 +213,38 @@ impl Play {
         (request["user_id"], request["channel"], request["compare"]) = (chat::USER.into(), "web".into(), true.into());
         request["by_hand"] = (request["by_hand"] == true || self.by_hand.get_untracked()).into();
         let path = untrack(|| self.scene.path()) + "/play";
-        let hear = |data: &str| self.hear(api::parse(data).ok()?, &request);
-        let outcome = self.voice.stream(&path, request.clone(), &hear).await.outcome;
+        let on_event = |data: &str| self.on_event(api::parse(data).ok()?, &request);
+        let outcome = self.stream.post(&path, request.clone(), &on_event).await.outcome;
         self.history.load.fetch().await;
-        self.heard.set(Vec::new());
+        self.streamed.set(Vec::new());
         self.spoken.set(None);
         outcome
     }
 
-    fn hear(self, event: PlayEvent, request: &Value) -> Option<Outcome> {
+    fn on_event(self, event: PlayEvent, request: &Value) -> Option<Outcome> {
         if event.part.is_some() {
-            self.voice.text.set(String::new());
+            self.stream.text.set(String::new());
             self.spoken.set(event.part);
         }
         if let Some(more) = event.text {
-            self.voice.text.update(|text| *text += &more);
+            self.stream.text.update(|text| *text += &more);
         }
         if let Some(line) = event.line {
-            if self.heard.with_untracked(Vec::is_empty) {
+            if self.streamed.with_untracked(Vec::is_empty) {
                 self.clear_what_was_sent(request);
             }
-            self.heard.update(|heard| heard.push(line));
+            self.streamed.update(|streamed| streamed.push(line));
             self.spoken.set(None);
         }
         if let Some(error) = event.error {
             return Some(Err(capital(&Failure { status: 200, error }.text())));
         }
         let answer = event.done?;
-        if self.heard.with_untracked(Vec::is_empty) {
+        if self.streamed.with_untracked(Vec::is_empty) {
             self.clear_what_was_sent(request);
         }
         self.blocking.set(answer.logs.clone());
-        Some(verdict(&answer, request))
+        Some(explain_silence(&answer, request))
     }
 
     /// A box keeps its text until the server has it, and whatever was typed after it meanwhile.
@@ -262,7 +262,7 @@ impl Play {
 }
 
 /// Says why a play that did not fail has all the same brought no line.
-fn verdict(answer: &PlayAnswer, request: &Value) -> Outcome {
+fn explain_silence(answer: &PlayAnswer, request: &Value) -> Outcome {
     if let Some(Blocked { reply, .. }) = &answer.blocked {
         return Err(trf!("A hook blocked this message. {reply}", "这条消息被钩子拦截了。{reply}"));
     }

@@ -12,7 +12,7 @@ use web_sys::{AbortController, ReadableStreamDefaultReader, ReadableStreamReadRe
 pub const DEFAULT_MODEL: &str = "default";
 
 #[derive(Clone, Copy)]
-pub struct Voice {
+pub struct ModelStream {
     models: Load<ModelList>,
     /// As much of the line as has come.
     pub text: RwSignal<String>,
@@ -20,7 +20,7 @@ pub struct Voice {
     speaking: RwSignal<Option<AbortHandle>>,
 }
 
-pub struct Spoken {
+pub struct StreamEnd {
     /// The turn that the gateway began, if it began one.
     pub turn_id: String,
     pub outcome: Outcome,
@@ -30,18 +30,18 @@ pub struct Spoken {
 pub type Outcome = Result<(), String>;
 
 /// Takes the data of one server-sent event, and answers the outcome once that is known.
-pub type Hearer<'a> = &'a dyn Fn(&str) -> Option<Outcome>;
+pub type EventHandler<'a> = &'a dyn Fn(&str) -> Option<Outcome>;
 
 /// Hangs up when dropped, so that stopping or leaving the page also ends the model's work.
-struct Call(AbortController);
+struct AbortOnDrop(AbortController);
 
-impl Drop for Call {
+impl Drop for AbortOnDrop {
     fn drop(&mut self) {
         self.0.abort();
     }
 }
 
-impl Voice {
+impl ModelStream {
     pub fn new() -> Self {
         Self { models: load(|| "/api/models".into()), text: RwSignal::default(), speaking: RwSignal::new(None) }
     }
@@ -68,8 +68,8 @@ impl Voice {
     }
 
     /// Posts a body to `/v1/chat/completions`, and reads the reply to its end.
-    pub async fn speak(self, request: Value) -> Spoken {
-        let hear = |data: &str| {
+    pub async fn speak(self, request: Value) -> StreamEnd {
+        let on_event = |data: &str| {
             let chunk: Value = serde_json::from_str(data).unwrap_or_default();
             if let Some(cause) = cause(&chunk) {
                 return Some(Err(cause));
@@ -77,36 +77,36 @@ impl Voice {
             self.text.update(|text| *text += &words(&chunk["choices"][0]["delta"]["content"]));
             (data == "[DONE]").then_some(Ok(()))
         };
-        let mut spoken = self.stream("/v1/chat/completions", request, &hear).await;
+        let mut spoken = self.post("/v1/chat/completions", request, &on_event).await;
         if spoken.outcome.is_ok() && self.text.with_untracked(|text| text.trim().is_empty()) {
             spoken.outcome = Err(tr("The model's reply was empty.", "模型的回复是空的。").into());
         }
         spoken
     }
 
-    /// Posts a body that asks for server-sent events, and hands each to `hear` until it knows the outcome.
-    pub async fn stream(self, path: &str, mut request: Value, hear: Hearer<'_>) -> Spoken {
+    /// Posts a body that asks for server-sent events, and hands each to `on_event` until it knows the outcome.
+    pub async fn post(self, path: &str, mut request: Value, on_event: EventHandler<'_>) -> StreamEnd {
         request["stream"] = true.into();
         let mut turn_id = String::new();
-        let (listening, handle) = abortable(listen(path, &request, &mut turn_id, hear));
+        let (listening, handle) = abortable(read_events(path, &request, &mut turn_id, on_event));
         self.text.set(String::new());
         self.speaking.set(Some(handle));
-        let heard = listening.await;
+        let result = listening.await;
         self.speaking.set(None);
-        let outcome = match heard {
+        let outcome = match result {
             Err(_) => Err(tr("You stopped the reply.", "你停止了这条回复。").into()),
             Ok(None) => {
                 Err(tr("The connection broke before the reply was complete.", "回复还没结束，连接就断了。").into())
             }
             Ok(Some(outcome)) => outcome,
         };
-        Spoken { turn_id, outcome }
+        StreamEnd { turn_id, outcome }
     }
 }
 
 /// `None` if the connection breaks.
-async fn listen(path: &str, request: &Value, turn_id: &mut String, hear: Hearer<'_>) -> Option<Outcome> {
-    let call = Call(AbortController::new().ok()?);
+async fn read_events(path: &str, request: &Value, turn_id: &mut String, on_event: EventHandler<'_>) -> Option<Outcome> {
+    let call = AbortOnDrop(AbortController::new().ok()?);
     let post = gloo_net::http::Request::post(path).abort_signal(Some(&call.0.signal()));
     let post = post.header("content-type", "application/json").body(request.to_string()).ok()?;
     let Ok(response) = post.send().await else { return Some(Err(Failure::new(0, "").text())) };
@@ -127,7 +127,7 @@ async fn listen(path: &str, request: &Value, turn_id: &mut String, hear: Hearer<
         }
         unread.extend(read.get_value().unchecked_into::<Uint8Array>().to_vec());
         for data in take_data(&mut unread) {
-            outcome = outcome.or_else(|| hear(&data));
+            outcome = outcome.or_else(|| on_event(&data));
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Where one user stands in a character's game: their tiers, their declared variables, and whether they are muted.
 
-use super::{Subject, game::number_label, person::Pair};
+use super::{OpenCharacter, game::number_label, owner::StateOwner};
 use crate::{chat::rounded, prelude::*};
 use cuecard::api::StateAnswer;
 
 /// Nothing for a character that has no game. `stored` is the answer of `GET /api/state`.
-pub fn card(subject: Subject, pair: Pair, stored: Load<Value>) -> AnyView {
+pub fn card(subject: OpenCharacter, owner: StateOwner, stored: Load<Value>) -> AnyView {
     dynamic(move || {
         let (character, answer) =
             (subject.profile.get(), stored.get().map(|answer| api::read::<StateAnswer>(&answer)).unwrap_or_default());
@@ -16,7 +16,7 @@ pub fn card(subject: Subject, pair: Pair, stored: Load<Value>) -> AnyView {
         if gauges.is_empty() && answer.muted_until.is_none() {
             return ().into_any();
         }
-        let muted = answer.muted_until.map(|until| muted(pair, &time::stamp(until)));
+        let muted = answer.muted_until.map(|until| muted(owner, &time::stamp(until)));
         view! { <Card title=tr("Game", "游戏")>{muted}<dl class="standing game">{gauges}</dl></Card> }.into_any()
     })
 }
@@ -41,9 +41,9 @@ fn gauge(character: &Value, answer: &StateAnswer, field: &str) -> AnyView {
     .into_any()
 }
 
-fn muted(pair: Pair, until: &str) -> AnyView {
+fn muted(owner: StateOwner, until: &str) -> AnyView {
     let lift = move || {
-        let path = untrack(|| pair.url("/api/mute"));
+        let path = untrack(|| owner.url("/api/mute"));
         spawn(async move { _ = report(api::delete(&path).await).map(|_| refresh()) });
     };
     view! {
