@@ -8,10 +8,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use wasm_bindgen::JsValue;
 
-/// A request that did not work.
+/// A failed request.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
-    /// 0 if no answer came.
+    /// The HTTP status, or 0 if no response came.
     pub status: u16,
     pub error: cuecard::Error,
 }
@@ -40,12 +40,12 @@ impl Failure {
     }
 }
 
-/// Reads JSON by way of a `Value`, whose deserializer is much less WASM for each type than the text one.
+/// Parses through a `Value`, which adds much less WASM for each type than parsing the text directly.
 pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T, serde_json::Error> {
     serde_json::from_value(serde_json::from_str::<Value>(json)?)
 }
 
-/// An answer's JSON as one of the wire types, or that type's default.
+/// Deserializes a response, or returns the type's default if it does not fit.
 pub fn read<T: DeserializeOwned + Default>(value: &Value) -> T {
     serde_json::from_value(value.clone()).unwrap_or_default()
 }
@@ -56,7 +56,7 @@ pub fn encode(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
-/// The path with those of the pairs that have a value.
+/// Appends the pairs to the path as a query, leaving out empty values.
 pub fn url(path: &str, pairs: &[(&str, &str)]) -> String {
     let mut url = path.to_owned();
     for (key, value) in pairs.iter().filter(|(_, value)| !value.is_empty()) {
@@ -65,7 +65,7 @@ pub fn url(path: &str, pairs: &[(&str, &str)]) -> String {
     url
 }
 
-/// The status and body of an answer, or status 0 if none came.
+/// Sends a request and returns the status and body, or status 0 if no response came. A 401 leads to signing in.
 pub async fn exchange(method: Method, path: &str, body: JsValue) -> (u16, String) {
     let kind = if body.is_string() { "application/json" } else { "application/octet-stream" };
     let answer = async {
@@ -107,8 +107,8 @@ pub fn new_id() -> String {
     format!("{:x}{:x}", js_sys::Date::now() as u64, (js_sys::Math::random() * 1e9) as u64)
 }
 
-/// Posts a new thing to a collection such as `/api/hooks`, and makes only one however often it is tried again after a
-/// lost answer: the id is chosen here, and a thing that an earlier try made is replaced.
+/// Posts a new item to a collection such as `/api/hooks`. The id is chosen here, so that a retry after a lost response
+/// replaces the item from the first try instead of making a second.
 pub async fn create(collection: &str, thing: &Value) -> Result<Value, Failure> {
     let earlier = tab().unanswered.with_value(|ids| ids.get(collection).cloned());
     let own = cuecard::lenient::text(&thing["id"]).filter(|id| !id.trim().is_empty());
@@ -134,7 +134,7 @@ pub async fn create(collection: &str, thing: &Value) -> Result<Value, Failure> {
     outcome
 }
 
-/// What the server's own ids start with.
+/// The prefix that the server gives to ids in this collection.
 fn id_prefix(collection: &str) -> &'static str {
     match collection {
         "/api/hooks" => "hk",

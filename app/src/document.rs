@@ -10,7 +10,7 @@ use leptos::prelude::*;
 use leptos_router::location::RequestUrl;
 use std::{sync::Arc, time::UNIX_EPOCH};
 
-/// How many loads may depend on one another. The browser fetches any beyond.
+/// The longest chain of dependent loads that the server resolves. The browser fetches the rest.
 const MAX_ROUNDS: usize = 5;
 
 /// What the server provides, as context, to the rendering of one page.
@@ -38,7 +38,7 @@ impl Visit {
             "en" => Some(Lang::En),
             _ => None,
         });
-        // The URL comes with a stand-in origin.
+        // Leptos puts a placeholder origin before the path.
         let url = url
             .split_once("://")
             .filter(|_| !url.starts_with('/'))

@@ -16,7 +16,7 @@ const MOST_ITEMS: usize = 50;
 struct Upload {
     file: SendWrapper<web_sys::File>,
     report: Result<ImportReport, Failure>,
-    /// The answer to "is this another version of a character here?", as the API takes it. Empty until it is given.
+    /// What to do if a character of the same name exists: `update`, `add`, or empty until the user chooses.
     namesake: String,
 }
 
@@ -29,7 +29,7 @@ struct Import {
     uploads: RwSignal<Vec<Upload>>,
 }
 
-/// A button that opens the dialog, as a file dropped on any page does too.
+/// A button that opens the import dialog. Dropping a file on any page opens it too.
 pub fn button(label: &'static str) -> AnyView {
     view! { <Button icon=icons::UPLOAD label on_click=|| tab().importing.set(true) /> }.into_any()
 }
@@ -94,7 +94,7 @@ impl Import {
         });
     }
 
-    /// Looks at a file again, with the answer about its namesake.
+    /// Repeats a file's dry run with the user's choice about the character of the same name.
     fn answer(self, index: usize, namesake: &'static str) {
         let Some(Upload { file, .. }) = self.uploads.read().get(index).cloned() else { return };
         self.busy.set(true);
@@ -153,7 +153,7 @@ impl Import {
         let choose = move |event: ev::Event| {
             let input = event_target::<web_sys::HtmlInputElement>(&event);
             self.examine(input.files());
-            // Or choosing the same file again, once mended, would not count as a change.
+            // Clear the input, so that choosing the same file again fires another change event.
             input.set_value("");
         };
         let usable = move || self.uploads.read().iter().any(|upload| upload.report.is_ok());

@@ -1,4 +1,10 @@
 //! Cuecard's admin: Leptos views, rendered on the server and hydrated in the browser.
+//!
+//! `frame` surrounds every page and `pages` maps paths to pages. A page reads the REST API through `load`, edits
+//! through `form` (or `rule`, for hooks and workflows), and is built from the parts in `ui`.
+//!
+//! "Reactive" in a comment means that the function reads signals, so a view or an effect that calls it runs again when
+//! they change.
 #![recursion_limit = "512"]
 
 #[macro_use]

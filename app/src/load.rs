@@ -8,7 +8,7 @@ use wasm_bindgen::JsValue;
 
 type Shared = Arc<dyn Any + Send + Sync>;
 
-/// The answer to a GET. While a newer one is on its way, the old one stays in view.
+/// The response to a GET. The old response stays in view while a newer one loads.
 pub struct Load<T>(Untyped, PhantomData<fn() -> T>);
 
 impl<T> Copy for Load<T> {}
@@ -56,13 +56,14 @@ impl<T: Send + Sync + 'static> Load<T> {
         self
     }
 
-    /// Also reloads every few seconds, for what no notification tells of.
+    /// Like [`Load::live`], and also reloads every few seconds, for data whose changes send no notification.
     pub fn polled(self) -> Self {
         self.0.poll();
         self.live()
     }
 
-    /// Like [`Load::view`] for a list. A reload leaves unchanged rows alone, and so keeps the focus and a half-made click.
+    /// Like [`Load::view`] for a list. A reload does not redraw unchanged rows, so focus and clicks in progress
+    /// survive.
     pub fn list(
         self,
         rows: impl Fn(&T) -> Vec<Row> + Send + Sync + 'static,
@@ -111,12 +112,13 @@ type Answer = (u16, String);
 
 type Draw = Box<dyn Fn(&Shared) -> Option<AnyView> + Send + Sync>;
 
-/// All of a load that does not depend on its type, so that the WASM holds it once.
+/// The part of a [`Load`] that is not generic, so that the WASM holds its code once.
 #[derive(Clone, Copy)]
 struct Untyped {
     path: Memo<String>,
     read: fn(Value) -> Option<Shared>,
     state: RwSignal<Option<Result<Shared, Failure>>>,
+    /// Incremented to fetch again.
     reloads: RwSignal<u32>,
     /// The path and the answer that `state` was read from.
     shown: StoredValue<(String, Option<Answer>)>,

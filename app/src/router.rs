@@ -1,4 +1,4 @@
-//! URLs without page loads. Any `<a href>` to a page works, and no way of leaving drops unsaved edits unasked.
+//! Client-side navigation. Any `<a href>` to a page works, and every way of leaving asks first if edits are unsaved.
 
 use crate::prelude::*;
 use leptos::ev;
@@ -92,7 +92,7 @@ pub async fn may_leave() -> bool {
     !has_unsaved() || confirm(tr("Leave without saving?", "不保存就离开？"), text, tr("Leave", "离开")).await
 }
 
-/// The session has ended. An unsaved draft stays on screen while the user signs in beside it.
+/// Goes to the sign-in page after a 401. If edits are unsaved, it offers to sign in from a new tab instead.
 pub fn sign_in_again() {
     if has_unsaved() {
         let text = tr("You were signed out. Sign in, then save again.", "登录已失效。请重新登录后再保存。");

@@ -1,4 +1,4 @@
-//! What lives as long as a browser tab, or on the server as long as one rendering.
+//! State that is global to one browser tab or, on the server, to one rendering.
 
 use crate::ui::{Notice, Question};
 use cuecard::Lang;
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::{cell::Cell, collections::BTreeMap, task::Poll};
 use wasm_bindgen::JsCast;
 
-/// What the server rendered a page from. The browser hydrates from the same, so the two cannot disagree.
+/// The input of a server rendering. The browser hydrates from the same seed, so the two cannot disagree.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Seed {
     pub url: String,
@@ -48,9 +48,9 @@ pub struct Tab {
     pub question: RwSignal<Option<Question>>,
     /// The editors that may hold unsaved work.
     pub editors: StoredValue<Vec<Signal<bool>>>,
-    /// Answers the digest of the picture of the character with an id. Reactive.
+    /// Returns the digest of the picture of the character with an id. Reactive.
     pub picture_digest: StoredValue<Option<Callback<String, Option<String>>>>,
-    /// Answers the label of the variable with a name, on a page that has loaded the characters. Reactive.
+    /// Returns the label of the variable with a name, on a page that has loaded the characters. Reactive.
     pub variable_label: StoredValue<Option<Callback<String, String>>>,
     /// Counts the pages shown.
     pub page: StoredValue<u32>,

@@ -92,7 +92,7 @@ pub fn used_by(kind: ThingKind, id: Signal<String>) -> AnyView {
     })
 }
 
-/// The warnings that saving a thing would give, but for those about a book's entries, which stand beside them.
+/// A stored thing's warnings, except those about a book's entries, which are shown beside each entry.
 pub fn warnings(answer: Load<Value>) -> AnyView {
     dynamic(move || {
         let mut warnings: Vec<Problem> = api::read(&answer.get().unwrap_or_default()["warnings"]);
@@ -101,7 +101,7 @@ pub fn warnings(answer: Load<Value>) -> AnyView {
     })
 }
 
-/// Deletes a thing, offers to undo that, and answers whether it did. It asks first if anything uses the thing, or if
+/// Deletes a thing, offers to undo that, and returns whether it did. It asks first if anything uses the thing, or if
 /// there is a `consequence` to tell of.
 pub async fn delete(kind: ThingKind, id: &str, name: &str, consequence: &str) -> bool {
     let Some(users) = report(api::get(&about("/api/dependants", kind, id)).await) else { return false };

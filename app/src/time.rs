@@ -15,7 +15,7 @@ pub fn utc_offset() -> i32 {
     tab().seed.with_value(|seed| seed.utc_offset)
 }
 
-/// Tells the server of the browser's clock. Answers whether it drew this page for another.
+/// Stores the browser's UTC offset in a cookie. Returns whether the server rendered this page with another offset.
 pub fn learn_utc_offset() -> bool {
     let (assumed, real) = (utc_offset(), browser_offset(&js_sys::Date::new_0()));
     remember("offset", &real.to_string());
@@ -102,7 +102,7 @@ pub async fn sleep(milliseconds: u64) {
     _ = wait.await;
 }
 
-/// Follows `source` once it has been still for a moment.
+/// Debounces `source`.
 pub fn settled(source: Signal<String>, milliseconds: u64) -> Signal<String> {
     let still = RwSignal::new(source.get_untracked());
     Effect::new(move || {

@@ -90,7 +90,7 @@ pub fn Composer(
 
 const AT: [char; 2] = ['@', '＠'];
 
-/// The names that go on from the last `@` of this text. An e-mail address offers none.
+/// The names that complete what follows the last `@` in this text. An e-mail address offers none.
 fn completions(before: &str, names: &[String]) -> Vec<String> {
     let mention = before.rsplit_once(AT).filter(|(head, _)| !head.ends_with(|c: char| c.is_ascii_alphanumeric()));
     let Some(typed) = mention.map(|(_, typed)| typed.to_lowercase()) else { return Vec::new() };

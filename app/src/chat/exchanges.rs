@@ -1,4 +1,4 @@
-//! A transcript's lines as a reader takes them in: by turn, with the turns that stand in one place as alternates.
+//! Groups a transcript's lines by turn, and groups regenerated turns as alternate versions of one exchange.
 
 use cuecard::api::{TranscriptMessage, TurnSummary};
 
@@ -17,7 +17,7 @@ impl Version {
         self.lines.iter().all(|line| line.taken_back)
     }
 
-    /// The place of its last line, since a page may begin after its first.
+    /// The position of the last line. The first line may be missing, since a page can begin in the middle of a turn.
     fn position(&self) -> i64 {
         self.lines.last().map_or(0, |line| line.position)
     }

@@ -4,12 +4,12 @@ use crate::prelude::*;
 use serde::de::DeserializeOwned;
 
 const PAGE: u32 = 100;
-/// All that is shown is fetched again with each new line. So beyond this many, earlier lines replace the later ones.
+/// Every new line refetches all that is shown. Beyond this many lines, loading earlier ones drops the later ones.
 const MOST_SHOWN: u32 = 500;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Window {
-    /// Where the shown lines end, unless that is at the latest.
+    /// The cursor at which the shown lines end. `None` means the end of the chat.
     cursor: Option<i64>,
     size: u32,
 }
@@ -19,7 +19,7 @@ const LATEST: Window = Window { cursor: None, size: PAGE };
 pub struct History<T> {
     pub load: Load<T>,
     window: RwSignal<Window>,
-    /// Leads to the lines before those shown, if there are any.
+    /// The cursor of the lines before those shown, if there are any.
     earlier: Memo<Option<i64>>,
 }
 
@@ -56,12 +56,12 @@ impl<T: DeserializeOwned + Send + Sync + 'static> History<T> {
         }
     }
 
-    /// Stands above the lines.
+    /// The button that loads earlier lines, shown above the transcript.
     pub fn earlier_button(self) -> AnyView {
         earlier_button(self.window, self.earlier)
     }
 
-    /// Stands below the lines.
+    /// The button that returns to the latest lines, shown below the transcript.
     pub fn latest_button(self) -> AnyView {
         latest_button(self.window)
     }

@@ -1,9 +1,9 @@
-//! The lore entries that a message called up: by what, and why some were left out.
+//! The lore entries that a message matched: what triggered each, and why some were left out.
 
 use crate::prelude::*;
 use cuecard::api::{LeftOut, LoreCause, LoreMatch, Timeline};
 
-/// Nothing for a turn that called up no entry.
+/// A folded list of the turn's lore matches, or nothing if it had none.
 pub fn lore_of(turn: &Timeline) -> AnyView {
     let search = turn.events.iter().find(|past| past.event.kind == "character.after_world_book_match");
     let matches: Vec<LoreMatch> =

@@ -1,4 +1,4 @@
-//! What every chat shares: bubbles, stored lines, the composer, the model's voice and a turn's timeline.
+//! What every chat shares: bubbles, stored lines, the composer, streamed replies and a turn's timeline.
 
 mod composer;
 mod exchanges;
@@ -30,7 +30,7 @@ pub fn avatar(id: &str, name: &str) -> AnyView {
     disc(id, name, picture(id))
 }
 
-/// For a user or a group, which has no picture even if a character's id is its name.
+/// The avatar of a user or a group. It never shows a picture, even if a character's id equals the name.
 pub fn initial(name: &str) -> AnyView {
     disc(name, name, ().into_any())
 }
@@ -101,7 +101,7 @@ pub fn user_label(name: &str, user_id: &str, conversation_id: &str) -> String {
     known.unwrap_or(tr("Someone", "匿名用户")).into()
 }
 
-/// Puts `id` into `shown` and goes to the side pane, which on a phone is out of view. It looks pressed meanwhile.
+/// A button that selects `id` for the side pane and focuses the pane, which on a phone is out of view.
 pub fn reveal_button(label: String, shown: RwSignal<String>, id: String) -> AnyView {
     let mine = id.clone();
     view! {
@@ -111,7 +111,7 @@ pub fn reveal_button(label: String, shown: RwSignal<String>, id: String) -> AnyV
     .into_any()
 }
 
-/// Says that the user stands in for the model, while that is so.
+/// Tells the user to type the replies while no model is set.
 pub fn no_model_notice(by_hand: Memo<bool>) -> AnyView {
     let text = tr(
         "No model is set, so you type the replies. Hooks run all the same. ",

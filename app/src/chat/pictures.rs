@@ -10,12 +10,12 @@ pub fn load_pictures() {
     tab().picture_digest.set_value(Some(Callback::new(digest)));
 }
 
-/// Reactive.
+/// The digest of the character's picture, if it has one. Reactive.
 pub fn picture_digest(id: &str) -> Option<String> {
     tab().picture_digest.get_value()?.run(id.into())
 }
 
-/// Nothing for an id that has no picture.
+/// The character's picture, or nothing if it has none.
 pub fn picture(id: &str) -> AnyView {
     let id = id.to_owned();
     // The digest in the address lets the browser keep the picture until it changes.

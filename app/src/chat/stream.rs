@@ -1,4 +1,4 @@
-//! The model's words as the server streams them: a reply through the gateway, or the lines of a group's play.
+//! Reads model output as the server streams it: a reply through the gateway, or the lines of a group chat.
 
 use crate::{form::words, prelude::*};
 use cuecard::api::{Model, ModelList};
@@ -14,7 +14,7 @@ pub const DEFAULT_MODEL: &str = "default";
 #[derive(Clone, Copy)]
 pub struct ModelStream {
     models: Load<ModelList>,
-    /// As much of the line as has come.
+    /// The text received so far.
     pub text: RwSignal<String>,
     /// Set while a stream is open.
     speaking: RwSignal<Option<AbortHandle>>,
@@ -29,10 +29,10 @@ pub struct StreamEnd {
 /// How a stream ended. A failure is a sentence in the page's language.
 pub type Outcome = Result<(), String>;
 
-/// Takes the data of one server-sent event, and answers the outcome once that is known.
+/// Takes the data of one server-sent event, and returns the outcome once that is known.
 pub type EventHandler<'a> = &'a dyn Fn(&str) -> Option<Outcome>;
 
-/// Hangs up when dropped, so that stopping or leaving the page also ends the model's work.
+/// Aborts the request when dropped, so that stopping or leaving the page also ends the model's work.
 struct AbortOnDrop(AbortController);
 
 impl Drop for AbortOnDrop {
@@ -84,7 +84,7 @@ impl ModelStream {
         spoken
     }
 
-    /// Posts a body that asks for server-sent events, and hands each to `on_event` until it knows the outcome.
+    /// Posts a streaming request, and passes each server-sent event to `on_event` until that returns an outcome.
     pub async fn post(self, path: &str, mut request: Value, on_event: EventHandler<'_>) -> StreamEnd {
         request["stream"] = true.into();
         let mut turn_id = String::new();
@@ -104,7 +104,7 @@ impl ModelStream {
     }
 }
 
-/// `None` if the connection breaks.
+/// Sends the request and reads its events. Returns `None` if the connection breaks before there is an outcome.
 async fn read_events(path: &str, request: &Value, turn_id: &mut String, on_event: EventHandler<'_>) -> Option<Outcome> {
     let call = AbortOnDrop(AbortController::new().ok()?);
     let post = gloo_net::http::Request::post(path).abort_signal(Some(&call.0.signal()));
@@ -132,14 +132,14 @@ async fn read_events(path: &str, request: &Value, turn_id: &mut String, on_event
     }
 }
 
-/// The sentence in an error of OpenAI's shape, or of the plainer ones that other servers answer.
+/// The message of an error body, in OpenAI's shape or in the plainer ones that other servers use.
 fn cause(body: &Value) -> Option<String> {
     let error = &body["error"];
     let cause = [&error[tr("message", "message_zh")], &error["message"], error].into_iter().find_map(Value::as_str)?;
     Some(trf!("The model did not answer: {cause}", "模型没有回答：{cause}"))
 }
 
-/// Removes the complete lines of an event stream and answers their data. A character may be split across two reads.
+/// Removes the complete lines of an event stream and returns their data. A character may be split across two reads.
 fn take_data(unread: &mut Vec<u8>) -> Vec<String> {
     let complete = unread.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
     let lines: Vec<u8> = unread.drain(..complete).collect();

@@ -1,5 +1,4 @@
-//! A stored transcript on screen: alternates to page through, turns that were taken back folded away, and under each
-//! reply what it changed and why.
+//! Draws a stored transcript: alternate versions, folded turns that were taken back, and what each reply changed.
 
 use super::{
     Exchange, History, Speaker, Version, bubble, load_turn, movement, reveal_button, said, timeline, user_label,
@@ -11,7 +10,7 @@ use cuecard::{
     text::clip,
 };
 
-/// Follows the transcript that a path of `/api/messages` names, with its turns and what was taken back.
+/// Loads the transcript at this `/api/messages` path and keeps it current, including turns that were taken back.
 pub fn load_transcript(path: Memo<String>) -> History<Transcript> {
     History::new(Memo::new(move |_| api::url(&path.get(), &[("details", "true")])), |page| page.next_cursor)
 }
@@ -19,13 +18,13 @@ pub fn load_transcript(path: Memo<String>) -> History<Transcript> {
 /// How a page wants its transcript drawn.
 #[derive(Clone, Copy)]
 pub struct Thread {
-    /// Answers the name of the character with an id. Reactive.
+    /// Returns the name of the character with an id. Reactive.
     pub name_of: Callback<String, String>,
     /// Whether several users take part, whose names are then shown.
     pub is_group: bool,
     /// The turn that the page's side pane explains. With no such pane, the explanation unfolds under the reply.
     pub explained: Option<RwSignal<String>>,
-    /// Answers the page's own buttons for the reply of a turn with this id.
+    /// Returns the page's own buttons for the reply of a turn with this id.
     pub actions: Option<Callback<String, AnyView>>,
 }
 
@@ -116,7 +115,7 @@ pub fn consequences(changes: &[Change], memories: &[String]) -> AnyView {
     (!badges.is_empty()).then(|| view! { <div class="row consequences">{badges}</div> }).into_any()
 }
 
-/// "‹ 2/2 ›". It goes round, so that a button never turns off under the keyboard's focus.
+/// The "‹ 2/2 ›" control. It wraps around, so that a focused button is never disabled.
 fn switcher(shown: RwSignal<usize>, total: usize) -> AnyView {
     let step = move |by: usize| shown.update(|shown| *shown = (*shown + by) % total);
     view! {

@@ -68,7 +68,7 @@ fn summary(turn: &Timeline) -> AnyView {
     .into_any()
 }
 
-/// "affection 50 → 55".
+/// A change as text, such as "affection 50 → 55".
 pub fn movement(change: &Change) -> String {
     if change.field == Change::MUTE {
         let until = crate::runs::value_text(&change.field, &change.new);
@@ -90,7 +90,7 @@ pub fn movement(change: &Change) -> String {
     format!("{field} {old}→ {}", shown(&change.new))
 }
 
-/// Decay leaves long fractions, which say nothing to a reader.
+/// Rounds a value for display, since decay leaves long fractions.
 pub fn rounded(value: f64) -> String {
     let steps = if value.abs() > 1.0 { 10.0 } else { 100.0 };
     number((value * steps).round() / steps)
@@ -144,7 +144,7 @@ fn checkpoints(turn: &Timeline) -> AnyView {
     view! { <ol class="checkpoints">{stretches.map(stretch).collect_view()}</ol> }.into_any()
 }
 
-/// The messages as the model got them or, where the user stood in for it, the stack that a bot would get.
+/// The messages that the model was sent or, if the user typed the reply, the prompt that a bot would have got.
 fn prompt(turn: &Timeline) -> AnyView {
     let part = |tone: &str, name: String, text: String| {
         view! { <div class="prompt-part">{badge(tone, name)}<pre>{text}</pre></div> }.into_any()

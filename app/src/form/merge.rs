@@ -1,4 +1,4 @@
-//! Joins two sets of changes to the same JSON.
+//! A three-way merge of JSON values.
 
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ pub fn merge(base: &Value, mine: &Value, theirs: &Value) -> Value {
     }
 }
 
-/// Lists that have kept their length are joined place by place, and others by what was added and removed.
+/// Merges by index if neither list changed length, and otherwise by the items added and removed.
 fn lists(base: &[Value], mine: &[Value], theirs: &[Value]) -> Value {
     if mine.len() == base.len() && theirs.len() == base.len() {
         return base.iter().zip(mine).zip(theirs).map(|((base, mine), theirs)| merge(base, mine, theirs)).collect();

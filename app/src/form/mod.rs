@@ -1,5 +1,5 @@
-//! Edits laid over a stored JSON object. They are joined with what is stored at the moment of saving, so a hook's or
-//! another tab's changes survive, and an edit is forgotten only once the server has it.
+//! A form over a stored JSON object. Edits are merged with what is stored at the moment of saving, so changes made by a
+//! hook or another tab survive. An edit is kept until the server has it.
 
 mod fields;
 mod merge;
@@ -25,7 +25,7 @@ pub struct Form {
 }
 
 impl Form {
-    /// Follows `stored`, and guards the page while there are edits.
+    /// Follows `stored`, and makes leaving the page ask first while there are edits.
     pub fn new(stored: impl Fn() -> Value + Send + Sync + 'static) -> Self {
         Self::boxed(Box::new(stored))
     }
@@ -44,7 +44,7 @@ impl Form {
         form
     }
 
-    /// Edits one key of an answer.
+    /// A form over the object under `key` in a loaded response.
     pub fn of(answer: Load<Value>, key: &'static str) -> Self {
         Self::new(move || answer.get().map(|answer| answer[key].clone()).unwrap_or_default())
     }
@@ -96,10 +96,10 @@ impl Form {
         });
     }
 
-    /// Sends the edits, and answers what comes back. The thing is under `key` there.
+    /// Sends the edits and returns the response, which must hold the saved object under `key`.
     pub async fn save(self, method: Method, path: &str, key: &str) -> Option<Value> {
         self.busy.set(true);
-        // Not everything that can be saved can be read singly. A fault that matters will show in the save.
+        // Merge nested edits with the latest stored version. A failed read is ignored, since some paths have no GET.
         let has_parts = self.edits.read_untracked().values().any(|field| field.is_object() || field.is_array());
         if has_parts && let Ok(mut stored) = api::get(path).await {
             self.rebase(stored[key].take());
@@ -179,12 +179,12 @@ impl Form {
 
     pub fn number(self, path: &str) -> Bind<Option<f64>> {
         let (path, place) = (path.to_owned(), path.to_owned());
-        // Fields that count things take no fraction, not even `.0`.
+        // Integer fields reject `1.0`, so whole numbers are sent as integers.
         let plain = |n: f64| if n.fract() == 0.0 && n.abs() < 1e15 { json!(n as i64) } else { json!(n) };
         Bind::new(move || self.get(&path).as_f64(), move |n: Option<f64>| self.set(&place, n.map(plain).into()))
     }
 
-    /// Answers the label, and keeps it to name the field when a save is refused because of it.
+    /// Registers the field's label for error messages, and returns it.
     pub fn label(self, path: &str, label: &str) -> String {
         self.labels.update_value(|labels| _ = labels.insert(path.into(), label.into()));
         label.into()

@@ -20,7 +20,7 @@ pub fn first_key(path: &str) -> (String, &str) {
     (unescape_key(key), rest)
 }
 
-/// Writes at a JSON pointer, making objects on the way. Null removes, and takes the objects that it empties with it.
+/// Writes at a JSON pointer, creating missing objects. Null removes the key, and any object that this leaves empty.
 pub fn place(target: &mut Value, path: &str, value: Value) {
     if path.is_empty() {
         return *target = value;

@@ -1,4 +1,4 @@
-//! The tab's one WebSocket, which speaks just enough Socket.IO to hear of hooks that ran and of lines that were said.
+//! The tab's WebSocket: a minimal Socket.IO client that is notified of hook runs and new chat lines.
 
 use crate::prelude::*;
 use cuecard::api::Notification;
@@ -16,9 +16,11 @@ struct Live {
     /// `None` until the first attempt has an outcome.
     connected: RwSignal<Option<bool>>,
     muted: RwSignal<bool>,
+    /// Whether a hook has run, or the connection has come back, since the last flush.
     stale: StoredValue<bool>,
     /// Whether a chat has got lines since the page was last told.
     chatted: StoredValue<bool>,
+    /// How many runs got no toast of their own.
     unshown: StoredValue<u64>,
 }
 
@@ -65,17 +67,19 @@ impl Live {
                 return None;
             };
             let Message::Text(packet) = message else { continue };
+            // Packets: 0 open, 1 close, 2 ping, 3 pong, 40 connect, 41 disconnect, 42 event, 44 connect error.
             match packet.as_bytes() {
                 [b'0', ..] => socket.send(Message::Text("40".into())).await.ok()?,
                 [b'2'] => socket.send(Message::Text("3".into())).await.ok()?,
                 [b'4', b'0', ..] => {
-                    // Whatever happened before now was missed.
+                    // Notifications sent while disconnected were missed, so the page must refresh.
                     self.stale.set_value(true);
                     self.connected.set(Some(true));
                 }
                 [b'4', b'2', ..] => self.heard(&serde_json::from_str(packet.get(2..)?).unwrap_or_default()),
                 [b'1'] | [b'4', b'1' | b'4', ..] => {
-                    // Turned away. If that is because the session ended, this leads to the sign-in page.
+                    // The server refused the connection. If the session has ended, this request leads to the sign-in
+                    // page.
                     _ = api::get("/api/hooks/stats").await;
                     return None;
                 }
@@ -113,7 +117,7 @@ impl Live {
         .show();
     }
 
-    /// Tells the page and the user of a burst once, however many runs it held.
+    /// Refreshes the page and updates the "and N more" toast once for all notifications since the last call.
     fn flush(self) {
         if self.stale.get_value() || self.chatted.get_value() {
             self.chatted.set_value(false);

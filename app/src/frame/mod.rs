@@ -15,7 +15,7 @@ pub fn App() -> impl IntoView {
         if time::learn_utc_offset() && untrack(router::path) != "/login" {
             tab.opened.notify();
         }
-        // Times are told against the server's clock, which stamped them.
+        // Relative times use the server's clock, since the server made the timestamps.
         let skew = tab.now.get_untracked() - js_sys::Date::now() as i64;
         set_interval(move || tab.now.set(js_sys::Date::now() as i64 + skew), Duration::from_secs(10));
     });

@@ -2,7 +2,7 @@
 
 use crate::{chat::user_label, prelude::*};
 
-/// Asks, erases, and answers whether it did. With no `user_id`, it erases whoever is known only by the conversation.
+/// Asks, erases, and returns whether it did. With no `user_id`, it erases whoever is known only by the conversation.
 pub async fn erase_user(name: &str, user_id: &str, conversation_id: &str) -> bool {
     let name = user_label(name, user_id, conversation_id);
     let path = match user_id {
@@ -21,7 +21,7 @@ pub async fn erase_user(name: &str, user_id: &str, conversation_id: &str) -> boo
     erased
 }
 
-/// Asks, clears the transcript that a path of `/api/messages` names, and answers whether it did.
+/// Asks, clears the transcript that a path of `/api/messages` names, and returns whether it did.
 pub async fn clear_chat(path: &str) -> bool {
     let text = tr(
         "Its lines are removed, and cannot be brought back. State and memories stay.",

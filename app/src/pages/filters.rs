@@ -70,7 +70,7 @@ pub fn no_match(all: &'static str) -> AnyView {
     .into_any()
 }
 
-/// Where the page starts that holds the row at `offset` or, once that row has been deleted, the last page.
+/// Clamps `offset` to the start of the last page, for when deletions have shortened the list.
 pub fn page_start(offset: usize, size: usize, total: usize) -> usize {
     offset.min(total.saturating_sub(1) / size * size)
 }
@@ -96,7 +96,7 @@ pub fn pager(position: Signal<String>, back: PageLink, forward: PageLink) -> Any
     .into_any()
 }
 
-/// Pages of history. The URL holds the cursor of each page on the way, which is what leads back.
+/// Paging by cursor. The URL holds the cursors of all pages so far, joined by dots, so that "Newer" can go back.
 #[derive(Clone, Copy)]
 pub struct CursorPages(Memo<String>);
 

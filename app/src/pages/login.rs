@@ -44,7 +44,7 @@ pub fn page() -> AnyView {
     .into_any()
 }
 
-/// `next` if it is a path of this site, which a link from elsewhere cannot be trusted to hold.
+/// Returns `next` if it is a path on this site, and `/` otherwise, to prevent an open redirect.
 fn own_page(next: &str) -> &str {
     let local =
         next.starts_with('/') && !next.starts_with("//") && !next.contains(|c: char| c == '\\' || c.is_control());

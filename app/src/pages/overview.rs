@@ -71,7 +71,7 @@ fn welcome() -> AnyView {
 fn dashboard(overview: Load<Overview>, hours: Bind<String>) -> AnyView {
     let names = Names::load();
     let logs = load::<LogList>(|| "/api/hooks/logs?limit=8".into()).polled();
-    // Only runs that work are announced, so a failure shows in the feed first.
+    // Failed runs send no notification, so the figures reload whenever the polled list of runs changes.
     Effect::watch(move || logs.get().is_some(), move |_, _, _| overview.reload(), false);
     let demo = load::<Value>(|| "/api/hooks?q=demo-comfort&limit=1".into());
     let has_demo = move || demo.get().map(|demo| demo["total"] != 0);
@@ -106,7 +106,7 @@ fn dashboard(overview: Load<Overview>, hours: Bind<String>) -> AnyView {
     .into_any()
 }
 
-/// For a server that is already in use.
+/// Loads the demo after asking, since on a server in use its hooks also act on real chats.
 fn demo_button() -> AnyView {
     let label = tr("Load the demo", "载入演示");
     let text = tr(
@@ -134,7 +134,7 @@ fn figures(overview: &Overview) -> AnyView {
             label: trf!("{runs}, {failures} failed", "{runs}，{failures} 次失败"),
         }
     };
-    // An even top, so that the middle of the scale is whole too.
+    // The top of the scale is even, so that its midpoint is a whole number.
     let most = overview.buckets.iter().map(|bucket| bucket.runs).max().unwrap_or_default().max(4);
     let max = most.next_multiple_of(2 * 10_u64.pow(most.ilog10().saturating_sub(1))) as f64;
     let points: Vec<Point> = overview.buckets.iter().map(point).collect();

@@ -20,7 +20,7 @@ struct List {
     path: StoredValue<String>,
     /// How the conditions of each `if` came out in the preview.
     verdicts: Signal<Vec<ConditionTrace>>,
-    /// Counts changes of order, which two actions of one type would not otherwise show.
+    /// Counts changes to the list, so that swapping two actions of the same type also redraws it.
     edits: RwSignal<u32>,
     /// The action being dragged, and the one that it is over.
     drag: RwSignal<Option<(usize, usize)>>,

@@ -22,7 +22,7 @@ pub(super) fn ask(draft: Draft, path: &str, params: &'static [Param]) -> AnyView
     view! { <div class="params">{params.iter().map(field).collect_view()}</div> }.into_any()
 }
 
-/// The ends of a formula that is one dice roll and nothing else. An end that is being retyped is absent.
+/// The bounds of a formula that is just `random(a, b)`. A bound is `None` while its box is empty.
 pub(super) fn dice(amount: &Value) -> Option<[Option<f64>; 2]> {
     let call = amount.as_str()?.strip_prefix("{{")?.strip_suffix("}}")?.trim();
     let (from, to) = call.strip_prefix("random(")?.strip_suffix(')')?.split_once(',')?;
@@ -49,7 +49,7 @@ fn dice_boxes(value: Bind<Value>) -> AnyView {
     view! { <div class="joined">{from}<span class="muted">{tr("to", "至")}</span>{to}</div> }.into_any()
 }
 
-/// The control of a plain amount, which `plain` draws, or in its place a dice roll or a box for a formula.
+/// A choice between a fixed amount (drawn by `plain`), a dice roll and a formula, with the control for each.
 pub(super) fn computable(
     draft: Draft,
     path: &str,
@@ -63,7 +63,7 @@ pub(super) fn computable(
         amount if formula(&amount).is_some() => "formula",
         _ => "number",
     };
-    // A formula that is being retyped is for a moment no template, or a dice roll, and must keep its box.
+    // Half-typed, a formula can look like a number or a dice roll. This keeps its box on screen meanwhile.
     let keeps_formula = RwSignal::new(untrack(written_kind) == "formula");
     let kind = move || if keeps_formula.get() { "formula" } else { written_kind() };
     let choose = move |kind: String| {

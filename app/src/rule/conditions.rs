@@ -42,7 +42,7 @@ fn offers() -> Vec<Item> {
 }
 
 impl Rows {
-    /// Names a row by the indices that lead to it, which outlast a redrawing.
+    /// A row's element id, made from its indices in the tree, so that the focus can return to it after a redraw.
     fn row_id(self, at: &[usize]) -> String {
         at.iter().fold(format!("if{}", self.owner.get_value().replace('/', "_")), |id, index| format!("{id}-{index}"))
     }
@@ -125,7 +125,7 @@ impl Rows {
             let nest = move || add.run(Node::group(inner, "", Vec::new()));
             view! { <Button class="ghost small" icon=icons::PLUS label=tr("Add a group", "添加条件组") on_click=nest /> }
         });
-        // A wrapper that the tree leaves out has no row of its own for its problems.
+        // The group shows the problems that belong to no member, such as those of a wrapper that the tree hides.
         let paths: Vec<String> = node.members().iter().map(|member| member.path.clone()).collect();
         let path = node.path.clone();
         let unclaimed =
@@ -172,7 +172,7 @@ impl Rows {
         .into_any()
     }
 
-    /// A choice where other conditions have the same subject.
+    /// The comparison, such as "is at least". It is a select if other conditions have the same subject.
     fn verb(self, info: &'static ConditionInfo, at: Vec<usize>) -> AnyView {
         let alike = CONDITIONS.iter().filter(|other| other.subject == info.subject);
         let options: Vec<(String, String)> =

@@ -102,7 +102,7 @@ pub(super) fn hinted(
     field(label, help, bare, drawn)
 }
 
-/// The items, led by one that empties the value if it has one.
+/// Puts a "(none)" item first while the value is set.
 fn clearable(value: Bind<Value>, items: Signal<Vec<Item>>) -> Signal<Vec<Item>> {
     Signal::derive(move || {
         let none = (!text(&value.get()).is_empty()).then(|| Item::new("", tr("(none)", "（不指定）")));
@@ -110,7 +110,7 @@ fn clearable(value: Bind<Value>, items: Signal<Vec<Item>>) -> Signal<Vec<Item>> 
     })
 }
 
-/// Free text, with a menu of the values that it can quote, led by those that earlier actions have `named`.
+/// A template's text box, with a menu of values to insert. Those that earlier actions have `named` come first.
 pub(super) fn template(label: &str, value: Bind<String>, named: Signal<Vec<Named>>) -> AnyView {
     let names = use_context::<Names>();
     let items = Signal::derive(move || inserts::items(&named.read(), names));
@@ -160,7 +160,7 @@ fn json_box(label: &str, value: Bind<Value>) -> AnyView {
     fn read(typed: &str) -> Value {
         if typed.is_empty() { Value::Null } else { typed.parse().unwrap_or_else(|_| typed.into()) }
     }
-    // What was typed stays as typed for as long as it means the value.
+    // Keep the user's own formatting for as long as it parses to the current value.
     let typed = StoredValue::new(String::new());
     let show = move || match value.get() {
         value if typed.with_value(|typed| read(typed) == value) => typed.get_value(),

@@ -55,7 +55,7 @@ fn numbers(field: &str, range: RangeInclusive<usize>, names: &[&str]) -> Option<
     (!found.is_empty()).then_some(found)
 }
 
-/// The gap between the numbers, if they start at 0 and fill a round of this length evenly.
+/// The step between the numbers, if they start at 0 and are evenly spaced up to `round`.
 fn even_gap(numbers: &[usize], round: usize) -> Option<usize> {
     let gap = round / numbers.len();
     numbers.iter().copied().eq((0..round).step_by(gap)).then_some(gap)
@@ -99,7 +99,7 @@ fn interval(minutes: &[usize], hours: &[usize], stress: Stress) -> Option<String
     Some(trf!("every {gap} from {from} to {to}", "从{from} 到{to} 每隔{gap}"))
 }
 
-/// "Every Monday and Friday", or nothing where it is every day. It fails where the words would be unclear.
+/// The days in words, such as "Every Monday and Friday". `Some(None)` is every day, and `None` has no clear wording.
 fn days(dates: &str, months: &str, weekdays: &str, stress: Stress) -> Option<Option<String>> {
     let chosen = numbers(weekdays, 0..=7, &DAY_NAMES)?;
     // Cron counts from Sunday, which is also 7.

@@ -15,7 +15,7 @@ pub fn child(path: &str, key: &str) -> String {
     format!("{path}/{}", pointer_key(key))
 }
 
-/// Writes one place, making the objects on the way to it.
+/// Writes a value at a JSON pointer, creating missing objects.
 pub fn put(mut place: &mut Value, path: &str, value: Value) {
     for key in path.split('/').skip(1).map(unescape_key) {
         place = match (place, key.parse::<usize>()) {
@@ -88,7 +88,8 @@ impl Draft {
         Bind::new(move || self.get(&from), move |value| self.set(&to, value))
     }
 
-    /// One parameter of the object at `path`. Where it is absent, all but a box to type in show the default.
+    /// Binds one parameter of the object at `path`. If it is absent it reads as its default, except in a text or number
+    /// box.
     pub fn param(self, path: &str, param: &'static Param) -> Bind<Value> {
         let (from, to) = (path.to_owned(), path.to_owned());
         let typed = matches!(param.kind, ValueKind::Number { .. } | ValueKind::Integer { .. } | ValueKind::Line);

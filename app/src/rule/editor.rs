@@ -26,6 +26,7 @@ pub struct Editor {
     /// The draft once the server has checked it, or its first problem.
     pub checked: RwSignal<Option<Result<Value, String>>>,
     pub unsaved: Signal<bool>,
+    /// The draft as it was loaded or last saved. Any difference from it is unsaved.
     base: RwSignal<Value>,
     /// The text of the JSON view, while that is open.
     source: RwSignal<Option<String>>,
@@ -62,7 +63,7 @@ pub(super) fn parse(source: &str) -> Result<Value, String> {
 }
 
 impl Editor {
-    /// `answer` is what reading the thing gave. It is null for something new, which starts as `blank`.
+    /// `answer` is the response to the GET. It is null for a new hook or workflow, which starts as `blank`.
     fn new(kind: &'static Kind, answer: &Value, blank: Value) -> Self {
         let stored = answer[kind.key].clone();
         let json = if stored.is_null() { blank } else { editable(&stored) };
@@ -312,7 +313,7 @@ impl Editor {
         .into_any()
     }
 
-    /// The visual view as drawn, or the JSON view.
+    /// Draws `visual`, or the JSON view while that is open.
     pub fn body(self, visual: impl Fn(Editor) -> AnyView + Send + Sync + 'static) -> AnyView {
         let shown = Memo::new(move |_| (self.source.read().is_some(), self.replaced.get()));
         dynamic(move || if shown.get().0 { untrack(|| self.json_view()) } else { untrack(|| visual(self)) })

@@ -55,7 +55,7 @@ impl Draft {
         view! { <div class=class>{control}{problems}</div> }.into_any()
     }
 
-    /// Parameters that few need, each with its object's path. They are open if one is in use or has a problem.
+    /// A fold of rarely used parameters, each with its object's path. It opens if one is set or has a problem.
     pub fn folded(self, label: &'static str, params: Vec<(String, &'static Param)>) -> AnyView {
         if params.is_empty() {
             return ().into_any();
@@ -74,7 +74,7 @@ impl Draft {
         })
     }
 
-    /// The problems and warnings below `path` whose next key is one that `takes`.
+    /// The problems and warnings below `path`, for each next key that `takes` accepts.
     pub fn problems(self, path: &str, takes: impl Fn(&str) -> bool + Send + Sync + 'static) -> AnyView {
         self.listed(path.into(), Box::new(takes))
     }

@@ -6,7 +6,7 @@ use cuecard::catalog::{self, EVENTS, EventInfo, FIELDS, Thing, pattern_matches};
 use cuecard::validate::is_made_workflow_id;
 use std::collections::BTreeSet;
 
-/// The names of characters, of their variables and tiers, and of workflows. An editor's controls find it in their context.
+/// The names of characters, of their variables and tiers, and of workflows. Editors provide it as context.
 #[derive(Clone, Copy)]
 pub struct Names {
     characters: Source,
@@ -18,7 +18,7 @@ impl Names {
         Self { characters: Source::of(Thing::Character), workflows: Source::of(Thing::Workflow) }
     }
 
-    /// Has every part of the page show variables by their labels.
+    /// Makes the whole page show variables by their labels instead of their names.
     pub fn label_variables(self) {
         tab().variable_label.set_value(Some(Callback::new(move |name| self.of_number(&format!("vars.{name}")))));
     }
@@ -90,7 +90,7 @@ pub struct Source {
     answer: Load<Value>,
     list: &'static str,
     id: &'static str,
-    /// For a picker to write to. There are too many users and conversations to list, so the server searches them.
+    /// A picker's search text. There are too many users and conversations to list, so the server searches them.
     pub typed: RwSignal<String>,
 }
 

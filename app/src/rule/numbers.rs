@@ -81,7 +81,7 @@ pub(super) fn amount(label: &str, field: &str, value: Bind<Value>) -> AnyView {
     .into_any()
 }
 
-/// An object from fields to their levels or, if not `levels`, to their amounts.
+/// Edits an object that maps fields to thresholds or, if `levels` is false, to amounts of change.
 pub(super) fn pairs(fields: &'static [Choice], value: Bind<Value>, levels: bool) -> AnyView {
     let entries = move || value.get().as_object().cloned().unwrap_or_default();
     let keys = Memo::new(move |_| entries().keys().cloned().collect::<Vec<_>>());

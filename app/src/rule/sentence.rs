@@ -10,7 +10,7 @@ use cuecard::{
     validate::formula,
 };
 
-/// Stands on both sides of the words to stress, so that phrases can be put together with `format!`.
+/// Encloses the words to show in bold, so that phrases can be plain strings built with `format!`.
 const STRESS: char = '\u{1}';
 
 pub fn stress(words: &str) -> String {
@@ -299,7 +299,7 @@ fn limits(hook: &Value) -> Vec<String> {
     limits.into_iter().flatten().collect()
 }
 
-/// Reactive, for the names.
+/// The hook as a sentence. Reactive, since names load later.
 pub fn hook(hook: &Value, names: Names) -> String {
     let mut parts = vec![trigger(hook)];
     let scope = text(&hook["scope"]);

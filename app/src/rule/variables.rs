@@ -17,7 +17,7 @@ fn declared(names: Option<Names>, prefix: &str) -> Vec<Item> {
     variables.into_iter().map(|item| Item { value: format!("{prefix}{}", item.value), ..item }).collect()
 }
 
-/// A number that each user has.
+/// A picker for the number that a leaderboard ranks users by.
 pub(super) fn ranked(label: &str, value: Bind<Value>) -> AnyView {
     let names = use_context::<Names>();
     let items = Signal::derive(move || [items(RELATIONSHIP_FIELDS), declared(names, "vars.")].concat());

@@ -62,7 +62,7 @@ pub fn planned(planned: &Planned) -> AnyView {
     passage(label, &seconds.map(rounded_wait).map_or(planned.text.clone(), time::duration))
 }
 
-/// A wait up to a time of day is shown to the minute.
+/// Rounds a long wait with a fraction, as one until a time of day has, to whole minutes.
 pub fn rounded_wait(seconds: f64) -> f64 {
     if seconds.fract() != 0.0 && seconds > 120.0 { (seconds / 60.0).round() * 60.0 } else { seconds }
 }

@@ -4,7 +4,7 @@ use super::labels::cause;
 use crate::prelude::*;
 use cuecard::{api::EventAnswer, model::Status};
 
-/// Posts an event or a test. A run that works shows its own toast. Anything else gets a notice that leads to the reason.
+/// Posts an event or a test. A successful run shows its own toast. Anything else gets a notice with a link to why.
 pub async fn fire(path: &str, body: &Value) {
     let Some(answer) = report(api::post(path, body).await) else { return };
     refresh();

@@ -51,7 +51,7 @@ pub fn value_text(field: &str, value: &Value) -> String {
     }
 }
 
-/// A provider's own words, and errors that the first release stored, come in English only.
+/// Falls back to English, since provider errors and those stored by the first release have no Chinese text.
 pub(super) fn in_language<'a>(error: &'a str, error_zh: &'a str) -> &'a str {
     lang().pick(error, if error_zh.is_empty() { error } else { error_zh })
 }

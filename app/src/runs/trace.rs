@@ -47,7 +47,7 @@ pub fn trace(trace: &Trace, logs: &[ExecutionLog], names: Names) -> AnyView {
     .into_any()
 }
 
-/// What stopped a hook, unless its conditions say so themselves.
+/// Why a hook did not fire. Nothing if it fired, or if the list of its conditions already shows why.
 pub fn reason(trace: &Trace) -> AnyView {
     let told = trace.fired || (trace.gate == Gate::Conditions && !trace.conditions.is_empty());
     note("reason", if told { String::new() } else { capital(lang().pick(&trace.reason, &trace.reason_zh)) })

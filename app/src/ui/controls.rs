@@ -1,4 +1,4 @@
-//! Form controls. Each has a label, which `bare` leaves to screen readers, and edits a [`Bind`].
+//! Form controls. Each edits a [`Bind`] and has a label, which `bare` hides from all but screen readers.
 
 use crate::prelude::*;
 use leptos::ev::Event;

@@ -68,7 +68,7 @@ pub fn section(title: &'static str, text: &'static str, body: AnyView) -> AnyVie
         .into_any()
 }
 
-/// Stands where a list has nothing to show, with what to do about it as children.
+/// The empty state of a list, with its buttons as children.
 #[component]
 pub fn Empty(
     icon: Icon,
@@ -145,7 +145,7 @@ pub fn problem_list(tone: &str, problems: &[Problem]) -> AnyView {
     problems.iter().map(line).collect_view().into_any()
 }
 
-/// The same, each with its place, for where no field stands beside them.
+/// Like [`problem_list`], with each problem's path, for problems that are not shown beside their field.
 pub fn placed_problems(tone: &str, problems: &[Problem]) -> AnyView {
     let placed = |problem: &Problem| {
         let (path, text) = (&problem.path, problem.text(lang()));

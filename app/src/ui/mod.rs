@@ -19,7 +19,7 @@ use wasm_bindgen::JsCast;
 /// machinery in the WASM, where a bare `move ||` makes one for each place.
 pub fn dynamic(draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
     fn erased(draw: Box<dyn Fn() -> AnyView + Send + Sync>) -> AnyView {
-        // Keyed by a count, so that the old nodes are replaced and never patched to look like other controls.
+        // Alternating between `Left` and `Right` makes Leptos replace the old nodes instead of patching them.
         let mut drawn = 0_u32;
         (move || {
             drawn = drawn.wrapping_add(1);
@@ -51,7 +51,7 @@ pub fn is_enter(key: &KeyboardEvent) -> bool {
     key.key() == "Enter" && !key.is_composing() && key.key_code() != 229
 }
 
-/// Whether this ends a double click. It must not act again, least of all on what has moved under the pointer.
+/// Whether this is the second click of a double click, which could land on whatever the first one moved there.
 pub fn is_second_click(click: &MouseEvent) -> bool {
     click.detail() > 1
 }

@@ -11,7 +11,7 @@ type Press = Arc<dyn Fn() + Send + Sync>;
 #[derive(Clone, Default)]
 pub struct Notice {
     pub id: u32,
-    /// `good`, `bad`, `run` for a hook's run, or `more` for the count of runs not shown.
+    /// `good`, `bad`, `quiet`, `run` for a hook's run, or `more` for the count of runs not shown.
     pub tone: &'static str,
     pub title: String,
     pub text: String,
@@ -41,7 +41,7 @@ pub fn notify_with(text: impl Into<String>, label: &'static str, run: impl Fn() 
     Notice { tone: "good", title: text.into(), action: Some((label, Arc::new(run))), ..Notice::default() }.show();
 }
 
-/// The answer, or nothing and a notice of why not.
+/// Returns the response, or shows the failure as a notice and returns `None`.
 pub fn report(result: Result<Value, Failure>) -> Option<Value> {
     result.map_err(|failure| Notice { tone: "bad", title: failure.text(), ..Notice::default() }.show()).ok()
 }

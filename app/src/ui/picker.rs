@@ -112,7 +112,7 @@ fn search(items: &[Item], typed: &str, custom: bool) -> Vec<Item> {
     found
 }
 
-/// Only one is open at a time, so its ids are fixed.
+/// The open list. Only one is open at a time, so its element ids are fixed.
 fn popup(
     place: String,
     items: Signal<Vec<Item>>,

@@ -12,7 +12,7 @@ use cuecard::{
     model::{Gate, Trace},
 };
 
-/// Of thousands of listeners, this many are drawn, and the rest are found by name.
+/// At most this many listening hooks are drawn. The rest are found by searching.
 const MOST_SHOWN: usize = 30;
 
 /// Open while the query names an event.
@@ -65,7 +65,7 @@ fn content(detail: &EventDetail, names: Names) -> AnyView {
     .into_any()
 }
 
-/// Leads to the event's turn, and says so where that left the event without effect.
+/// Links to the event's turn, and warns if the turn is open, failed or was taken back.
 fn its_turn(turn: &TurnSummary) -> AnyView {
     let cause = runs::cause(&turn.error, &turn.error_zh);
     let (class, text) = match turn.status {

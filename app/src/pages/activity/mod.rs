@@ -37,7 +37,7 @@ pub fn page() -> AnyView {
     .into_any()
 }
 
-/// The filters that events and runs share, then one of their own.
+/// The filters that events and runs share, followed by `own`, those of the current tab.
 fn filter_bar(filters: &[(&'static str, Filter)], own: AnyView) -> AnyView {
     let [event, character, user, conversation] = [0, 1, 2, 3].map(|at| filters[at].1);
     view! {

@@ -1,4 +1,4 @@
-//! What a preview can pretend, and which of it matters to a hook.
+//! The values that a preview can override, and which of them matter to a hook.
 
 use crate::{
     prelude::*,
@@ -11,10 +11,10 @@ use cuecard::{
     model::Stat,
 };
 
-/// One thing that can be pretended.
+/// The control for one value that the preview can override.
 #[derive(Clone, PartialEq)]
 pub struct Knob {
-    /// Its place in the request or, under `/before`, the value that a change came from.
+    /// A pointer into the dry run's request. Those under `/before` hold the old value of a change.
     pub path: String,
     pub label: String,
     pub control: ValueKind,
@@ -57,7 +57,7 @@ pub fn state_path(field: &str) -> String {
 }
 
 pub fn knobs(hook: &Value) -> Vec<Knob> {
-    // Names in templates and expressions count too, so the search is in the text.
+    // Search the JSON as text, to also find names inside templates and expressions.
     let (conditions, written) = (conditions(hook), format!("{}{}", hook["conditions"], hook["actions"]));
     let asks = |key: &str| conditions.iter().any(|(asked, _)| asked == key);
     let quotes = |name: &str| written.contains(&format!("{{ {name}")) || written.contains(&format!("{{{{{name}"));

@@ -53,7 +53,7 @@ fn field(draft: Draft, key: &str, bare: bool) -> AnyView {
 fn form(draft: Draft, preview: Preview) -> AnyView {
     let cost = Memo::new(move |_| draft.json.with(cost::of_judges));
     let cost = dynamic(move || note("help cost", cost.get()));
-    // What has no control of its own, such as a key that Cuecard does not know.
+    // Problems with any other key, such as an unknown one, have no control and are listed at the top.
     let placed = |key: &str| {
         ["conditions", "actions", "permissions"].contains(&key)
             || catalog::hook_field(key).is_some_and(|_| !["enabled", "condition_logic"].contains(&key))

@@ -1,4 +1,4 @@
-//! What a dry run of the draft came to.
+//! Runs the draft as a dry run, and shows the result.
 
 use crate::{prelude::*, rule::Names, runs};
 use cuecard::{
@@ -19,7 +19,7 @@ impl Outcome {
         matches!(self.trace.gate, Gate::Cooldown | Gate::DailyLimit | Gate::Muted)
     }
 
-    /// Those of the hook's conditions, and those of each `if` that the run came to, by their pointers into the hook.
+    /// The result of each condition of the hook and of each `if` that the run reached, with pointers into the hook.
     pub fn verdicts(&self) -> Vec<ConditionTrace> {
         let mut all = self.trace.conditions.clone();
         for result in self.run.logs.iter().flat_map(|log| &log.results) {
@@ -43,7 +43,7 @@ pub async fn dry_run(mut request: Value) -> Result<Outcome, Failure> {
     Ok(Outcome { trace, run })
 }
 
-/// The run itself takes no notice of the switch, so that a hook can be tried before it is switched on.
+/// The dry run ignores `enabled`, so that a hook can be tried while it is off. `is_on` only changes the wording.
 pub fn view(Outcome { trace, run }: &Outcome, is_on: bool, names: Names) -> AnyView {
     let (class, verdict, heading) = match trace.fired {
         _ if !is_on => (
@@ -71,7 +71,7 @@ pub fn view(Outcome { trace, run }: &Outcome, is_on: bool, names: Names) -> AnyV
         _ => icons::CLOSE,
     };
     let log = run.logs.first().cloned().unwrap_or_default();
-    // Without the model, an `ask` shows among what is planned, and its lack of an answer is no fault.
+    // When the model was not called, an `ask` is listed as planned, and its missing answer is not an error.
     let is_unasked = run.planned.iter().any(|planned| planned.action == "ask");
     let asked = log.asked.iter().filter(|_| !is_unasked).map(runs::asked).collect_view();
     let shows_error = (log.actions_executed > 0 || trace.fired || log.spent) && !is_unasked;

@@ -16,7 +16,7 @@ pub struct Preview {
     /// The dry run that shows the draft, or why there can be none.
     request: Memo<Option<Result<Value, String>>>,
     outcome: RwSignal<Option<Result<Outcome, String>>>,
-    /// The request for which `outcome` holds the model's answer. A refresh does not replace what was paid for.
+    /// The request for which `outcome` holds a real model answer. Refreshes keep that outcome, since it cost money.
     paid_for: StoredValue<Option<Value>>,
 }
 
@@ -64,7 +64,7 @@ impl Preview {
         };
         let minute = Memo::new(move |_| tab().now.get() / 60_000);
         Effect::new(move || {
-            // A run can spend a once-mark, a lost connection can come back, and the state and the time move on.
+            // Ask again when a real run, a reconnect, the stored state or the time may have changed the result.
             asked.track();
             tab().refreshes.track();
             minute.track();

@@ -1,4 +1,4 @@
-//! The situation that the preview tries: a user's stored state, and whatever is pretended in its place.
+//! The situation that the preview tries: a user's stored state, with the values that were overridden.
 
 use super::knobs::{Knob, crossings, knobs, state_path, wanted};
 use crate::{
@@ -24,7 +24,7 @@ pub struct Scenario {
     stored: Load<Value>,
 }
 
-/// Lays `over` on `base`, object by object.
+/// Merges `over` into `base` recursively.
 fn overlay(base: &mut Value, over: &Value) {
     match (base.as_object_mut(), over.as_object()) {
         (Some(base), Some(over)) => {
@@ -141,7 +141,7 @@ impl Scenario {
             (field, now)
         });
         set["before"] = unmoved.chain(single).chain(moved).collect();
-        // The sliders stand for the change from here on.
+        // The sliders now supply the old and new values, so the event's own `field` must not override them.
         if set["before"].get(text(&set["payload"]["field"])).is_some()
             && !crossings(&self.hook.json.read_untracked()).is_empty()
         {
@@ -223,7 +223,7 @@ impl Scenario {
         view! { <span class="label" aria-hidden="true">{label}</span>{input}{when(is_pretended, mark)} }.into_any()
     }
 
-    /// Says that the value at this path is not the real one, and offers the way back.
+    /// Marks the value at this path as overridden, with a button that restores the real one.
     fn override_note(self, path: String, label: &str) -> AnyView {
         let field = path.strip_prefix("/state/").filter(|field| *field != "vars").map(String::from);
         let place = path.clone();

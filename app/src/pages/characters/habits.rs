@@ -54,7 +54,7 @@ pub fn initiative(form: Form) -> AnyView {
 }
 
 pub fn auto_memory(form: Form) -> AnyView {
-    // An emptied box is null, and must not take the box away while the number is retyped.
+    // An empty box is null, which counts as on, so that the box stays while the number is retyped.
     let is_on = move || form.get(MEMORY_TURNS) != 0;
     let switch = Bind::new(is_on, move |on: bool| form.set(MEMORY_TURNS, json!(if on { 5 } else { 0 })));
     let turns = move || {

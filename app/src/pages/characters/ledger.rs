@@ -1,4 +1,4 @@
-//! The ledger: one value's course as a chart whose points name their cause, and the changes as a list.
+//! The ledger: a chart of one value over time with the cause of each change, and a list of all changes.
 
 use super::{lists::cursor_pager, owner::StateOwner, state::stat_label};
 use crate::{chat::movement, prelude::*};

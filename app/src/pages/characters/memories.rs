@@ -12,7 +12,7 @@ use gloo_net::http::Method;
 #[derive(Clone, Copy)]
 struct Memories {
     list: Load<MemoryList>,
-    /// The one in the dialog.
+    /// The memory that the edit dialog shows.
     edited: RwSignal<Memory>,
     is_editing: RwSignal<bool>,
 }
@@ -29,7 +29,7 @@ pub fn card(owner: StateOwner) -> AnyView {
         query => api::url(&owner.url("/api/memories?limit=20"), &[("q", &query)]),
     };
     let memories = Memories { list: load(url).live(), edited: RwSignal::default(), is_editing: RwSignal::new(false) };
-    // The last memory of the last page has been forgotten.
+    // Go back to the first page when the last memory of a later page is deleted.
     Effect::new(move || {
         if memories.list.get().is_some_and(|list| list.memories.is_empty()) && !cursor.read_untracked().is_empty() {
             cursor.set(String::new());

@@ -45,12 +45,12 @@ fn name_of(thing: &Value, id: &str) -> String {
     thing["name"].as_str().filter(|name| !name.is_empty()).unwrap_or(id).into()
 }
 
-/// One character, as its tabs see it.
+/// The character that the page is about, shared by its tabs.
 #[derive(Clone, Copy)]
 struct OpenCharacter {
     id: StoredValue<String>,
     all: Load<Value>,
-    /// Null where there is none, which is allowed.
+    /// Null if the character has no profile, as when only events have named it.
     profile: Memo<Value>,
 }
 
@@ -67,7 +67,7 @@ impl OpenCharacter {
 
 pub fn detail(id: String) -> AnyView {
     let subject = OpenCharacter::new(id);
-    // These outlive a change of tab, and so does what was typed into them.
+    // Created here, so that what was typed survives a change of tab.
     let (form, talk) = (Form::new(move || subject.profile.get()), talk::Talk::new(subject));
     let section = router::query("tab");
     let body = move || {

@@ -11,7 +11,7 @@ pub struct StateOwner {
 }
 
 impl StateOwner {
-    /// The path, about this character and user. Reactive.
+    /// Adds the character, user and conversation to the path's query. Reactive.
     pub fn url(self, path: &str) -> String {
         let (character, user, conversation) = (self.character.get_value(), self.user.get(), self.conversation.get());
         api::url(path, &[("character_id", &character), ("user_id", &user), ("conversation_id", &conversation)])

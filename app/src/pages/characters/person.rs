@@ -1,4 +1,4 @@
-//! How a character stands with one user: state, variables, ledger and memories, and starting over.
+//! One user's page under a character: state, variables, ledger, memories, and resetting them.
 
 use super::{OpenCharacter, href, ledger, memories, owner::StateOwner, progress, state};
 use crate::{
@@ -73,7 +73,8 @@ pub fn page(id: String) -> AnyView {
 
 fn starting_over(owner: StateOwner) -> AnyView {
     let reset = move || {
-        // Marks are kept by user or by conversation, and the filters of one request must all hold.
+        // A mark belongs to a user or to a conversation, and a request's filters must all match, so each needs a
+        // request.
         let filters = [("user_id", owner.user.get()), ("conversation_id", owner.conversation.get())];
         spawn(async move {
             let text =

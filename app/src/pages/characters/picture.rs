@@ -1,4 +1,4 @@
-//! What a user meets first: the character's picture and its greetings.
+//! Uploads or removes a character's picture.
 
 use super::OpenCharacter;
 use crate::{

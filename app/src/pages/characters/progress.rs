@@ -1,4 +1,4 @@
-//! Where one user stands in a character's game: their tiers, their declared variables, and whether they are muted.
+//! One user's progress in a character's game: their tiers, their declared variables, and whether they are muted.
 
 use super::{OpenCharacter, game::number_label, owner::StateOwner};
 use crate::{chat::rounded, prelude::*};

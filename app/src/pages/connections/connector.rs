@@ -1,4 +1,4 @@
-//! One connector: how it is doing, the chats that have knocked, and switching it off or deleting it.
+//! One connector: its status, the chats that wait for approval, and switching it off or deleting it.
 
 use super::{Connections, connector_path, editor, guide, platform_name};
 use crate::{
@@ -90,7 +90,7 @@ fn summary(connections: Connections, connector: &Connector) -> AnyView {
     .into_any()
 }
 
-/// What is wrong with its cure, or else the next thing to do.
+/// The connector's error and notices, or the next step in setting it up.
 fn advice(connector: &Connector) -> AnyView {
     let id = connector.id.clone();
     let is_new =

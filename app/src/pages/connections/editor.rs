@@ -9,7 +9,7 @@ use crate::{
 use cuecard::api::ConnectorKind;
 use gloo_net::http::Method;
 
-/// One choice stands for the two fields that name a speaker.
+/// Encodes `character_id` or `group_id` as the one value of the "Who speaks" picker.
 pub fn speaker(character_id: &str, group_id: &str) -> String {
     match (character_id, group_id) {
         ("", "") => String::new(),
@@ -118,7 +118,7 @@ fn speaker_field(connections: Connections, form: Form) -> AnyView {
         .into_any()
 }
 
-/// The token and, for QQ, who dials whom.
+/// The token and, for QQ, which side opens the connection.
 fn account(form: Form, kind: ConnectorKind, is_dialled: RwSignal<bool>) -> AnyView {
     let kept = tr("A token is saved. Type another to replace it.", "已保存令牌，输入新的即可替换。");
     let has_token = form.get("/has_token") == true;

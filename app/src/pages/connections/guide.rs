@@ -1,4 +1,4 @@
-//! What to do on the platform's side.
+//! Setup instructions for Telegram and for NapCat (QQ).
 
 use crate::prelude::*;
 use cuecard::api::ConnectorKind;
@@ -37,7 +37,7 @@ pub fn steps(kind: ConnectorKind, is_dialled: bool) -> AnyView {
     view! { <ol class="guide">{steps.into_iter().chain([last]).map(item).collect_view()}</ol> }.into_any()
 }
 
-/// The address that an implementation of OneBot is to dial. `id` is reactive.
+/// The WebSocket address that a OneBot client connects to. `id` is reactive.
 pub fn dial_address(id: impl Fn() -> String + Send + Sync + 'static) -> AnyView {
     let address = move || {
         let origin = router::origin();

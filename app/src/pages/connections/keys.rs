@@ -110,7 +110,7 @@ pub fn list(token: RwSignal<String>) -> AnyView {
 /// Open while `edited` holds a key.
 fn editor(edited: RwSignal<Value>, keys: Load<KeyList>, characters: Source) -> AnyView {
     let form = Form::new(move || edited.get());
-    // Edits outlast a dialog that is closed by a slip, until another key is opened.
+    // Edits survive closing the dialog by accident, and are dropped when another key is opened.
     let owner = StoredValue::new(String::new());
     Effect::new(move || {
         let id = words(&edited.read()["id"]);
@@ -140,7 +140,7 @@ fn editor(edited: RwSignal<Value>, keys: Load<KeyList>, characters: Source) -> A
     .into_any()
 }
 
-/// What a key that chats can be given.
+/// The fields for a key's history, limits and default identity.
 fn fields(form: Form, characters: Source) -> AnyView {
     let for_bots = move || {
         let suggestions: Vec<_> = characters.items().into_iter().take(8).map(|item| (item.value, item.label)).collect();
@@ -171,7 +171,7 @@ fn fields(form: Form, characters: Source) -> AnyView {
 }
 
 fn history(form: Form) -> AnyView {
-    // Kept history is read from the transcript, so the one cannot be on without the other.
+    // `keep_history` needs `transcripts`, so each switch also moves the other where necessary.
     let (reads, keeps) = (form.flag("/transcripts"), form.flag("/keep_history"));
     let set_reads = move |on: bool| {
         reads.set(on);
@@ -200,7 +200,7 @@ fn history(form: Form) -> AnyView {
     .into_any()
 }
 
-/// What sets a key apart from a plain one.
+/// A key's defaults, limits and permissions on one line.
 fn summary(key: &Key) -> String {
     let allowed = [key.character_ids.as_slice(), &key.channels].concat().join(tr(", ", "、"));
     let mut facts =

@@ -3,7 +3,7 @@
 use crate::{chat::DEFAULT_MODEL, prelude::*};
 use cuecard::api::{CharacterList, ModelList};
 
-/// SillyTavern pastes its macros in unescaped and drops the whole object if the YAML is then bad, so the names are block
+/// SillyTavern inserts its macros unescaped and drops the whole object if the YAML is then bad, so the names are block
 /// scalars. It has no macro for a chat's id, so the first request makes one and keeps it in a variable of the chat.
 const SILLYTAVERN_BODY: &str = r#"cuecard:
   character_id: |-

@@ -53,7 +53,7 @@ impl ChatId {
         ]
     }
 
-    /// This page with this chat open, or for the default with none. Reactive.
+    /// The URL of this page with this chat open. `ChatId::default()` opens none. Reactive.
     fn href(&self) -> String {
         router::with_query(&self.query())
     }
@@ -80,7 +80,7 @@ impl Directory {
         self.names.of(Thing::Character, id)
     }
 
-    /// A chat's heading: the group or the user, and under it what tells the chat from their others. Reactive.
+    /// A chat's heading: the user and the character, or the group's name. Reactive.
     fn heading(self, id: &ChatId, user_name: &str) -> Heading {
         if !id.is_group() {
             let title = chat::user_label(user_name, &id.user_id, &id.conversation_id);

@@ -1,4 +1,4 @@
-//! The side panel of a chat: how the character stands with the person, what it remembers, and what today has cost.
+//! The side panel of a chat: the user's state, their memories, and today's cost.
 
 use super::{ChatId, Directory};
 use crate::{
@@ -16,7 +16,7 @@ use cuecard::{
     model::Stat,
 };
 
-/// The rest are on the page of the person's state.
+/// How many memories the panel shows. The user's state page has them all.
 const MEMORIES_SHOWN: &str = "5";
 
 #[derive(Clone, Default, PartialEq)]

@@ -9,7 +9,7 @@ use crate::{
 use cuecard::{api::HookDetails, catalog::SCOPES};
 
 const PAGE: u64 = 50;
-/// A row spells out this many. The hook's own page has them all.
+/// How many warnings a row shows. The hook's own page has them all.
 const MOST_WARNINGS: usize = 2;
 
 pub fn view() -> AnyView {
@@ -48,7 +48,7 @@ pub fn view() -> AnyView {
         .into_any()
     };
     let total = Memo::new(move |_| hooks.get().and_then(|list| list["total"].as_u64()).unwrap_or_default());
-    // The last row of the last page has been deleted.
+    // Go back a page when the last row of the last page is deleted.
     Effect::new(move || {
         let start = filters::page_start(offset() as usize, PAGE as usize, total.get() as usize) as u64;
         if hooks.get().is_some_and(|list| list["hooks"] == json!([])) && start < offset() {
@@ -106,7 +106,7 @@ fn row(hook: Value, hooks: Load<Value>, names: Names) -> AnyView {
     let duplicate = move || {
         let mut copy = rule::editable(&hook.get_value());
         let name = text(&copy["name"]);
-        // Off, or everything would happen twice until the copy is edited.
+        // The copy starts switched off, or its actions would run twice until it is edited.
         (copy["id"], copy["enabled"], copy["name"]) =
             (Value::Null, false.into(), trf!("{name} (copy)", "{name}（副本）").into());
         spawn(async move {

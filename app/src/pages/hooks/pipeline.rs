@@ -13,7 +13,7 @@ use cuecard::{
 
 /// A checkpoint names this many hooks, and links to the list for the rest.
 const MOST_NAMED: usize = 4;
-/// Likewise for the patterns that are no checkpoint.
+/// How many wildcard patterns and custom events are listed.
 const MOST_PATTERNS: usize = 50;
 
 pub fn view() -> AnyView {

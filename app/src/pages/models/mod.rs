@@ -64,7 +64,7 @@ impl Models {
         words(&self.settings.get().unwrap_or_default()["settings"][key])
     }
 
-    /// A choice among the models, but for one. `none` is what choosing no model is called. Reactive.
+    /// The options for choosing any model other than `except`. `none` labels the empty option. Reactive.
     fn choices(self, none: &str, except: &str) -> Vec<(String, String)> {
         let others = self.ids.get().into_iter().filter(|id| id != except).map(|id| (id.clone(), id));
         options(&[("", none)]).into_iter().chain(others).collect()
@@ -141,7 +141,7 @@ fn setup(models: Models, adding: RwSignal<bool>) -> AnyView {
     .into_any()
 }
 
-/// Which models Cuecard uses for its own ends.
+/// The card that chooses the helper model and the embedding model.
 fn uses(models: Models) -> AnyView {
     let form = Form::of(models.settings, "settings");
     let save = move || {

@@ -20,7 +20,7 @@ pub fn view(models: Models, id: String) -> AnyView {
     });
     let outcome = move || match last_test.get() {
         None => ().into_any(),
-        // The test says nothing of the model as it has been edited since.
+        // Hide the result while there are edits, since it is about the saved model.
         Some(_) if form.unsaved() => ().into_any(),
         Some(TestStatus::Waiting) => note("callout", tr("Asking the model…", "正在询问模型…")),
         Some(TestStatus::Worked(text)) => note("callout good", text),

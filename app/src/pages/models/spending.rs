@@ -112,7 +112,7 @@ fn chart(rows: &[Usage], today: NaiveDate, days: i64, of_cost: bool) -> AnyView 
     view! { <Chart label points max /> }.into_any()
 }
 
-/// The next round number whose half is round too, for the top of a scale.
+/// Rounds up to the top of a chart's scale, such that its midpoint is a round number too.
 fn round_up(value: f64) -> f64 {
     let mut step = 0.002;
     while step * 10.0 <= value {

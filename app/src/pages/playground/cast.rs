@@ -16,7 +16,7 @@ pub fn card(scene: Scene) -> AnyView {
             items(&all["characters"]).iter().map(|known| Item::new(&words(&known["id"]), &words(&known["name"])));
         others.filter(|other| !members.contains(&other.value)).collect::<Vec<_>>()
     });
-    // A name that no character has makes a new one.
+    // Typing an unknown name creates a character.
     let add = move |chosen: String| {
         let known = find(scene, &chosen);
         spawn(async move {
@@ -82,7 +82,7 @@ fn member(scene: Scene, id: String) -> AnyView {
     details_row(dynamic(summary), body.into_any())
 }
 
-/// Takes a member out of the cast, and out of all that names them.
+/// Removes a member from the cast, the relations and the plot.
 fn remove(scene: Scene, id: &str) {
     let form = scene.form;
     let keep = |path: &str, stays: &dyn Fn(&Value) -> bool| {

@@ -48,7 +48,7 @@ pub fn pane(player: Player) -> AnyView {
     .into_any()
 }
 
-/// Lines to try, each of which shows another side of the WorldEngine.
+/// Suggested first messages, each of which shows a different way of picking the speaker.
 fn starter_lines(player: Player, names: Vec<String>) -> AnyView {
     let Some(name) = names.get(1).or(names.first()) else {
         let text = tr("Add two or more characters to the cast.", "先在成员里添加两位以上的角色。");
@@ -91,7 +91,7 @@ fn line(player: Player, line: &GroupLine) -> Row {
     })
 }
 
-/// The bubble of whoever is up: the model's words as they come, or a box for the user's.
+/// The current speaker's bubble: the streamed text, or a box for the user to type it in.
 fn open_part(player: Player) -> AnyView {
     let Some(part) = player.part.get() else { return ().into_any() };
     let name = untrack(|| player.scene.name(&part.speaker_id));

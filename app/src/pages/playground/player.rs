@@ -1,4 +1,4 @@
-//! Playing a scene. The server picks the speakers, calls the model and keeps the lines; this asks it to, and listens.
+//! Plays a scene. The server picks speakers, calls the model and stores lines; this reads its stream.
 
 use super::scene::Scene;
 use crate::{
@@ -13,7 +13,7 @@ use cuecard::{
 /// Auto-play stops by itself, since each turn may cost money.
 const AUTO_TURNS: u32 = 12;
 
-/// What the side pane explains.
+/// The choice of a speaker, which the side pane explains.
 #[derive(Clone, PartialEq)]
 pub struct SpeakerPick {
     pub why: Why,
@@ -25,15 +25,15 @@ pub struct SpeakerPick {
 pub struct Player {
     pub scene: Scene,
     pub stream: ModelStream,
-    /// Whether the user types the lines, for want of a model.
+    /// Whether the user types the lines because no model is set.
     pub by_hand: Memo<bool>,
     pub history: History<GroupHistory>,
-    /// The lines that the server has told of since `history` was last fetched.
+    /// The lines streamed since `history` was last fetched.
     streamed: RwSignal<Vec<GroupLine>>,
     pub lines: Memo<Vec<GroupLine>>,
     /// The part that the model is saying.
     spoken: RwSignal<Option<Part>>,
-    /// Whoever is up: the part being said, or the first that waits.
+    /// The current part: the one being streamed, or else the first that waits.
     pub part: Memo<Option<Part>>,
     /// The line that the side pane explains; if empty, it follows the play.
     pub shown_line: RwSignal<String>,
@@ -204,7 +204,7 @@ impl Player {
         }
     }
 
-    /// Has the server play, and returns once the stored chat is in view again.
+    /// Sends one play request, and returns once the stored chat has been fetched again.
     async fn ask(self, mut request: Value) -> Outcome {
         self.scene.flush().await.map_err(|failure| failure.text())?;
         self.history.show_latest();
@@ -247,9 +247,9 @@ impl Player {
         Some(explain_silence(&answer, request))
     }
 
-    /// A box keeps its text until the server has it, and whatever was typed after it meanwhile.
+    /// Removes the sent text from its box once the server has it, keeping anything typed since.
     fn clear_what_was_sent(self, request: &Value) {
-        // The part that it was being typed for is over.
+        // A skip or a new message ends the part that the user was typing a line for.
         if request["skip"] == true || request["message"].is_string() {
             self.typed.set(String::new());
         }
@@ -261,7 +261,7 @@ impl Player {
     }
 }
 
-/// Says why a play that did not fail has all the same brought no line.
+/// Returns an error that explains why a successful request produced no line.
 fn explain_silence(answer: &PlayAnswer, request: &Value) -> Outcome {
     if let Some(Blocked { reply, .. }) = &answer.blocked {
         return Err(trf!("A hook blocked this message. {reply}", "这条消息被钩子拦截了。{reply}"));

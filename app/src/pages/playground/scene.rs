@@ -16,7 +16,7 @@ pub struct Scene {
     pub checked: Load<Value>,
     /// Each member's id and name.
     pub cast: Memo<Vec<(String, String)>>,
-    /// The demo's bundle while it stands in for a first scene, and else null.
+    /// The demo's bundle while it is shown because no scene is stored. Null otherwise.
     demo: Memo<Value>,
     demo_stored: RwSignal<bool>,
 }
@@ -101,7 +101,7 @@ impl Scene {
         profile.map(|profile| words(&profile["model_id"])).unwrap_or_default()
     }
 
-    /// Returns once the server has the scene as it is shown.
+    /// Saves the scene as it is shown, first storing the demo if necessary.
     pub async fn flush(self) -> Result<(), Failure> {
         let form = self.form;
         while form.busy.get_untracked() {
@@ -158,7 +158,7 @@ fn path_of(id: &str) -> String {
     format!("/api/groups/{}", api::encode(id))
 }
 
-/// The pointer to something that is particular to one member.
+/// The JSON pointer to one member's setting.
 pub fn member_path(id: &str, key: &str) -> String {
     format!("/members/{}/{key}", pointer_key(id))
 }

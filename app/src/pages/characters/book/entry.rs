@@ -7,7 +7,7 @@ use crate::{
     rule::{self, Draft},
 };
 
-/// `opened` is the entry as it is stored, which the form takes up only after this is drawn.
+/// `opened` is the stored entry. It is passed separately because `form` gets it only after this is drawn.
 pub fn fields(form: Form, opened: &Value) -> AnyView {
     let keywords = tr("Words, or a pattern written as /pattern/i.", "词语，或写成 /pattern/i 的正则表达式。");
     let is_on = |paths: &[&str]| {

@@ -43,7 +43,7 @@ pub fn page(id: String) -> AnyView {
     (dynamic(header), things::warnings(stored), used_by, once_loaded(stored, body)).into_any()
 }
 
-/// What is wrong with the stored entry at this place.
+/// The warnings about the stored entry at this index.
 fn warnings(review: &[Problem], place: Option<usize>) -> AnyView {
     let Some(path) = place.map(|place| format!("/entries/{place}/")) else { return ().into_any() };
     let own: Vec<Problem> = review.iter().filter(|warning| warning.path.starts_with(&path)).cloned().collect();

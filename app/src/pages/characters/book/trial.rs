@@ -1,4 +1,4 @@
-//! Tries a message on a stored book, and shows what it calls up.
+//! Tries a message on a stored book, and shows which entries it matches.
 
 use crate::{chat::lore_matches, prelude::*};
 use cuecard::api::LoreTestAnswer;

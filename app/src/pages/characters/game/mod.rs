@@ -58,7 +58,7 @@ fn bundled_game(subject: OpenCharacter, form: Form) -> AnyView {
         "A daily check-in, a shop, five levels of affection, a ranking, sulking, reminders and an anniversary. They are ordinary hooks, for you to change. Say “menu” in the chat to begin.",
         "每日签到、礼物商店、五个好感等级、排行榜、闹别扭、提醒和纪念日。它们都是普通的钩子，可以随意修改。在聊天里发“菜单”即可开始。",
     );
-    // Edits that are not saved would hide what the game adds, and a later save would drop it.
+    // Unsaved edits would hide what the game adds, and saving them later would overwrite it.
     let disabled = Signal::derive(move || is_busy.get() || form.unsaved());
     let hooks = api::url("/hooks", &[("q", &format!("{}.game.", subject.id.get_value()))]);
     view! {

@@ -1,4 +1,4 @@
-//! Named levels of a number, on a line whose handles move where each begins.
+//! Edits tiers, the named levels of a number, on a slider with a handle for the start of each.
 
 use super::{number_label, numbers};
 use crate::{
@@ -56,7 +56,7 @@ impl Tiers {
         self.all().iter().filter_map(|tier| tier["from"].as_f64()).collect()
     }
 
-    /// The ends of the line. One for a variable without bounds reaches somewhat past its tiers.
+    /// The slider's range. For a variable without bounds it reaches a little past the tiers.
     fn range(self) -> (f64, f64) {
         let field = self.field.get_value();
         if let Some(stat) = Stat::from_key(&field) {
@@ -73,7 +73,7 @@ impl Tiers {
         if max - min > 10.0 { 1.0 } else { 0.01 }
     }
 
-    /// The first starts at the bottom, and each later one halfway through what is left.
+    /// Adds a tier. The first starts at the minimum, and each later one halfway between the highest and the maximum.
     fn add(self) {
         let ((min, max), step) = (self.range(), self.step());
         let from =
@@ -105,7 +105,7 @@ impl Tiers {
         .into_any()
     }
 
-    /// Its ends stay while it is drawn, or a handle would run away from the pointer.
+    /// The slider. Its range is fixed when it is drawn, or a handle would move away from the pointer during a drag.
     fn line(self, count: usize) -> AnyView {
         let ((min, max), step) = (self.range(), self.step());
         let share = move |value: f64| number(((value - min) / (max - min) * 100.0).clamp(0.0, 100.0));

@@ -66,7 +66,7 @@ impl Talk {
         });
         let (history, pending) = (chat::load_transcript(path), RwSignal::new(None::<Pending>));
         let exchanges = Memo::new(move |_| {
-            // The lines of the user before stay loaded until this one's have come.
+            // After a change of user, the previous user's lines stay loaded until the new ones arrive.
             let mut lines = history.load.get().unwrap_or_default().messages.clone();
             lines.retain(|line| line.user_id == *user.read());
             let mut exchanges = chat::exchanges(&lines);

@@ -21,7 +21,7 @@ impl Talk {
         is_shown.then(|| self.character_says(said(text), ().into_any())).into_any()
     }
 
-    /// Turns through the greetings while the chat is empty. It is drawn apart from them, so that it keeps the focus.
+    /// Pages through the greetings while the chat is empty. It is drawn separately, so that it keeps the focus.
     fn greeting_switcher(self) -> AnyView {
         let total = move || self.greetings.get().map_or(0, |list| list.greetings.len() as u32).max(1);
         let step = move |by: u32| self.chosen_greeting.set(Some((self.greeting_number() + by) % total()));
