@@ -8,7 +8,7 @@ use wasm_bindgen::JsValue;
 
 type Shared = Arc<dyn Any + Send + Sync>;
 
-/// The answer to a GET. While a newer one is on its way, the old one stays in view.
+/// The response to a GET. The old response stays in view while a newer one loads.
 pub struct Load<T>(Untyped, PhantomData<fn() -> T>);
 
 impl<T> Copy for Load<T> {}
@@ -42,7 +42,7 @@ impl<T: Send + Sync + 'static> Load<T> {
 
     /// Fetches again. Views are redrawn only if the answer differs.
     pub fn reload(self) {
-        self.0.again.try_update(|count| *count += 1);
+        self.0.reloads.try_update(|count| *count += 1);
     }
 
     /// Like [`Load::reload`], for a task that must not go on until the answer is in view.
@@ -56,13 +56,14 @@ impl<T: Send + Sync + 'static> Load<T> {
         self
     }
 
-    /// Also reloads every few seconds, for what no notification tells of.
+    /// Like [`Load::live`], and also reloads every few seconds, for data whose changes send no notification.
     pub fn polled(self) -> Self {
         self.0.poll();
         self.live()
     }
 
-    /// Like [`Load::view`] for a list. A reload leaves unchanged rows alone, and so keeps the focus and a half-made click.
+    /// Like [`Load::view`] for a list. A reload does not redraw unchanged rows, so focus and clicks in progress
+    /// survive.
     pub fn list(
         self,
         rows: impl Fn(&T) -> Vec<Row> + Send + Sync + 'static,
@@ -111,13 +112,14 @@ type Answer = (u16, String);
 
 type Draw = Box<dyn Fn(&Shared) -> Option<AnyView> + Send + Sync>;
 
-/// All of a load that does not depend on its type, so that the WASM holds it once.
+/// The part of a [`Load`] that is not generic, so that the WASM holds its code once.
 #[derive(Clone, Copy)]
 struct Untyped {
     path: Memo<String>,
     read: fn(Value) -> Option<Shared>,
     state: RwSignal<Option<Result<Shared, Failure>>>,
-    again: RwSignal<u32>,
+    /// Incremented to fetch again.
+    reloads: RwSignal<u32>,
     /// The path and the answer that `state` was read from.
     shown: StoredValue<(String, Option<Answer>)>,
     /// Requests are numbered, so that a slow answer cannot replace a later one.
@@ -125,7 +127,7 @@ struct Untyped {
     answered: StoredValue<u32>,
 }
 
-fn understand(answer: &Answer, read: fn(Value) -> Option<Shared>) -> Result<Shared, Failure> {
+fn decode(answer: &Answer, read: fn(Value) -> Option<Shared>) -> Result<Shared, Failure> {
     read(api::outcome(answer)?).ok_or_else(|| Failure::new(answer.0, ""))
 }
 
@@ -141,14 +143,14 @@ impl Untyped {
         let load = Self {
             path,
             read,
-            state: RwSignal::new(seeded.as_ref().map(|answer| understand(answer, read))),
-            again: RwSignal::new(0),
+            state: RwSignal::new(seeded.as_ref().map(|answer| decode(answer, read))),
+            reloads: RwSignal::new(0),
             shown: StoredValue::new((first, seeded)),
             asked: StoredValue::new(0),
             answered: StoredValue::new(0),
         };
         Effect::new(move || {
-            load.again.track();
+            load.reloads.track();
             tab().changes.track();
             let wanted = path.get();
             if std::mem::take(&mut fresh) && load.shown.with_value(|(path, _)| *path == wanted) {
@@ -175,14 +177,14 @@ impl Untyped {
         // A refresh that fails must not take away what is on screen, which may be a half-filled form.
         let keep = |old: &Answer| *old == answer || (old.0 == 200 && matches!(answer.0, 0 | 401 | 429 | 500..));
         if !self.shown.with_value(|(path, old)| *path == wanted && old.as_ref().is_some_and(keep)) {
-            let state = understand(&answer, self.read);
+            let state = decode(&answer, self.read);
             self.shown.set_value((wanted, Some(answer)));
             self.state.set(Some(state));
         }
     }
 
     fn live(self) {
-        Effect::watch(move || tab().pulse.get(), move |_, _, _| self.again.update(|count| *count += 1), false);
+        Effect::watch(move || tab().refreshes.get(), move |_, _, _| self.reloads.update(|count| *count += 1), false);
     }
 
     fn poll(self) {
@@ -190,7 +192,7 @@ impl Untyped {
             spawn(async move {
                 loop {
                     time::sleep(2500).await;
-                    if !document().hidden() && self.again.try_update(|count| *count += 1).is_none() {
+                    if !document().hidden() && self.reloads.try_update(|count| *count += 1).is_none() {
                         return;
                     }
                 }
@@ -221,7 +223,7 @@ impl Untyped {
             Some(Ok(data)) => untrack(|| draw(&data)).into_any(),
             Some(Err(failure)) => view! {
                 <Empty icon=icons::ALERT title=tr("This did not load", "加载失败") text=failure.text()>
-                    <Button label=tr("Try again", "重试") on_click=move || self.again.update(|count| *count += 1) />
+                    <Button label=tr("Try again", "重试") on_click=move || self.reloads.update(|count| *count += 1) />
                 </Empty>
             }
             .into_any(),

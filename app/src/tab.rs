@@ -1,4 +1,4 @@
-//! What lives as long as a browser tab, or on the server as long as one rendering.
+//! State that is global to one browser tab or, on the server, to one rendering.
 
 use crate::ui::{Notice, Question};
 use cuecard::Lang;
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::{cell::Cell, collections::BTreeMap, task::Poll};
 use wasm_bindgen::JsCast;
 
-/// What the server rendered a page from. The browser hydrates from the same, so the two cannot disagree.
+/// The input of a server rendering. The browser hydrates from the same seed, so the two cannot disagree.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Seed {
     pub url: String,
@@ -37,7 +37,7 @@ pub struct Tab {
     pub ready: RwSignal<bool>,
     pub now: RwSignal<i64>,
     /// Changes, at most twice a second, when hooks have run, a chat has got lines or a lost connection is back.
-    pub pulse: RwSignal<u32>,
+    pub refreshes: RwSignal<u32>,
     /// Changes when this tab has changed what any page may show, as by an import or a delete.
     pub changes: RwSignal<u32>,
     /// Whether the import dialog is open.
@@ -48,9 +48,9 @@ pub struct Tab {
     pub question: RwSignal<Option<Question>>,
     /// The editors that may hold unsaved work.
     pub editors: StoredValue<Vec<Signal<bool>>>,
-    /// Answers the digest of the picture of the character with an id. Reactive.
+    /// Returns the digest of the picture of the character with an id. Reactive.
     pub picture_digest: StoredValue<Option<Callback<String, Option<String>>>>,
-    /// Answers the label of the variable with a name, on a page that has loaded the characters. Reactive.
+    /// Returns the label of the variable with a name, on a page that has loaded the characters. Reactive.
     pub variable_label: StoredValue<Option<Callback<String, String>>>,
     /// Counts the pages shown.
     pub page: StoredValue<u32>,
@@ -83,7 +83,7 @@ impl Tab {
             title: RwSignal::new("Cuecard".into()),
             ready: RwSignal::new(false),
             now: RwSignal::new(seed.now),
-            pulse: RwSignal::new(0),
+            refreshes: RwSignal::new(0),
             changes: RwSignal::new(0),
             importing: RwSignal::new(false),
             unanswered: StoredValue::default(),
@@ -113,7 +113,7 @@ pub fn spawn(task: impl Future<Output = ()> + 'static) {
 
 /// Has every live load fetch again.
 pub fn refresh() {
-    tab().pulse.update(|pulse| *pulse = pulse.wrapping_add(1));
+    tab().refreshes.update(|refreshes| *refreshes = refreshes.wrapping_add(1));
 }
 
 /// Has every load fetch again, live or not.

@@ -5,39 +5,16 @@ use super::{
     inserts::{self, Named},
     names::{self, Source},
     numbers::{amount, duration, numeric, pairs},
-    schedule, variables,
+    schedule,
+    values::{choices, items, text, textual, words},
+    variables,
 };
 use crate::prelude::*;
 use cuecard::{
-    catalog::{self, Choice, STATS, ValueKind},
+    catalog::{self, STATS, ValueKind},
     lenient,
     validate::SECRET_REFERENCE,
 };
-
-/// A value as a box shows it.
-pub fn text(value: &Value) -> String {
-    lenient::text(value).unwrap_or_else(|| if value.is_null() { String::new() } else { value.to_string() })
-}
-
-pub(super) fn words(value: &Value) -> Vec<String> {
-    match value.as_array() {
-        Some(items) => items.iter().map(text).collect(),
-        None => lenient::split_list(&text(value)).map(String::from).collect(),
-    }
-}
-
-/// The options of a [`Select`], from the catalog.
-pub fn choices(choices: &[Choice]) -> Vec<(String, String)> {
-    choices.iter().map(|choice| (choice.value.into(), choice.label.get(lang()).into())).collect()
-}
-
-pub(super) fn items(known: &[Choice]) -> Vec<Item> {
-    choices(known).iter().map(|(value, label)| Item::new(value, label)).collect()
-}
-
-pub fn textual(value: Bind<Value>) -> Bind<String> {
-    Bind::new(move || text(&value.get()), move |typed: String| value.set(typed.into()))
-}
 
 pub fn control(label: &str, help: &str, control: ValueKind, value: Bind<Value>, bare: bool) -> AnyView {
     hinted(label, help, "", control, value, bare)
@@ -125,7 +102,7 @@ pub(super) fn hinted(
     field(label, help, bare, drawn)
 }
 
-/// The items, led by one that empties the value if it has one.
+/// Puts a "(none)" item first while the value is set.
 fn clearable(value: Bind<Value>, items: Signal<Vec<Item>>) -> Signal<Vec<Item>> {
     Signal::derive(move || {
         let none = (!text(&value.get()).is_empty()).then(|| Item::new("", tr("(none)", "（不指定）")));
@@ -133,7 +110,7 @@ fn clearable(value: Bind<Value>, items: Signal<Vec<Item>>) -> Signal<Vec<Item>> 
     })
 }
 
-/// Free text, with a menu of the values that it can quote, led by those that earlier actions have `named`.
+/// A template's text box, with a menu of values to insert. Those that earlier actions have `named` come first.
 pub(super) fn template(label: &str, value: Bind<String>, named: Signal<Vec<Named>>) -> AnyView {
     let names = use_context::<Names>();
     let items = Signal::derive(move || inserts::items(&named.read(), names));
@@ -183,7 +160,7 @@ fn json_box(label: &str, value: Bind<Value>) -> AnyView {
     fn read(typed: &str) -> Value {
         if typed.is_empty() { Value::Null } else { typed.parse().unwrap_or_else(|_| typed.into()) }
     }
-    // What was typed stays as typed for as long as it means the value.
+    // Keep the user's own formatting for as long as it parses to the current value.
     let typed = StoredValue::new(String::new());
     let show = move || match value.get() {
         value if typed.with_value(|typed| read(typed) == value) => typed.get_value(),

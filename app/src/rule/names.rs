@@ -2,11 +2,11 @@
 
 use super::text;
 use crate::{form::items, prelude::*};
-use cuecard::catalog::{EVENTS, EventInfo, FIELDS, Thing, pattern_matches};
+use cuecard::catalog::{self, EVENTS, EventInfo, FIELDS, Thing, pattern_matches};
 use cuecard::validate::is_made_workflow_id;
 use std::collections::BTreeSet;
 
-/// The names of characters, of their variables and tiers, and of workflows. An editor's controls find it in their context.
+/// The names of characters, of their variables and tiers, and of workflows. Editors provide it as context.
 #[derive(Clone, Copy)]
 pub struct Names {
     characters: Source,
@@ -18,7 +18,7 @@ impl Names {
         Self { characters: Source::of(Thing::Character), workflows: Source::of(Thing::Workflow) }
     }
 
-    /// Has every part of the page show variables by their labels.
+    /// Makes the whole page show variables by their labels instead of their names.
     pub fn label_variables(self) {
         tab().variable_label.set_value(Some(Callback::new(move |name| self.of_number(&format!("vars.{name}")))));
     }
@@ -90,7 +90,7 @@ pub struct Source {
     answer: Load<Value>,
     list: &'static str,
     id: &'static str,
-    /// For a picker to write to. There are too many users and conversations to list, so the server searches them.
+    /// A picker's search text. There are too many users and conversations to list, so the server searches them.
     pub typed: RwSignal<String>,
 }
 
@@ -152,9 +152,19 @@ pub fn event_items(wildcards: bool) -> Vec<Item> {
             items.push(Item {
                 help: trf!("Covers {covered} of Cuecard's events.", "涵盖 {covered} 个内置事件。"),
                 group: tr("Several events", "多个事件").into(),
-                ..Item::new(&pattern, &capital(&super::sentence::event(&pattern)))
+                ..Item::new(&pattern, &capital(&event_phrase(&pattern)))
             });
         }
     }
     items
+}
+
+/// Completes "When …".
+pub(super) fn event_phrase(pattern: &str) -> String {
+    match (catalog::event_info(pattern), pattern.strip_suffix(".*")) {
+        (Some(event), _) => event.label.get(lang()).into(),
+        _ if pattern == "*" => tr("anything happens", "发生任何事件").into(),
+        (_, Some(family)) => trf!("any {family} event happens", "发生任何 {family} 事件"),
+        _ => trf!("“{pattern}” happens", "发生“{pattern}”事件"),
+    }
 }

@@ -68,7 +68,7 @@ pub fn section(title: &'static str, text: &'static str, body: AnyView) -> AnyVie
         .into_any()
 }
 
-/// Stands where a list has nothing to show, with what to do about it as children.
+/// The empty state of a list, with its buttons as children.
 #[component]
 pub fn Empty(
     icon: Icon,
@@ -145,7 +145,7 @@ pub fn problem_list(tone: &str, problems: &[Problem]) -> AnyView {
     problems.iter().map(line).collect_view().into_any()
 }
 
-/// The same, each with its place, for where no field stands beside them.
+/// Like [`problem_list`], with each problem's path, for problems that are not shown beside their field.
 pub fn placed_problems(tone: &str, problems: &[Problem]) -> AnyView {
     let placed = |problem: &Problem| {
         let (path, text) = (&problem.path, problem.text(lang()));
@@ -198,4 +198,19 @@ pub fn snippet(text: String) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+pub fn logo() -> AnyView {
+    view! { <span class="logo"><img src="/favicon.svg" alt="" width="24" height="24" /><span>"Cuecard"</span></span> }
+        .into_any()
+}
+
+/// A tick, a cross, or a dot while the outcome is not known.
+pub fn outcome_mark(passed: Option<bool>) -> AnyView {
+    let (class, symbol, name) = match passed {
+        Some(true) => ("mark good", icons::CHECK, tr("Met", "满足")),
+        Some(false) => ("mark bad", icons::CLOSE, tr("Not met", "不满足")),
+        None => ("mark", "M12 12h.01", tr("Not tried", "未试运行")),
+    };
+    view! { <span class=class role="img" aria-label=name title=name>{icon(symbol)}</span> }.into_any()
 }

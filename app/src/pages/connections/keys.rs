@@ -84,16 +84,16 @@ pub fn list(token: RwSignal<String>) -> AnyView {
             .map(|token| view! { <div class="new-key" role="status">{note("", text)}{snippet(token)}</div> })
             .into_any()
     };
-    let held = Signal::derive(move || form.busy.get() || words(&form.get("/name")).trim().is_empty());
+    let is_disabled = Signal::derive(move || form.busy.get() || words(&form.get("/name")).trim().is_empty());
     view! {
         {keys.view(rows)}
         {dynamic(shown_once)}
         <div class="row">
             <div class="grow">
                 <TextInput label=tr("Name of the new key", "新密钥的名称") placeholder=tr("Such as “QQ bot”", "比如“QQ 机器人”") bare=true
-                    value=form.text("/name") on_enter=Callback::new(move |()| if !held.get() { create() }) />
+                    value=form.text("/name") on_enter=Callback::new(move |()| if !is_disabled.get() { create() }) />
             </div>
-            <Button icon=icons::KEY label=tr("Make a key", "生成密钥") disabled=held on_click=create />
+            <Button icon=icons::KEY label=tr("Make a key", "生成密钥") disabled=is_disabled on_click=create />
         </div>
         {form.problems()}
         {fold(tr("Role, history and limits", "权限、历史与限制"), RwSignal::new(false), move || view! {
@@ -110,7 +110,7 @@ pub fn list(token: RwSignal<String>) -> AnyView {
 /// Open while `edited` holds a key.
 fn editor(edited: RwSignal<Value>, keys: Load<KeyList>, characters: Source) -> AnyView {
     let form = Form::new(move || edited.get());
-    // Edits outlast a dialog that is closed by a slip, until another key is opened.
+    // Edits survive closing the dialog by accident, and are dropped when another key is opened.
     let owner = StoredValue::new(String::new());
     Effect::new(move || {
         let id = words(&edited.read()["id"]);
@@ -140,7 +140,7 @@ fn editor(edited: RwSignal<Value>, keys: Load<KeyList>, characters: Source) -> A
     .into_any()
 }
 
-/// What a key that chats can be given.
+/// The fields for a key's history, limits and default identity.
 fn fields(form: Form, characters: Source) -> AnyView {
     let for_bots = move || {
         let suggestions: Vec<_> = characters.items().into_iter().take(8).map(|item| (item.value, item.label)).collect();
@@ -171,7 +171,7 @@ fn fields(form: Form, characters: Source) -> AnyView {
 }
 
 fn history(form: Form) -> AnyView {
-    // Kept history is read from the transcript, so the one cannot be on without the other.
+    // `keep_history` needs `transcripts`, so each switch also moves the other where necessary.
     let (reads, keeps) = (form.flag("/transcripts"), form.flag("/keep_history"));
     let set_reads = move |on: bool| {
         reads.set(on);
@@ -200,8 +200,8 @@ fn history(form: Form) -> AnyView {
     .into_any()
 }
 
-/// What sets a key apart from a plain one.
-fn particulars(key: &Key) -> String {
+/// A key's defaults, limits and permissions on one line.
+fn summary(key: &Key) -> String {
     let allowed = [key.character_ids.as_slice(), &key.channels].concat().join(tr(", ", "、"));
     let mut facts =
         vec![key.character_id.clone(), key.user_id.clone(), key.conversation_id.clone(), key.channel.clone()];
@@ -217,7 +217,7 @@ fn row(key: &Key, edited: RwSignal<Value>, revoke: Callback<Key>) -> AnyView {
     let (name, revoked, stored) = (&key.name, key.clone(), json!(key));
     view! {
         <li>
-            <div class="grow"><strong>{name.clone()}</strong>{note("help", particulars(key))}</div>
+            <div class="grow"><strong>{name.clone()}</strong>{note("help", summary(key))}</div>
             {badge(if key.role == Role::Admin { "warn" } else { "" }, role)}
             <span class="help">{time::ago(key.created_at)}</span>
             <Button class="ghost square" icon=icons::EDIT label=trf!("Edit {name}", "编辑 {name}") on_click=move || edited.set(stored.clone()) />

@@ -16,7 +16,7 @@ pub fn card(scene: Scene) -> AnyView {
             items(&all["characters"]).iter().map(|known| Item::new(&words(&known["id"]), &words(&known["name"])));
         others.filter(|other| !members.contains(&other.value)).collect::<Vec<_>>()
     });
-    // A name that no character has makes a new one.
+    // Typing an unknown name creates a character.
     let add = move |chosen: String| {
         let known = find(scene, &chosen);
         spawn(async move {
@@ -57,7 +57,7 @@ async fn create(scene: Scene, name: String) -> Option<String> {
 }
 
 /// A row that opens to show more.
-pub fn fold(summary: AnyView, body: AnyView) -> AnyView {
+pub fn details_row(summary: AnyView, body: AnyView) -> AnyView {
     view! { <details class="fold"><summary>{summary}{icon(icons::DOWN)}</summary><div class="stack">{body}</div></details> }.into_any()
 }
 
@@ -79,10 +79,10 @@ fn member(scene: Scene, id: String) -> AnyView {
             <Button class="small danger" label=tr("Remove from the scene", "移出场景") on_click=move || remove(scene, &id.get_value()) />
         </div>
     };
-    fold(dynamic(summary), body.into_any())
+    details_row(dynamic(summary), body.into_any())
 }
 
-/// Takes a member out of the cast, and out of all that names them.
+/// Removes a member from the cast, the relations and the plot.
 fn remove(scene: Scene, id: &str) {
     let form = scene.form;
     let keep = |path: &str, stays: &dyn Fn(&Value) -> bool| {

@@ -21,7 +21,7 @@ impl Talk {
         is_shown.then(|| self.character_says(said(text), ().into_any())).into_any()
     }
 
-    /// Turns through the greetings while the chat is empty. It is drawn apart from them, so that it keeps the focus.
+    /// Pages through the greetings while the chat is empty. It is drawn separately, so that it keeps the focus.
     fn greeting_switcher(self) -> AnyView {
         let total = move || self.greetings.get().map_or(0, |list| list.greetings.len() as u32).max(1);
         let step = move |by: u32| self.chosen_greeting.set(Some((self.greeting_number() + by) % total()));
@@ -56,7 +56,7 @@ impl Talk {
             } else if self.by_hand.get() {
                 ().into_any()
             } else {
-                self.character_says(self.voice.bubble(), self.voice.stop_button())
+                self.character_says(self.stream.bubble(), self.stream.stop_button())
             }
         };
         (message, dynamic(reply)).into_any()
@@ -118,7 +118,7 @@ impl Talk {
                     {chat::no_model_notice(self.by_hand)}
                     {chat::transcript(self.lines())}
                     <Composer label=trf!("Message {name}", "对{name}说点什么") action=tr("Send", "发送") text=self.message
-                        busy=Signal::derive(move || self.is_held()) on_send=Callback::new(move |()| self.send()) />
+                        busy=Signal::derive(move || self.is_blocked()) on_send=Callback::new(move |()| self.send()) />
                 </section>
                 {self.turn_pane()}
             </div>

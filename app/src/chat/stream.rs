@@ -1,4 +1,4 @@
-//! The model's words as the server streams them: a reply through the gateway, or the lines of a group's play.
+//! Reads model output as the server streams it: a reply through the gateway, or the lines of a group chat.
 
 use crate::{form::words, prelude::*};
 use cuecard::api::{Model, ModelList};
@@ -12,15 +12,15 @@ use web_sys::{AbortController, ReadableStreamDefaultReader, ReadableStreamReadRe
 pub const DEFAULT_MODEL: &str = "default";
 
 #[derive(Clone, Copy)]
-pub struct Voice {
+pub struct ModelStream {
     models: Load<ModelList>,
-    /// As much of the line as has come.
+    /// The text received so far.
     pub text: RwSignal<String>,
     /// Set while a stream is open.
     speaking: RwSignal<Option<AbortHandle>>,
 }
 
-pub struct Spoken {
+pub struct StreamEnd {
     /// The turn that the gateway began, if it began one.
     pub turn_id: String,
     pub outcome: Outcome,
@@ -29,19 +29,19 @@ pub struct Spoken {
 /// How a stream ended. A failure is a sentence in the page's language.
 pub type Outcome = Result<(), String>;
 
-/// Takes the data of one server-sent event, and answers the outcome once that is known.
-pub type Hearer<'a> = &'a dyn Fn(&str) -> Option<Outcome>;
+/// Takes the data of one server-sent event, and returns the outcome once that is known.
+pub type EventHandler<'a> = &'a dyn Fn(&str) -> Option<Outcome>;
 
-/// Hangs up when dropped, so that stopping or leaving the page also ends the model's work.
-struct Call(AbortController);
+/// Aborts the request when dropped, so that stopping or leaving the page also ends the model's work.
+struct AbortOnDrop(AbortController);
 
-impl Drop for Call {
+impl Drop for AbortOnDrop {
     fn drop(&mut self) {
         self.0.abort();
     }
 }
 
-impl Voice {
+impl ModelStream {
     pub fn new() -> Self {
         Self { models: load(|| "/api/models".into()), text: RwSignal::default(), speaking: RwSignal::new(None) }
     }
@@ -68,8 +68,8 @@ impl Voice {
     }
 
     /// Posts a body to `/v1/chat/completions`, and reads the reply to its end.
-    pub async fn speak(self, request: Value) -> Spoken {
-        let hear = |data: &str| {
+    pub async fn speak(self, request: Value) -> StreamEnd {
+        let on_event = |data: &str| {
             let chunk: Value = serde_json::from_str(data).unwrap_or_default();
             if let Some(cause) = cause(&chunk) {
                 return Some(Err(cause));
@@ -77,36 +77,36 @@ impl Voice {
             self.text.update(|text| *text += &words(&chunk["choices"][0]["delta"]["content"]));
             (data == "[DONE]").then_some(Ok(()))
         };
-        let mut spoken = self.stream("/v1/chat/completions", request, &hear).await;
+        let mut spoken = self.post("/v1/chat/completions", request, &on_event).await;
         if spoken.outcome.is_ok() && self.text.with_untracked(|text| text.trim().is_empty()) {
             spoken.outcome = Err(tr("The model's reply was empty.", "模型的回复是空的。").into());
         }
         spoken
     }
 
-    /// Posts a body that asks for server-sent events, and hands each to `hear` until it knows the outcome.
-    pub async fn stream(self, path: &str, mut request: Value, hear: Hearer<'_>) -> Spoken {
+    /// Posts a streaming request, and passes each server-sent event to `on_event` until that returns an outcome.
+    pub async fn post(self, path: &str, mut request: Value, on_event: EventHandler<'_>) -> StreamEnd {
         request["stream"] = true.into();
         let mut turn_id = String::new();
-        let (listening, handle) = abortable(listen(path, &request, &mut turn_id, hear));
+        let (listening, handle) = abortable(read_events(path, &request, &mut turn_id, on_event));
         self.text.set(String::new());
         self.speaking.set(Some(handle));
-        let heard = listening.await;
+        let result = listening.await;
         self.speaking.set(None);
-        let outcome = match heard {
+        let outcome = match result {
             Err(_) => Err(tr("You stopped the reply.", "你停止了这条回复。").into()),
             Ok(None) => {
                 Err(tr("The connection broke before the reply was complete.", "回复还没结束，连接就断了。").into())
             }
             Ok(Some(outcome)) => outcome,
         };
-        Spoken { turn_id, outcome }
+        StreamEnd { turn_id, outcome }
     }
 }
 
-/// `None` if the connection breaks.
-async fn listen(path: &str, request: &Value, turn_id: &mut String, hear: Hearer<'_>) -> Option<Outcome> {
-    let call = Call(AbortController::new().ok()?);
+/// Sends the request and reads its events. Returns `None` if the connection breaks before there is an outcome.
+async fn read_events(path: &str, request: &Value, turn_id: &mut String, on_event: EventHandler<'_>) -> Option<Outcome> {
+    let call = AbortOnDrop(AbortController::new().ok()?);
     let post = gloo_net::http::Request::post(path).abort_signal(Some(&call.0.signal()));
     let post = post.header("content-type", "application/json").body(request.to_string()).ok()?;
     let Ok(response) = post.send().await else { return Some(Err(Failure::new(0, "").text())) };
@@ -127,19 +127,19 @@ async fn listen(path: &str, request: &Value, turn_id: &mut String, hear: Hearer<
         }
         unread.extend(read.get_value().unchecked_into::<Uint8Array>().to_vec());
         for data in take_data(&mut unread) {
-            outcome = outcome.or_else(|| hear(&data));
+            outcome = outcome.or_else(|| on_event(&data));
         }
     }
 }
 
-/// The sentence in an error of OpenAI's shape, or of the plainer ones that other servers answer.
+/// The message of an error body, in OpenAI's shape or in the plainer ones that other servers use.
 fn cause(body: &Value) -> Option<String> {
     let error = &body["error"];
     let cause = [&error[tr("message", "message_zh")], &error["message"], error].into_iter().find_map(Value::as_str)?;
     Some(trf!("The model did not answer: {cause}", "模型没有回答：{cause}"))
 }
 
-/// Removes the complete lines of an event stream and answers their data. A character may be split across two reads.
+/// Removes the complete lines of an event stream and returns their data. A character may be split across two reads.
 fn take_data(unread: &mut Vec<u8>) -> Vec<String> {
     let complete = unread.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
     let lines: Vec<u8> = unread.drain(..complete).collect();
