@@ -1,7 +1,8 @@
 //! Cuecard's admin: Leptos views, rendered on the server and hydrated in the browser.
 //!
 //! `frame` surrounds every page and `pages` maps paths to pages. A page reads the REST API through `load`, edits
-//! through `form` (or `rule`, for hooks and workflows), and is built from the parts in `ui`.
+//! through `form` (or `rule`, for hooks and workflows), and is built from the parts in `ui`. Beneath the pages, each
+//! of `i18n`, `wire`, `tab`, `router`, `api`, `time`, `ui` and `load` imports only those before it.
 //!
 //! "Reactive" in a comment means that the function reads signals, so a view or an effect that calls it runs again when
 //! they change.
@@ -29,6 +30,7 @@ mod things;
 mod time;
 mod ui;
 mod usage;
+mod wire;
 
 #[cfg(feature = "ssr")]
 pub use document::{Visit, shell};
@@ -56,7 +58,7 @@ mod prelude {
         i18n::{lang, tr},
         load::{Load, Row, load},
         router,
-        tab::{refresh, reload_all, spawn, tab},
+        tab::{Notice, confirm, notify, notify_with, refresh, reload_all, spawn, tab},
         time,
         ui::*,
     };

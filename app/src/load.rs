@@ -1,8 +1,16 @@
 //! Data that a page reads: there on the server, carried through hydration, and fetched again when its path changes.
 
-use crate::prelude::*;
+use crate::api::{self, Failure};
+use crate::{
+    i18n::tr,
+    tab::{spawn, tab},
+    time,
+    ui::*,
+};
 use gloo_net::http::Method;
+use leptos::prelude::*;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use std::{any::Any, marker::PhantomData, sync::Arc};
 use wasm_bindgen::JsValue;
 

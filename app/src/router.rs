@@ -1,7 +1,8 @@
 //! Client-side navigation. Any `<a href>` to a page works, and every way of leaving asks first if edits are unsaved.
 
-use crate::prelude::*;
-use leptos::ev;
+use crate::tab::{Notice, confirm, spawn, tab};
+use crate::{i18n::tr, wire};
+use leptos::{ev, prelude::*};
 use percent_encoding::percent_decode_str;
 use wasm_bindgen::{JsCast, JsValue};
 
@@ -38,7 +39,7 @@ pub fn with_query(pairs: &[(&str, &str)]) -> String {
     let (path, query) = split(&url);
     let stays = |pair: &&str| !pair.is_empty() && pairs.iter().all(|(key, _)| pair.split('=').next() != Some(key));
     let kept = query.split('&').filter(stays).collect::<Vec<_>>().join("&");
-    api::url(&if kept.is_empty() { path.into() } else { format!("{path}?{kept}") }, pairs)
+    wire::url(&if kept.is_empty() { path.into() } else { format!("{path}?{kept}") }, pairs)
 }
 
 /// Changes the query in place: the page stays, and history gains no entry.
@@ -100,7 +101,7 @@ pub fn sign_in_again() {
         Notice { tone: "bad", title: text.into(), action: Some((tr("Sign in", "登录"), open)), ..Notice::default() }
             .show();
     } else if untrack(path) != "/login" {
-        _ = window().location().set_href(&api::url("/login", &[("next", &tab().url.get_untracked())]));
+        _ = window().location().set_href(&wire::url("/login", &[("next", &tab().url.get_untracked())]));
     }
 }
 

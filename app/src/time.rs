@@ -1,8 +1,12 @@
 //! Times and lengths of time as text, on the user's clock. The server knows that clock from a cookie.
 
-use crate::{prelude::*, tab::remember};
+use crate::{
+    i18n::tr,
+    tab::{remember, spawn, tab},
+};
 use chrono::{Datelike, NaiveDate, TimeDelta, Timelike};
 use cuecard::model::Time;
+use leptos::prelude::*;
 use std::time::Duration;
 
 /// How many minutes the browser's clock is ahead of UTC at a moment.

@@ -53,6 +53,7 @@ test('a key is shown once, stored hashed and revocable', async ({ app }) => {
   await app.as(token).emit();
   const listed = await app.get('/api/keys');
   expect(listed).toMatchObject({ keys: [{ id: key.id, name: 'QQ', role: 'bot' }], total: 1 });
+  expect((await app.get(`/api/keys/${key.id}`)).key).toEqual(listed.keys[0]);
   const stored = readdirSync(app.folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'latin1'));
@@ -60,6 +61,7 @@ test('a key is shown once, stored hashed and revocable', async ({ app }) => {
   expect(everything.includes(token)).toBe(false);
 
   await app.delete(`/api/keys/${key.id}`);
+  await app.get(`/api/keys/${key.id}`, 404);
   await app.as(token).post('/api/events', { type: 'ping' }, 401);
 });
 

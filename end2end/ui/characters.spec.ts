@@ -21,9 +21,9 @@ test('a character is made, written, saved and deleted', async ({ app, page }) =>
   await button(page, 'Create').click();
   await box(page, 'Personality').fill(MARKUP);
   await gauge(page, 'trust').fill('12');
-  await gauge(page, 'affection: Daily limit').fill('10');
-  await gauge(page, 'energy: Drift a day').fill('120');
-  await gauge(page, 'energy: Toward').fill('90');
+  await gauge(page, 'Affection: Daily limit').fill('10');
+  await gauge(page, 'Energy: Drift a day').fill('120');
+  await gauge(page, 'Energy: Toward').fill('90');
   await pick(page, 'Attach a book', 'bay');
   await link(page, 'Users').click();
   await link(page, 'Profile').click();
@@ -95,7 +95,7 @@ test("the ledger's chart and list name the hook behind each change", async ({ ap
   const chart = page.locator('.chart');
   await chart.getByLabel('The course of').press('ArrowLeft');
   await expect(chart).toContainText(`${MARKUP} · affection 55 → 60`);
-  await button(page.getByRole('group', { name: 'Value to chart' }), 'trust').click();
+  await page.getByRole('combobox', { name: 'Value to chart' }).selectOption({ label: 'Trust' });
   await chart.getByLabel('The course of').hover();
   await expect(chart).toContainText(`${MARKUP} · trust 50 → 48`);
   await auditLooks(page);

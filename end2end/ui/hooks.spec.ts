@@ -58,7 +58,7 @@ test('a row reads as a sentence, and is switched, duplicated, deleted and brough
   await open(page, '/hooks');
   const row = page.getByRole('article', { name: 'Comfort', exact: true });
   await expect(row).toContainText('When the character is about to reply, if mood is sad and trust is at least 40, lower energy by 5.');
-  await expect(page.getByRole('article', { name: 'Typo' }).getByText('1 warning')).toHaveAttribute('title', /trust_gte/);
+  await expect(page.getByRole('article', { name: 'Typo' })).toContainText(/trust_gte.*1 warning/);
 
   await row.getByRole('switch').click();
   await expect.poll(async () => (await app.get(`/api/hooks/${id}`)).hook.enabled).toBe(false);

@@ -78,7 +78,7 @@ test('a second model gets a fallback, prices and duties, which are named before 
 
   await link(page, 'All models').click();
   await button(page, 'Delete cheap').click();
-  await expect(page.getByRole('dialog')).toContainText('Wren, Cuecard (as its helper model)');
+  await expect(page.getByRole('dialog')).toContainText('Wren (character), Cuecard (for embeddings), Cuecard (as its helper model)');
   await button(page.getByRole('dialog'), 'Delete').click();
   await expect(page.getByRole('article')).toHaveCount(1);
 });

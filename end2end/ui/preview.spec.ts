@@ -72,3 +72,9 @@ test('a sentence has its brackets, and says when a schedule is', async ({ app, p
     /^On day 1 of every month at 09:00,/,
   ]);
 });
+
+test('a condition among the actions for a used-up hook has its control', async ({ app, page }) => {
+  const when_spent = [{ type: 'if', conditions: { weekday_in: ['sun'] }, then: [say('Rest today.')] }];
+  await open(page, `/hooks/${await app.hook({ cooldown_s: 60, when_spent })}`);
+  await expect(preview(page).getByRole('combobox', { name: 'Day' })).toBeVisible();
+});

@@ -99,7 +99,7 @@ impl Form {
     /// Sends the edits and returns the response, which must hold the saved object under `key`.
     pub async fn save(self, method: Method, path: &str, key: &str) -> Option<Value> {
         self.busy.set(true);
-        // Merge nested edits with the latest stored version. A failed read is ignored, since some paths have no GET.
+        // Merge nested edits with the latest stored version. If that cannot be read, the save says why.
         let has_parts = self.edits.read_untracked().values().any(|field| field.is_object() || field.is_array());
         if has_parts && let Ok(mut stored) = api::get(path).await {
             self.rebase(stored[key].take());

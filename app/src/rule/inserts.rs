@@ -35,8 +35,13 @@ pub(super) fn named_before(draft: Draft, path: &str) -> Vec<Named> {
     found
 }
 
+/// A hook's actions, those for when it is used up, and all in their branches.
+pub fn all_actions(hook: &Value) -> impl Iterator<Item = &Value> {
+    [&hook["actions"], &hook["when_spent"]].into_iter().filter_map(Value::as_array).flatten().flat_map(with_branches)
+}
+
 /// An action as written, and all those in its branches.
-pub fn with_branches(action: &Value) -> Vec<&Value> {
+fn with_branches(action: &Value) -> Vec<&Value> {
     let inner =
         ["then", "else"].into_iter().filter(|_| action["type"] == "if").filter_map(|side| action[side].as_array());
     [action].into_iter().chain(inner.flatten().flat_map(with_branches)).collect()

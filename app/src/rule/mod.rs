@@ -27,7 +27,7 @@ pub use {
     control::control,
     draft::{Draft, child, put},
     editor::{Editor, editable},
-    inserts::with_branches,
+    inserts::all_actions,
     kind::{HOOK, Kind, WORKFLOW},
     names::{Names, Source, event_items, zones},
     schedule::time_box,

@@ -1,6 +1,6 @@
 //! A small SVG chart of bars or of a stepped line. Pointing at it, or the arrow keys, read out a point.
 
-use crate::prelude::*;
+use super::*;
 use leptos::ev::KeyboardEvent;
 
 #[derive(Clone, Default, PartialEq)]

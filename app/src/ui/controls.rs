@@ -1,6 +1,6 @@
 //! Form controls. Each edits a [`Bind`] and has a label, which `bare` hides from all but screen readers.
 
-use crate::prelude::*;
+use super::*;
 use leptos::ev::Event;
 use std::sync::Arc;
 

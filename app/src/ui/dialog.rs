@@ -1,7 +1,7 @@
 //! Modal dialogs, on the browser's own `<dialog>`, which traps the focus and gives it back.
 
-use crate::prelude::*;
-use futures::{StreamExt, channel::mpsc};
+use super::*;
+use crate::tab::tab;
 
 /// The children are drawn afresh each time it opens. End them with `<footer>` for a row of buttons.
 #[component]
@@ -43,22 +43,7 @@ pub fn Dialog(
         .into_any()
 }
 
-#[derive(Clone)]
-pub struct Question {
-    title: String,
-    text: String,
-    action: String,
-    answer: mpsc::UnboundedSender<bool>,
-}
-
-/// Asks before something that cannot be undone.
-pub async fn confirm(title: &str, text: &str, action: &str) -> bool {
-    let (answer, mut answers) = mpsc::unbounded();
-    tab().question.set(Some(Question { title: title.into(), text: text.into(), action: action.into(), answer }));
-    answers.next().await.unwrap_or(false)
-}
-
-/// Where [`confirm`] asks.
+/// Where [`crate::tab::confirm`] asks.
 pub fn questions() -> AnyView {
     let question = tab().question;
     let answer =

@@ -1,7 +1,10 @@
 //! Page headers, cards, buttons and the states of a list.
 
-use super::icons::Icon;
-use crate::prelude::*;
+use super::{icons::Icon, *};
+use crate::{
+    api, router,
+    tab::{notify, tab},
+};
 use cuecard::{Problem, say};
 
 /// Names the page in the browser's tab.

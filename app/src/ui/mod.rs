@@ -11,6 +11,7 @@ mod tags;
 
 pub use {chart::*, controls::*, dialog::*, icons::icon, layout::*, notices::*, picker::*, tags::*};
 
+use crate::i18n::{lang, tr};
 use leptos::ev::{KeyboardEvent, MouseEvent};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;

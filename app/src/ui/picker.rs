@@ -1,6 +1,6 @@
 //! A searchable list of choices, each with a line that explains it.
 
-use crate::prelude::*;
+use super::*;
 use leptos::ev::KeyboardEvent;
 
 /// More than this are found by typing.

@@ -1,6 +1,6 @@
 //! A control for a list of words.
 
-use crate::prelude::*;
+use super::*;
 use leptos::ev::KeyboardEvent;
 
 /// The words, and those of `text` that are not among them.

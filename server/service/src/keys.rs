@@ -21,6 +21,10 @@ pub fn list(service: &Service) -> KeyList {
     make!(KeyList { total: keys.len() as u64, keys })
 }
 
+pub fn get(service: &Service, id: &str) -> Result<Key> {
+    Ok(Key::clone(&find(&service.library(), id)?.key))
+}
+
 pub async fn create(service: &Service, mut key: Key) -> Result<NewKey> {
     check(&key)?;
     if key.id.is_empty() {

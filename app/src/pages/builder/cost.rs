@@ -2,15 +2,13 @@
 
 use crate::{
     prelude::*,
-    rule::{Node, text, with_branches},
+    rule::{Node, all_actions, text},
 };
 use cuecard::catalog::{self, Stage};
 
 /// Whether a run of the hook could put a question to the helper model itself.
 pub fn asks_model(hook: &Value) -> bool {
-    let lists = [&hook["actions"], &hook["when_spent"]].into_iter().filter_map(Value::as_array);
-    questions(hook) > 0
-        || lists.flatten().flat_map(with_branches).any(|action| action["type"] == "ask" || questions(action) > 0)
+    questions(hook) > 0 || all_actions(hook).any(|action| action["type"] == "ask" || questions(action) > 0)
 }
 
 /// How many different questions its judges ask.

@@ -5,6 +5,7 @@ use crate::{
     rule::{Editor, editable, sentence, text},
 };
 use cuecard::catalog;
+use std::collections::HashSet;
 
 /// Shown once the hook has been saved.
 pub fn button(editor: Editor) -> AnyView {
@@ -41,7 +42,8 @@ fn differences(new: &Value, old: &Value) -> String {
         _ => catalog::hook_field(key).map_or(key, |param| param.label.get(lang())).into(),
     };
     let mut labels: Vec<String> = keys.filter(|key| new[key] != old[key]).map(label).collect();
-    labels.dedup();
+    let mut seen = HashSet::new();
+    labels.retain(|label| seen.insert(label.clone()));
     labels.join(tr(", ", "、"))
 }
 

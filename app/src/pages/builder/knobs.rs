@@ -28,8 +28,7 @@ fn conditions(hook: &Value) -> Vec<(String, Value)> {
         let leaf = |leaf: &Node| (leaf.key.clone(), owner.pointer(&leaf.path).cloned().unwrap_or_default());
         Node::read(owner).leaves().into_iter().map(leaf).collect::<Vec<_>>()
     };
-    let actions = hook["actions"].as_array().into_iter().flatten().flat_map(rule::with_branches);
-    [hook].into_iter().chain(actions).flat_map(of).collect()
+    [hook].into_iter().chain(rule::all_actions(hook)).flat_map(of).collect()
 }
 
 /// The value of the first condition with this key, or null.
@@ -58,7 +57,8 @@ pub fn state_path(field: &str) -> String {
 
 pub fn knobs(hook: &Value) -> Vec<Knob> {
     // Search the JSON as text, to also find names inside templates and expressions.
-    let (conditions, written) = (conditions(hook), format!("{}{}", hook["conditions"], hook["actions"]));
+    let written = format!("{}{}{}", hook["conditions"], hook["actions"], hook["when_spent"]);
+    let conditions = conditions(hook);
     let asks = |key: &str| conditions.iter().any(|(asked, _)| asked == key);
     let quotes = |name: &str| written.contains(&format!("{{ {name}")) || written.contains(&format!("{{{{{name}"));
     let knob = |path: &str, label: &str, control: ValueKind, relevant: bool| Knob {

@@ -9,7 +9,7 @@ use cuecard::make;
 use cuecard_service::{Service, keys};
 
 pub fn routes() -> Routes {
-    route_list![list, create, change, revoke]
+    route_list![list, create, read, change, revoke]
 }
 
 /// List the keys, without their tokens
@@ -22,6 +22,12 @@ async fn list(State(service): State<Service>) -> Json<KeyList> {
 #[utoipa::path(post, path = "/api/keys", request_body = Key, responses((status = 201, body = NewKey)))]
 async fn create(State(service): State<Service>, Body(key): Body<Key>) -> Created<NewKey> {
     Ok((StatusCode::CREATED, Json(keys::create(&service, key).await?)))
+}
+
+/// Read a key, without its token
+#[utoipa::path(get, path = "/api/keys/{id}", responses((status = 200, body = KeyAnswer)))]
+async fn read(State(service): State<Service>, Path(id): Path) -> Reply<KeyAnswer> {
+    Ok(Json(make!(KeyAnswer { key: keys::get(&service, &id)? })))
 }
 
 /// Change the fields given; the token stays

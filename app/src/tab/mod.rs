@@ -1,6 +1,9 @@
 //! State that is global to one browser tab or, on the server, to one rendering.
 
-use crate::ui::{Notice, Question};
+mod messages;
+
+pub use messages::{Notice, Question, confirm, notify, notify_with};
+
 use cuecard::Lang;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -69,7 +72,7 @@ pub fn tab() -> Tab {
 impl Seed {
     fn from_document() -> Self {
         let json = document().get_element_by_id("seed").and_then(|script| script.text_content());
-        json.and_then(|json| crate::api::parse(&json).ok()).unwrap_or_default()
+        json.and_then(|json| crate::wire::parse(&json).ok()).unwrap_or_default()
     }
 }
 
