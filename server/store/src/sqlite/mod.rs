@@ -13,6 +13,7 @@ use std::{fs, time::Duration};
 use writer::Writer;
 
 const READERS: usize = 4;
+const MOST_CACHED_PARAMS: usize = 64;
 pub(crate) const DIALECT: Dialect =
     Dialect { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", row_key: "INTEGER PRIMARY KEY" };
 const TUNING: &str = "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -400;
@@ -182,19 +183,34 @@ fn copy(db: &Connection, target: &Path) -> Result<()> {
 
 impl Results for &Connection {
     fn rows<R: Row>(&mut self, statement: &Statement) -> Result<Vec<R>> {
-        let mut prepared = self.prepare_cached(&statement.sql)?;
-        let mut rows = prepared.query(params_from_iter(&statement.params))?;
-        let (mut read, mut columns) = (Vec::new(), None);
-        while let Some(row) = rows.next()? {
-            let columns = columns.get_or_insert_with(|| serde_rusqlite::columns_from_statement(row.as_ref()));
-            read.push(serde_rusqlite::from_row_with_columns(row, columns).map_err(Error::damaged)?);
-        }
-        Ok(read)
+        with_prepared(self, statement, |prepared| {
+            let mut rows = prepared.query(params_from_iter(&statement.params))?;
+            let (mut read, mut columns) = (Vec::new(), None);
+            while let Some(row) = rows.next()? {
+                let columns = columns.get_or_insert_with(|| serde_rusqlite::columns_from_statement(row.as_ref()));
+                read.push(serde_rusqlite::from_row_with_columns(row, columns).map_err(Error::damaged)?);
+            }
+            Ok(read)
+        })
     }
 
     fn changed(&mut self, statement: &Statement) -> Result<u64> {
-        Ok(self.prepare_cached(&statement.sql)?.execute(params_from_iter(&statement.params))? as u64)
+        with_prepared(self, statement, |prepared| Ok(prepared.execute(params_from_iter(&statement.params))? as u64))
     }
+}
+
+/// A statement with a long list is not cached: it is large, and its text differs with each length of the list.
+fn with_prepared<T>(
+    db: &Connection,
+    statement: &Statement,
+    run: impl FnOnce(&mut rusqlite::Statement) -> Result<T>,
+) -> Result<T> {
+    let mut prepared = db.prepare_cached(&statement.sql)?;
+    let outcome = run(&mut prepared);
+    if statement.params.len() > MOST_CACHED_PARAMS {
+        prepared.discard();
+    }
+    outcome
 }
 
 impl rusqlite::ToSql for Param {
