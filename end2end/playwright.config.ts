@@ -4,17 +4,14 @@ import { delimiter, join } from 'node:path';
 import { defineConfig } from '@playwright/test';
 import type { Options } from './support/fixtures.js';
 
-/** The first of these programs on `PATH`. */
-const find = (...names: string[]): string | undefined =>
+const chromium =
+  process.env.CHROMIUM ??
   (process.env.PATH ?? '')
     .split(delimiter)
-    .flatMap((folder) => names.map((name) => join(folder, name)))
+    .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
     .find((path) => existsSync(path));
 
-const place = { locale: 'en-US', timezoneId: 'UTC' };
-const browser = { ...place, launchOptions: { executablePath: process.env.CHROMIUM ?? find('chromium', 'chromium-browser', 'google-chrome') } };
-// This channel drives an unpatched Firefox, through WebDriver BiDi.
-const firefox = { ...place, browserName: 'firefox', channel: 'moz-firefox', launchOptions: { executablePath: find('firefox-esr', 'firefox') } } as const;
+const browser = { launchOptions: { executablePath: chromium }, locale: 'en-US', timezoneId: 'UTC' };
 
 export default defineConfig<Options>({
   forbidOnly: true,
@@ -30,6 +27,5 @@ export default defineConfig<Options>({
     { name: 'reliability', testDir: 'reliability', timeout: 240_000 },
     { name: 'clients', testDir: 'clients', timeout: 600_000, use: browser },
     { name: 'ui', testDir: 'ui', workers: 1, use: browser },
-    { name: 'firefox', testDir: 'ui', workers: 1, use: firefox },
   ],
 });
