@@ -1,17 +1,9 @@
 // The black-box suites. Each test starts the real binary; see support/fixtures.ts.
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { defineConfig } from '@playwright/test';
 import type { Options } from './support/fixtures.js';
+import { CHROMIUM } from './support/programs.js';
 
-const chromium =
-  process.env.CHROMIUM ??
-  (process.env.PATH ?? '')
-    .split(delimiter)
-    .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-    .find((path) => existsSync(path));
-
-const browser = { launchOptions: { executablePath: chromium }, locale: 'en-US', timezoneId: 'UTC' };
+const browser = { launchOptions: { executablePath: CHROMIUM }, locale: 'en-US', timezoneId: 'UTC' };
 
 export default defineConfig<Options>({
   forbidOnly: true,
@@ -27,5 +19,6 @@ export default defineConfig<Options>({
     { name: 'reliability', testDir: 'reliability', timeout: 240_000 },
     { name: 'clients', testDir: 'clients', timeout: 600_000, use: browser },
     { name: 'ui', testDir: 'ui', workers: 1, use: browser },
+    { name: 'firefox', testDir: 'firefox', workers: 1 },
   ],
 });
