@@ -5,6 +5,7 @@ mod writer;
 use crate::migrate::{self, Dialect};
 use crate::query::{Param, Results, Row, Statement};
 use crate::{Counters, Error, PATIENCE, Query, Result, causes};
+use rusqlite::config::DbConfig;
 use rusqlite::types::ToSqlOutput;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, ffi, params_from_iter};
 use std::path::{Path, PathBuf};
@@ -121,6 +122,8 @@ fn connect(path: &Path) -> Result<Connection> {
     let open = || {
         let db = Connection::open(path)?;
         db.set_prepared_statement_cache_capacity(128);
+        // Without this, a statement with a parameter in its `LIMIT` or `LIKE` is compiled anew each time it runs.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         db.busy_timeout(Duration::from_secs(5))?;
         db.execute_batch(TUNING).map(|()| db)
     };

@@ -27,10 +27,13 @@ fn key(name: &str) -> i64 {
     stable_hash(&[name]) as i64
 }
 
-/// One version for each name, in their order.
+/// One version for each name, in their order. There must be at least one.
 pub fn of(names: &[String]) -> impl Query<Output = Vec<Version>> + use<> {
     let keys: Vec<i64> = names.iter().map(|name| key(name)).collect();
-    let statement = sql!("SELECT key, version, holder, held_until FROM versions WHERE key IN").list(keys.clone());
+    // For `IN`, SQLite would build a temporary index each time, which costs more than these few look-ups.
+    let selects = vec!["SELECT key, version, holder, held_until FROM versions WHERE key = ?"; keys.len()];
+    let params = keys.iter().map(|&key| key.into()).collect();
+    let statement = Statement { sql: selects.join(" UNION ALL ").into(), params };
     statement.rows().map(move |rows: Vec<Row>| {
         let version = |&key: &i64| match rows.iter().find(|row| row.key == key) {
             Some(row) => Version { key, number: row.version, holder: row.holder, held_until: row.held_until.0 },
