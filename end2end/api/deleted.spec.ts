@@ -33,6 +33,34 @@ test('a new hook with the id of a deleted one starts afresh', async ({ app }) =>
   await restore(app, 'hook', 'once', 404);
 });
 
+test('the prompts that came through a workflow rest while it is deleted, and return only with it', async ({ app }) => {
+  const steps = [inject('Met.', { scope: 'global' })];
+  const call = { type: 'workflow', workflow: 'meet' };
+  const standing = async () => (await app.emit('nothing.listens')).effects.prompt.map(({ content }) => content);
+  const fireAndDelete = async () => {
+    await app.emit();
+    expect(await standing()).toEqual(['Met.']);
+    await app.delete('/api/workflows/meet');
+    expect(await standing()).toEqual([]);
+  };
+  await app.create('workflows', { id: 'meet', steps });
+  await app.hook({ id: 'host', actions: [call] });
+
+  await fireAndDelete();
+  await app.restart();
+  await restore(app, 'workflow', 'meet');
+  expect(await standing()).toEqual(['Met.']);
+
+  await fireAndDelete();
+  await app.create('workflows', { id: 'meet', steps });
+  expect(await standing(), 'a new one with its id').toEqual([]);
+
+  await fireAndDelete();
+  await app.put('/api/hooks/host', { actions: [say('Hello.')] });
+  await restore(app, 'workflow', 'meet');
+  expect(await standing(), 'its hook no longer calls it').toEqual([]);
+});
+
 test('a character returns to its groups, beside what has changed in them', async ({ app }) => {
   for (const id of ['ann', 'bo']) await app.create('characters', { id });
   const relations = [{ char_a: 'ann', char_b: 'bo', trust: 9 }];
@@ -97,7 +125,7 @@ test('a rename gives the id to those that used the name, in branches and other w
   await app.hook({ id: 'host', actions: [{ type: 'if', conditions: {}, then: [call] }, { type: 'workflow', workflow_id: 'meal' }] });
   await app.put('/api/workflows/tea', { name: 'Coffee' });
   expect((await app.emit()).effects.messages).toEqual(['Tea.', 'Tea.']);
-  expect(await app.get('/api/dependants?kind=workflow&id=tea')).toMatchObject({ total: 2, dependants: [{ id: 'host' }, { id: 'meal' }] });
+  expect(await app.get('/api/dependants?kind=workflow&id=tea')).toMatchObject({ total: 2, dependants: [{ id: 'meal' }, { id: 'host' }] });
 });
 
 test('a key that is limited to a character by name still reaches it after a rename', async ({ app }) => {
@@ -113,4 +141,15 @@ test('a hook for a name that a bot uses as an id is left alone by a rename', asy
   await app.create('characters', { id: 'card', name: 'Mira' });
   await app.put('/api/characters/card', { name: 'Mirabel' });
   expect(fired(await app.emit('ping', { character_id: 'Mira' }))).toEqual(['hers']);
+});
+
+test("a tier's new name reaches the hooks that ask for it, but for those of other characters", async ({ app }) => {
+  const tiers = (name: string) => ({ affection: [{ from: 0, name }] });
+  const conditions = { any: [{ tier_is: { affection: 'Friend' } }] };
+  for (const id of ['mira', 'bo']) {
+    await app.create('characters', { id, tiers: tiers('Friend') });
+    await app.hook({ id, scope: 'character', character_id: id, conditions });
+  }
+  await app.put('/api/characters/mira', { tiers: tiers('Buddy') });
+  for (const character_id of ['mira', 'bo']) expect(fired(await app.emit('ping', { character_id }))).toEqual([character_id]);
 });

@@ -132,3 +132,14 @@ test('two open attempts at one message count once, whatever commits between them
   await app.finish(first);
   expect((await app.finish(second)).state.energy).toBe(60);
 });
+
+test('returning to a fork does not bring back a prompt that was edited out of its hook', async ({ app }) => {
+  const id = await app.hook({ event: READY, conditions: { message_contains: ['tea'] }, actions: [inject('Offer tea.', { scope: 'session' })] });
+  const lines = (...texts: string[]) => texts.map((content, place) => ({ role: place % 2 ? 'assistant' : 'user', content }));
+  await app.turn({ history: [], message: 'Hi' }, 'Hello.');
+  await app.turn({ history: lines('Hi', 'Hello.'), message: 'Some tea?' }, 'Yes.');
+  await app.turn({ history: lines('Hi', 'Hello.'), message: 'Coffee?' }, 'No.');
+  await app.put(`/api/hooks/${id}`, { actions: [add('trust', 1)] });
+  const { prompt_text } = await app.begin({ history: lines('Hi', 'Hello.', 'Some tea?', 'Yes.'), message: 'Good.' });
+  expect(prompt_text).not.toContain('Offer tea.');
+});

@@ -1,7 +1,7 @@
 //! The prompt stack: the same key replaces, empty content removes, and lower priority comes first.
 
 use super::paths::{SPENT_PATH, branch_path};
-use super::{Host, KeptPrompt, LoadedState, MAX_CHAIN_DEPTH, Rules, Slot, Work};
+use super::{Host, KeptPrompt, LoadedState, MAX_CHAIN_DEPTH, Rules, Setup, Slot, Work};
 use crate::model::{Action, Author, Hook, Injection, PromptScope};
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +41,7 @@ impl LoadedState {
             .prompts
             .iter()
             .chain(&self.scene.prompts)
+            .filter(|kept| kept.set_aside_with.is_empty())
             .map(|kept| &kept.injection)
             .filter(move |kept| in_turn || kept.scope != PromptScope::Turn)
             .filter(|kept| rules.get(&kept.hook_id).is_some_and(|rule| rule.hook.enabled))
@@ -66,7 +67,8 @@ impl LoadedState {
             } else if late || injection.scope != PromptScope::Turn {
                 let narrower = scopes.take_while(|scope| *scope != injection.scope);
                 displaced.extend(narrower.filter_map(|scope| self.replace(scope, &injection.key, None)));
-                let kept = KeptPrompt { injection: injection.clone(), author: Some(author.clone()) };
+                let author = Some(author.clone());
+                let kept = KeptPrompt { injection: injection.clone(), author, set_aside_with: String::new() };
                 displaced.extend(self.replace(injection.scope, &injection.key, Some(kept)));
             }
         }
@@ -74,17 +76,18 @@ impl LoadedState {
     }
 
     /// Reverses [`Self::keep`], except where someone else has since written the same key.
-    pub fn take_back_prompts(&mut self, displaced: &[Displaced]) {
+    pub fn take_back_prompts(&mut self, displaced: &[Displaced], setup: &Setup) {
         for Displaced { scope, key, old, new } in displaced.iter().rev() {
             if self.list(*scope).iter().find(|held| held.is(*scope, key)) == new.as_ref() {
-                self.replace(*scope, key, old.clone());
+                self.replace(*scope, key, old.clone().filter(|old| old.is_still_written(setup)));
             }
         }
     }
 
     /// Stores again what [`Self::take_back_prompts`] removed. Returns what that replaces this time.
-    pub fn put_back_prompts(&mut self, displaced: &[Displaced]) -> Vec<Displaced> {
-        displaced.iter().filter_map(|was| self.replace(was.scope, &was.key, was.new.clone())).collect()
+    pub fn put_back_prompts(&mut self, displaced: &[Displaced], setup: &Setup) -> Vec<Displaced> {
+        let current = displaced.iter().filter(|was| was.new.as_ref().is_none_or(|new| new.is_still_written(setup)));
+        current.filter_map(|was| self.replace(was.scope, &was.key, was.new.clone())).collect()
     }
 
     fn list(&mut self, scope: PromptScope) -> &mut Vec<KeptPrompt> {
@@ -105,6 +108,14 @@ impl LoadedState {
 impl KeptPrompt {
     fn is(&self, scope: PromptScope, key: &str) -> bool {
         self.injection.scope == scope && self.injection.key == key
+    }
+
+    /// Whether its action is still in its hook. An edit of the hook does not reach the copies in turns' effects.
+    fn is_still_written(&self, setup: &Setup) -> bool {
+        let Injection { hook_id, key, content, .. } = &self.injection;
+        let could_give_it = |template: &str| template.contains('{') || template.trim() == content.trim();
+        let writes_it = |written: &Injection| written.key == *key && could_give_it(&written.content);
+        setup.rules.get(hook_id).is_none_or(|rule| written_by(&rule.hook, setup.host).iter().any(writes_it))
     }
 }
 
@@ -160,20 +171,16 @@ impl Revision {
 
     /// Drops the injections whose action was removed or reworded, and follows those whose action has only moved.
     pub fn apply(&self, slot: &mut Slot) {
-        slot.prompts.retain_mut(|KeptPrompt { injection, .. }| {
-            if injection.hook_id != self.hook_id {
-                return true;
-            }
-            let sources = self.before.iter().filter(|was| was.key == injection.key);
-            let successors = sources
-                .flat_map(|was| self.after.iter().filter(|now| now.content == was.content && now.scope == was.scope));
-            match successors.min_by_key(|now| now.key != injection.key) {
-                Some(now) => {
-                    injection.key.clone_from(&now.key);
-                    true
-                }
-                None => false,
-            }
-        });
+        slot.prompts.retain_mut(|kept| kept.injection.hook_id != self.hook_id || self.follow(&mut kept.injection));
+    }
+
+    /// Gives one of the hook's stored injections the key that its action now has. Returns false if that action is gone.
+    pub fn follow(&self, injection: &mut Injection) -> bool {
+        let sources = self.before.iter().filter(|was| was.key == injection.key);
+        let successors = sources
+            .flat_map(|was| self.after.iter().filter(|now| now.content == was.content && now.scope == was.scope));
+        let Some(successor) = successors.min_by_key(|now| now.key != injection.key) else { return false };
+        injection.key.clone_from(&successor.key);
+        true
     }
 }

@@ -119,6 +119,9 @@ pub struct KeptPrompt {
     /// Whose chat it came from. The first release did not store this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub author: Option<Author>,
+    /// The id of the deleted workflow that it came through, if any. It then has no effect until that is restored.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub set_aside_with: String,
 }
 
 /// One character's state in one conversation with one user.

@@ -65,9 +65,14 @@ impl Tiers {
         self.0.iter().flat_map(|tiers| tiers.iter()).map(|(field, tiers)| (field.as_str(), tiers.as_slice()))
     }
 
+    /// The tiers of one number.
+    pub fn all_of(&self, field: &str) -> &[NamedTier] {
+        self.0.as_ref().and_then(|tiers| tiers.get(field)).map_or(&[], Vec::as_slice)
+    }
+
     /// The tier in which a value of this number lies. There is none below the lowest.
     pub fn at(&self, field: &str, value: f64) -> Option<&NamedTier> {
-        let reached = self.0.as_ref()?.get(field)?.iter().filter(|tier| tier.from <= value);
+        let reached = self.all_of(field).iter().filter(|tier| tier.from <= value);
         reached.max_by(|one, other| one.from.total_cmp(&other.from))
     }
 

@@ -154,14 +154,14 @@ fn apply_rewind(run: &mut Run, rewind: &Rewind) -> (Vec<Change>, Vec<TurnEffects
     let (mut rows, mut put_back) = (Vec::new(), Vec::new());
     for effects in &rewind.take_back {
         rows.extend(run.take_back(&effects.undo));
-        run.loaded.take_back_prompts(&effects.displaced);
+        run.loaded.take_back_prompts(&effects.displaced, &run.setup);
         timers::take_back(&mut run.loaded.scene.lore_timers, &effects.lore_timers, effects.number);
         numbering::uncount(&mut run.loaded.scene, effects.number);
     }
     for &effects in &rewind.put_back {
         let undo = run.put_back(&effects.undo);
         rows.extend(undo.iter().flat_map(Undo::shown).map(|row| Change { created_at: run.setup.now, ..row }));
-        let displaced = run.loaded.put_back_prompts(&effects.displaced);
+        let displaced = run.loaded.put_back_prompts(&effects.displaced, &run.setup);
         numbering::count(&mut run.loaded.scene, effects.number);
         let keys = effects.lore_timers.iter().map(|started| &started.key);
         let lore_timers = timers::start(&mut run.loaded.scene.lore_timers, keys, effects.number);

@@ -19,7 +19,8 @@ pub fn list(library: &Library, thing: &ThingQuery) -> DependantList {
     }
     let mut dependants = found.found;
     dependants.retain(|other| (other.kind, other.id.as_str()) != (thing.kind, id));
-    dependants.sort_by(|one, other| (one.kind, &one.name, &one.id).cmp(&(other.kind, &other.name, &other.id)));
+    // Hooks come last, so that a long list of them hides no connection or group.
+    dependants.sort_by_cached_key(|one| (one.kind == ThingKind::Hook, one.kind, one.name.clone(), one.id.clone()));
     let total = dependants.len() as u64;
     dependants.truncate(MOST_LISTED);
     make!(DependantList { dependants, total })

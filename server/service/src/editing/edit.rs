@@ -1,20 +1,20 @@
 //! One change of the library, from its load to its commit.
 
-use super::kept_prompts;
+use super::kept_prompts::Edited;
 use crate::error::{Error, Result};
 use crate::library::{Deleted, Draft, Library, document_kind};
 use crate::schedule;
 use crate::service::{Place, Service};
 use cuecard::api::{MarkQuery, ThingKind};
 use cuecard::engine::clock;
-use cuecard::model::{Hook, Time};
+use cuecard::model::{Hook, Time, Workflow};
 use cuecard::transaction::KeyGuard;
 use cuecard::{Problem, make, say, validate::MAX_HOOKS};
 use cuecard_store::tables::revisions::Orphan;
 use cuecard_store::tables::{claims, conversations, documents, revisions};
 use cuecard_store::{Commit, Statement, Store};
 use serde_json::json;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,9 +27,7 @@ pub struct Edit<'a> {
     before: Arc<Library>,
     draft: Draft,
     statements: Commit,
-    edited_hooks: BTreeSet<String>,
-    /// Deleted for good.
-    discarded_hooks: BTreeSet<String>,
+    edited: Edited,
     /// Read when the first new hook is saved.
     orphans: Option<HashMap<String, Orphan>>,
     _place: Place<'a>,
@@ -74,8 +72,7 @@ impl<'a> Edit<'a> {
             draft: Draft::new(before.clone()),
             before,
             statements: Commit::new(),
-            edited_hooks: BTreeSet::new(),
-            discarded_hooks: BTreeSet::new(),
+            edited: Edited::default(),
             orphans: None,
             _place: place,
             _alone: alone,
@@ -119,7 +116,7 @@ impl<'a> Edit<'a> {
             self.statements.extend(revisions::add(&hook, self.now));
         }
         self.set_hook(&hook.id, Some(&hook));
-        self.edited_hooks.insert(hook.id.clone());
+        self.edited.saved_hooks.insert(hook.id.clone());
         Ok(hook)
     }
 
@@ -137,7 +134,13 @@ impl<'a> Edit<'a> {
 
     fn drop_marks_and_prompts(&mut self, hook_id: &str) {
         self.also(claims::reset(&make!(MarkQuery { hook_id: hook_id.into() })));
-        self.discarded_hooks.insert(hook_id.into());
+        self.edited.discarded_hooks.insert(hook_id.into());
+    }
+
+    /// Removes a workflow that goes into the trash. The injections that came through it are set aside meanwhile.
+    pub fn trash_workflow(&mut self, id: &str) {
+        self.remove::<Workflow>(id);
+        self.edited.trashed_workflow = Some(id.into());
     }
 
     /// Call it before saving a deleted thing again. It then has its old place, and all that was kept for it.
@@ -145,6 +148,7 @@ impl<'a> Edit<'a> {
         if let Some(deleted) = self.library.deleted.get(&Deleted::key_of(kind, id)).cloned() {
             self.remove::<Deleted>(&deleted.key);
             self.also(documents::set_place(document_kind(kind), id, deleted.place));
+            self.edited.restored_workflow = (kind == ThingKind::Workflow).then(|| id.into());
         }
     }
 
@@ -155,10 +159,11 @@ impl<'a> Edit<'a> {
             return;
         }
         self.remove::<Deleted>(&key);
-        if kind == ThingKind::Hook {
-            self.drop_marks_and_prompts(id);
-        } else if kind == ThingKind::Group {
-            self.statements.extend(conversations::clear_group(id));
+        match kind {
+            ThingKind::Hook => self.drop_marks_and_prompts(id),
+            ThingKind::Workflow => _ = self.edited.discarded_workflows.insert(id.into()),
+            ThingKind::Group => self.statements.extend(conversations::clear_group(id)),
+            _ => {}
         }
     }
 
@@ -184,15 +189,13 @@ impl<'a> Edit<'a> {
 
     /// Fails with a conflict if another node has edited the library since [`Self::begin`].
     pub async fn commit(self) -> Result<()> {
-        let Self { service, before, draft, statements, edited_hooks, discarded_hooks, now, .. } = self;
-        let mut revised = kept_prompts::revisions(&before, &draft.library, &edited_hooks);
-        revised.extend(discarded_hooks.into_iter().map(kept_prompts::dropping_all));
-        let moved =
-            if draft.library.zone == before.zone { Commit::new() } else { schedule::rezone(&draft.library, now) };
+        let Self { service, before, draft, statements, edited, now, .. } = self;
+        let after = draft.library.clone();
+        let moved = if after.zone == before.zone { Commit::new() } else { schedule::rezone(&after, now) };
         service.store.write((draft.into_commit(), statements, moved)).await?;
         service.refresh().await?;
         service.queued.notify_waiters();
-        kept_prompts::revise(service, &revised).await
+        edited.revise(service, &before, &after).await
     }
 }
 

@@ -4,45 +4,72 @@ use crate::error::Result;
 use crate::library::Library;
 use crate::service::Service;
 use cuecard::engine::injections::{Revision, written_by};
-use cuecard::engine::{Owners, Slot};
+use cuecard::engine::{KeptPrompt, Owners, Slot};
 use cuecard::model::Action;
 use cuecard_store::tables::{states, versions};
 use std::collections::{BTreeSet, HashMap};
 
 const SLOTS_AT_ONCE: u32 = 200;
 
-/// By the hook's id: the edits that matter to stored injections. An edit of a workflow is one of each hook that calls it.
-pub fn revisions(before: &Library, after: &Library, edited_hooks: &BTreeSet<String>) -> HashMap<String, Revision> {
-    let mut ids: BTreeSet<&str> = edited_hooks.iter().map(String::as_str).collect();
-    if before.workflows.iter().any(|old| after.workflows.get(&old.id).is_none_or(|new| **new != *old)) {
-        let callers =
-            before.rules.select(|rule| rule.hook.all_actions().any(|action| matches!(action, Action::Workflow { .. })));
-        ids.extend(callers.into_iter().map(|rule| rule.hook.id.as_str()));
-    }
-    let written =
-        |library: &Library, id: &str| library.hook(id).map(|hook| written_by(hook, library)).unwrap_or_default();
-    let revision = |id: &str| Revision { hook_id: id.into(), before: written(before, id), after: written(after, id) };
-    ids.into_iter()
-        .map(revision)
-        .filter(Revision::matters)
-        .map(|revision| (revision.hook_id.clone(), revision))
-        .collect()
+/// What one edit of the library has done that may matter to stored injections. Each set holds ids.
+#[derive(Default)]
+pub struct Edited {
+    pub saved_hooks: BTreeSet<String>,
+    /// Deleted for good.
+    pub discarded_hooks: BTreeSet<String>,
+    pub trashed_workflow: Option<String>,
+    pub restored_workflow: Option<String>,
+    pub discarded_workflows: BTreeSet<String>,
 }
 
-/// An entry for [`revise`] that drops every injection of a hook.
-pub fn dropping_all(hook_id: String) -> (String, Revision) {
-    (hook_id.clone(), Revision { hook_id, before: Vec::new(), after: Vec::new() })
-}
-
-pub async fn revise(service: &Service, revisions: &HashMap<String, Revision>) -> Result<()> {
-    if revisions.is_empty() {
-        return Ok(());
+impl Edited {
+    /// Brings the stored injections in line, once the edit has been committed.
+    pub async fn revise(&self, service: &Service, before: &Library, after: &Library) -> Result<()> {
+        let revisions = self.revisions(before, after);
+        let has_left_trash = self.restored_workflow.is_some() || !self.discarded_workflows.is_empty();
+        if revisions.is_empty() && self.discarded_hooks.is_empty() && !has_left_trash {
+            return Ok(());
+        }
+        rewrite(service, |slot| slot.prompts.retain_mut(|kept| self.keeps(kept, &revisions, after))).await
     }
-    rewrite(service, |slot| {
-        let writers: BTreeSet<String> = slot.prompts.iter().map(|kept| kept.injection.hook_id.clone()).collect();
-        writers.iter().filter_map(|id| revisions.get(id)).for_each(|revision| revision.apply(slot));
-    })
-    .await
+
+    /// By the hook's id: the edits that matter. An edit of a workflow is one of each hook that calls it.
+    fn revisions(&self, before: &Library, after: &Library) -> HashMap<String, Revision> {
+        let mut ids: BTreeSet<&str> = self.saved_hooks.iter().map(String::as_str).collect();
+        if before.workflows.iter().any(|old| after.workflows.get(&old.id).is_none_or(|new| **new != *old)) {
+            let is_call = |action: &Action| matches!(action, Action::Workflow { .. });
+            let callers = before.rules.select(|rule| rule.hook.all_actions().any(is_call));
+            ids.extend(callers.into_iter().map(|rule| rule.hook.id.as_str()));
+        }
+        let written =
+            |library: &Library, id: &str| library.hook(id).map(|hook| written_by(hook, library)).unwrap_or_default();
+        let revision =
+            |id: &str| Revision { hook_id: id.into(), before: written(before, id), after: written(after, id) };
+        ids.into_iter()
+            .map(revision)
+            .filter(Revision::matters)
+            .map(|revision| (revision.hook_id.clone(), revision))
+            .collect()
+    }
+
+    /// Updates one stored injection, and says whether it stays.
+    fn keeps(&self, kept: &mut KeptPrompt, revisions: &HashMap<String, Revision>, library: &Library) -> bool {
+        let KeptPrompt { injection, set_aside_with, .. } = kept;
+        if self.discarded_hooks.contains(&injection.hook_id) || self.discarded_workflows.contains(set_aside_with) {
+            return false;
+        }
+        if self.restored_workflow.as_ref() == Some(set_aside_with) {
+            set_aside_with.clear();
+            // Its hook may have stopped calling the workflow in the meantime.
+            let writes_it = |hook| written_by(hook, library).iter().any(|written| written.key == injection.key);
+            return library.hook(&injection.hook_id).map_or(true, writes_it);
+        }
+        let revision = revisions.get(&injection.hook_id).filter(|_| set_aside_with.is_empty());
+        if revision.is_none_or(|revision| revision.follow(injection)) {
+            return true;
+        }
+        self.trashed_workflow.as_ref().inspect(|id| set_aside_with.clone_from(id)).is_some()
+    }
 }
 
 /// Passes every slot that holds injections through `change`, perhaps more than once, and stores those that it alters.

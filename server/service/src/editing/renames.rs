@@ -1,13 +1,13 @@
-//! Keeps working what names a workflow or a character that is about to be renamed, by giving it the id instead.
+//! Keeps working what names a workflow, a character or a tier that is about to be renamed.
 
 use super::calls;
 use super::edit::Edit;
 use crate::error::{Error, Result};
 use cuecard::api::Key;
-use cuecard::model::{Action, Character, Hook, Workflow};
+use cuecard::model::{Action, Character, Hook, Scope, Workflow};
 use cuecard_store::tables::states;
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::sync::Arc;
 
 pub async fn workflow(edit: &mut Edit<'_>, old: &Workflow) -> Result<()> {
@@ -59,4 +59,51 @@ pub async fn character(edit: &mut Edit<'_>, old: &Character) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Gives a tier's new name to the hooks that ask for it by the old one. A tier is known by where it starts.
+pub async fn tiers(edit: &mut Edit<'_>, old: &Character, new: &Character) -> Result<()> {
+    let library = edit.library.clone();
+    let has_tier = |character: &Character, field: &str, name: &str| {
+        character.tiers.all_of(field).iter().any(|tier| tier.name == name)
+    };
+    for (field, tiers) in old.tiers.iter() {
+        for was in tiers.iter().filter(|was| !has_tier(new, field, &was.name)) {
+            let Some(now) = new.tiers.all_of(field).iter().find(|now| now.from == was.from) else { continue };
+            // A hook for several characters is left alone while another of them has the old name.
+            let is_shared =
+                library.characters.iter().any(|other| other.id != old.id && has_tier(other, field, &was.name));
+            let is_theirs = |hook: &Hook| match hook.scope {
+                Scope::Character => library.character_id(&hook.character_id) == old.id,
+                _ => !is_shared,
+            };
+            let current = edit.library.clone();
+            for rule in current.rules.select(|rule| is_theirs(&rule.hook)) {
+                let mut json = json!(rule.hook);
+                if rename_tier(&mut json, field, &was.name, &now.name) {
+                    edit.save_hook(serde_json::from_value(json).map_err(Error::internal)?).await?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Changes each `tier_is` within the JSON, and says whether there was one to change.
+fn rename_tier(json: &mut Value, field: &str, old: &str, new: &str) -> bool {
+    let is_field = |key: &str| key.trim_start_matches("vars.") == field.trim_start_matches("vars.");
+    let asked = json.get_mut("tier_is").and_then(Value::as_object_mut).into_iter().flatten();
+    let mut has_changed = false;
+    for (_, name) in asked.filter(|(key, name)| is_field(key) && **name == old) {
+        (*name, has_changed) = (new.into(), true);
+    }
+    let within: Vec<&mut Value> = match json {
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Object(fields) => fields.values_mut().collect(),
+        _ => Vec::new(),
+    };
+    for value in within {
+        has_changed |= rename_tier(value, field, old, new);
+    }
+    has_changed
 }

@@ -178,6 +178,7 @@ impl Stored for Workflow {
         if let Some(old) = Self::held(&edit.library, &self.id).filter(|old| old.name != self.name) {
             renames::workflow(edit, &old).await?;
         }
+        edit.discard_from_trash(ThingKind::Workflow, &self.id);
         edit.put(&self);
         Ok(self)
     }
@@ -209,8 +210,11 @@ impl Stored for Character {
     }
 
     async fn save(self, edit: &mut Edit<'_>) -> Result<Self> {
-        if let Some(old) = Self::held(&edit.library, &self.id).filter(|old| old.name != self.name) {
-            renames::character(edit, &old).await?;
+        if let Some(old) = Self::held(&edit.library, &self.id) {
+            renames::tiers(edit, &old, &self).await?;
+            if old.name != self.name {
+                renames::character(edit, &old).await?;
+            }
         }
         edit.put(&self);
         Ok(self)

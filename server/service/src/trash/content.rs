@@ -42,7 +42,7 @@ impl Content {
             }
             ThingKind::Workflow => {
                 let workflow = Workflow::find(&library, id)?;
-                edit.remove::<Workflow>(id);
+                edit.trash_workflow(id);
                 Self::Workflow(workflow)
             }
             ThingKind::Character => {
