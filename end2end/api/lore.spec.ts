@@ -47,6 +47,11 @@ test('a greeting is told once, and the chosen one is remembered', async ({ app }
   expect(await (await app.key()).get(path)).toEqual({ greetings: ['Aboard?', 'Mi waves at Lin.'], chosen: 1 });
 });
 
+test('the greeting calls up lore, though the history lacks it', async ({ app }) => {
+  await mira(app, [{ keywords: ['lighthouse'], scan_depth: 2, content: 'IT LEANS' }], { first_message: 'Welcome to the lighthouse.' });
+  expect((await app.turn({ message: 'Hi' })).prompt_text).toContain('IT LEANS');
+});
+
 test('a timer belongs to its conversation, and goes and comes back with its turn', async ({ app }) => {
   await mira(app, [{ keywords: ['storm'], content: 'STORM', sticky: 20 }]);
   const start = [user('Hello.'), assistant('Hi.')];

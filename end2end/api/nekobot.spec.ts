@@ -1,7 +1,7 @@
 // A whole NekoBot folder moves over, from a disk or as a zip.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Client } from '../support/client.js';
+import { about, type Client } from '../support/client.js';
 import { png, zip } from '../support/containers.js';
 import { expect, test } from '../support/fixtures.js';
 import { add } from '../support/shorthand.js';
@@ -84,8 +84,14 @@ test('a second import changes nothing, and leaves what has happened since', asyn
 
   await app.setState({ affection: 12 }, WHO);
   await app.put('/api/characters/青禾', { description: '改过了' });
+  const [forgotten] = (await app.get(about('/api/memories', WHO))).memories;
+  await app.delete(`/api/memories/${forgotten.id}`);
+  const [hook] = (await app.get('/api/hooks')).hooks;
+  await app.put(`/api/hooks/${hook.id}`, { name: '改过了' });
   const { warnings } = await app.post('/api/import', ZIP);
-  expect(warnings.filter(({ code }) => code === 'kept_stored')).toHaveLength(2);
+  expect(warnings.filter(({ code }) => code === 'kept_stored')).toHaveLength(3);
+  expect((await app.get(`/api/hooks/${hook.id}`)).hook.name).toBe('改过了');
+  expect(await app.memories(WHO)).not.toContain(forgotten.content);
   expect((await app.state(WHO)).affection).toBe(12);
   expect((await app.begin(WHO)).prompt_text).toContain('改过了');
 });

@@ -58,7 +58,10 @@ test('a namesake stays apart, and an update is offered only where it could be on
   const unclear = card('', { description: 'A smith' });
   expect((await app.post('/api/import', unclear)).items[0]).toMatchObject({ outcome: 'created', could_update: id });
   expect((await app.post('/api/import', unclear)).items[0]).toMatchObject({ outcome: 'unchanged' });
-  expect((await app.get('/api/characters')).total).toBe(3);
+  for (const outcome of ['created', 'unchanged']) {
+    expect((await app.post('/api/import', card('1.9', { creator: 'crow' }))).items[0], 'a copy by another').toMatchObject({ outcome });
+  }
+  expect((await app.get('/api/characters')).total).toBe(4);
 });
 
 test('a picture is kept without its card, travels in an export, and goes with its character', async ({ app, install }) => {

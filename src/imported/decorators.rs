@@ -5,6 +5,14 @@ use crate::lenient::split_list;
 use crate::model::{LoreEntry, LorePosition, SecondaryLogic};
 use std::collections::HashSet;
 
+/// Decorators of a template extension, under which an entry is sent only if some code says so, or is never sent.
+const OF_CODE: [&str; 4] = ["@@if", "@@only_preload", "@@render_before", "@@render_after"];
+
+/// Whether one of these decorators, which were not understood, leaves it to code whether the entry is sent.
+pub fn depend_on_code(unused: &[String]) -> bool {
+    unused.iter().any(|name| OF_CODE.contains(&name.as_str()))
+}
+
 /// Applies the decorators to the entry. Returns the names of those that are not understood.
 pub fn apply(lines: &[String], entry: &mut LoreEntry) -> Vec<String> {
     let (mut applied, mut unused, mut needs_fallback) = (HashSet::new(), Vec::new(), false);

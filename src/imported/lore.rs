@@ -90,6 +90,7 @@ pub fn adopt_book(book: &mut WorldBook, dialect: Dialect) -> BTreeSet<String> {
         adopt_keywords(entry, &mut kept, style);
         kept.read("priority", |_| (ranks.len() == 1).then_some(()));
         if entry.enabled {
+            entry.enabled = !decorators::depend_on_code(&unused_decorators);
             unused.extend(unused_decorators.into_iter().chain(kept.unread(HARMLESS)));
         }
         entry.kept = held;

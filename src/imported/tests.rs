@@ -83,6 +83,7 @@ fn decorators_and_their_fallbacks() {
             json!({"delay": 6, "probability": 1.0}),
             &["@@odd"],
         ),
+        (json!(["@@if variables.trust > 80"]), json!({"enabled": false}), &["@@if"]),
         (json!(["@@dont_activate"]), json!({"enabled": false}), &[]),
         (json!(["@@dont_activate", "@@activate"]), json!({"enabled": true, "always_on": true}), &[]),
         (

@@ -1,7 +1,7 @@
 //! Lays a card and its lore out as parts of the prompt. What is the same in every turn is marked `stable`, and what
 //! changes is kept apart from it, so that a provider's cache holds.
 
-use super::card_text::{Context, Halves};
+use super::card_text::{Context, Filled, Halves};
 use super::lore::Chosen;
 use super::{LORE, PROFILE, bullets};
 use crate::Lang;
@@ -40,6 +40,11 @@ impl ChatStart {
         let history_lacks_greeting = starts_with_user && request.group_id.is_empty();
         Self { greeting: named.unwrap_or(0), history_lacks_greeting }
     }
+
+    /// The greeting, unless the history has it.
+    pub fn unseen_greeting(self, macros: &Context) -> Option<Filled> {
+        self.history_lacks_greeting.then(|| macros.greeting(self.greeting)).flatten()
+    }
 }
 
 fn part(key: &str, priority: i32, content: String) -> Injection {
@@ -61,7 +66,7 @@ pub fn of_card(character: &Character, macros: &Context, chat_start: ChatStart) -
     ];
     // The greeting goes into the system prompt and not into the messages, because strict chat templates want a user's
     // line first.
-    if let Some(greeting) = macros.greeting(chat_start.greeting).filter(|_| chat_start.history_lacks_greeting)
+    if let Some(greeting) = chat_start.unseen_greeting(macros)
         && let text = greeting.text().trim()
         && !text.is_empty()
     {

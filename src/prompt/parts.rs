@@ -121,7 +121,8 @@ impl<'a> Parts<'a> {
     /// `record` is what the entries' conditions see.
     pub fn lore(&mut self, record: &Record, timers: &Timers) -> Lore {
         let Sources { request, history, with_card, books, .. } = *self.sources;
-        let lines = [history, &[request.message.as_str()][..]].concat();
+        let opening = with_card.then(|| self.chat_start.unseen_greeting(&self.macros)).flatten().map(|it| it.text());
+        let lines = [opening.as_deref().as_slice(), history, &[request.message.as_str()][..]].concat();
         let greeting = self.chat_start.greeting;
         let scene = Scene { lines: &lines, with_card, macros: &self.macros, record, timers, greeting };
         let found = lore::select(books, &scene);

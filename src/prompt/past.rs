@@ -43,8 +43,11 @@ pub fn speaking_first(instruction: &str, lang: Lang) -> String {
 /// Lists the memories. Each has its date, without which "an exam tomorrow" would stay tomorrow for ever.
 pub fn memories(memories: &[Memory], now: DateTime<Tz>, lang: Lang) -> String {
     let line = |memory: &Memory| {
+        // A title may be what gives the content its meaning, as in "Allergy: peanuts".
+        let says_more = !memory.content.contains(memory.title.trim_end_matches('…'));
+        let title = if says_more { format!("{}: ", clip(&memory.title, 60)) } else { String::new() };
         let (content, date) =
-            (clip(&memory.content, 600), memory.created_at.with_timezone(&now.timezone()).date_naive());
+            (title + &clip(&memory.content, 600), memory.created_at.with_timezone(&now.timezone()).date_naive());
         let age = match (now.date_naive() - date).num_days() {
             ..=0 => say!("today", "今天"),
             1 => say!("yesterday", "昨天"),
@@ -105,6 +108,14 @@ mod tests {
         let exam = make!(Memory { content: "Exam tomorrow.".into(), created_at: at("2031-03-01T15:30:00Z") });
         let now = at("2031-03-01T16:30:00Z").with_timezone(&Shanghai);
         assert_eq!(memories(&[exam], now, Lang::En), "You remember:\n- Exam tomorrow. (noted 2031-03-01, yesterday)");
+    }
+
+    #[test]
+    fn a_title_is_given_where_the_content_lacks_it() {
+        let titled = |title: &str| make!(Memory { title: title.into(), content: "Peanuts, badly".into() });
+        let text =
+            memories(&[titled("Allergy"), titled("Peanuts…")], Time::UNIX_EPOCH.with_timezone(&Shanghai), Lang::En);
+        assert!(text.contains("- Allergy: Peanuts, badly (") && text.contains("- Peanuts, badly ("), "{text}");
     }
 
     #[test]

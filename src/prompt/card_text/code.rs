@@ -51,31 +51,38 @@ impl<'a> Finder<'a> {
     }
 }
 
-/// Counts braces, apart from those in strings and comments.
+/// Counts braces, apart from those in strings, patterns and comments.
 fn javascript_nesting(code: &str) -> isize {
     if code.starts_with('#') {
         return 0;
     }
-    let (mut depth, mut chars) = (0, code.chars());
+    let (mut depth, mut chars, mut previous) = (0, code.chars(), '(');
     while let Some(c) = chars.next() {
         match c {
             '{' => depth += 1,
             '}' => depth -= 1,
-            '"' | '\'' | '`' => {
-                while let Some(inner) = chars.next().filter(|inner| *inner != c) {
-                    if inner == '\\' {
-                        chars.next();
-                    }
-                }
-            }
+            '"' | '\'' | '`' => skip_literal(&mut chars, c),
             '/' if chars.as_str().starts_with(['/', '*']) => {
                 let end = if chars.as_str().starts_with('/') { "\n" } else { "*/" };
                 chars = chars.as_str().split_once(end).unwrap_or_default().1.chars();
             }
+            // Where a value is due, a slash starts a pattern and is no division.
+            '/' if "(,=:!&|?".contains(previous) => skip_literal(&mut chars, c),
             _ => {}
+        }
+        if !c.is_whitespace() {
+            previous = c;
         }
     }
     depth
+}
+
+fn skip_literal(chars: &mut std::str::Chars, closing: char) {
+    while let Some(inner) = chars.next().filter(|inner| *inner != closing) {
+        if inner == '\\' {
+            chars.next();
+        }
+    }
 }
 
 fn jinja_nesting(tag: &str) -> isize {

@@ -112,12 +112,14 @@ impl<'a> Expander<'a> {
         let argument = call.argument();
         let field = |pick: fn(&Character) -> &String| self.field(character.map_or("", |it| pick(it)));
         Some(match call.name.as_str() {
-            "char" | "bot" | "charifnotgroup" => Filled::stable(character.map_or("", super::name)),
+            "char" | "bot" | "charifnotgroup" | "group" => Filled::stable(character.map_or("", super::name)),
             "user" if user_name.trim().is_empty() => Filled::stable(self.lang.pick("User", "用户")),
             "user" => Filled::stable(user_name),
             "description" | "chardescription" => field(|character| &character.description),
             "personality" | "charpersonality" => field(|character| &character.personality),
             "scenario" | "charscenario" => field(|character| &character.scenario),
+            "mesexamples" | "mesexamplesraw" => field(|character| &character.example_dialogue),
+            "charprompt" => field(|character| &character.system_prompt),
             "lastmessage" | "lastusermessage" | "input" => Filled::stable(self.quote(message)).changing_if(true),
             "newline" | "br" => Filled::stable("\n"),
             "space" => Filled::stable(" "),

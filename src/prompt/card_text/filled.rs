@@ -1,6 +1,8 @@
 //! Text whose macros are filled in, and which knows what parts of it will be different next turn.
 
 const PARAGRAPH_BREAK: &str = "\n\n";
+/// The most characters of a paragraph that leaves the cached prefix whole.
+const LONGEST_MOVED: usize = 300;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filled {
@@ -78,28 +80,39 @@ impl Filled {
         self.pieces.iter().any(|piece| piece.changes)
     }
 
-    /// A paragraph moves as a whole, so that what changes keeps the words that explain it.
+    /// A paragraph moves as a whole, so that what changes keeps the words that explain it. Of a long one, only the
+    /// lines that change move.
     pub fn halves(&self) -> Halves {
-        let mut paragraphs = Vec::new();
-        let mut current = Piece { text: String::new(), changes: false };
+        let halve = |paragraph: Self| match paragraph.text() {
+            text if !paragraph.changes() => (Some(text), None),
+            text if text.chars().count() <= LONGEST_MOVED => (None, Some(text)),
+            _ => {
+                let (changing, stable): (Vec<_>, Vec<_>) = paragraph.split("\n").into_iter().partition(Self::changes);
+                let joined = |lines: Vec<Self>| lines.iter().map(Self::text).collect::<Vec<_>>().join("\n");
+                (Some(joined(stable)).filter(|text| !text.is_empty()), Some(joined(changing)))
+            }
+        };
+        let (stable, changing): (Vec<_>, Vec<_>) = self.split(PARAGRAPH_BREAK).into_iter().map(halve).unzip();
+        let joined = |half: Vec<Option<String>>| {
+            half.into_iter().flatten().collect::<Vec<_>>().join(PARAGRAPH_BREAK).trim().to_owned()
+        };
+        Halves { stable: joined(stable), changing: joined(changing) }
+    }
+
+    /// Splits at each separator in the text that does not change.
+    fn split(&self, separator: &str) -> Vec<Self> {
+        let (mut all, mut current) = (Vec::new(), Self::default());
         for piece in &self.pieces {
             if piece.changes {
-                current.text.push_str(&piece.text);
-                current.changes = true;
+                current.pieces.push(piece.clone());
                 continue;
             }
-            let mut parts = piece.text.split(PARAGRAPH_BREAK);
-            current.text.extend(parts.next());
-            for part in parts {
-                paragraphs.push(std::mem::replace(&mut current, Piece { text: part.into(), changes: false }));
-            }
+            let mut parts = piece.text.split(separator);
+            current.push(parts.next().unwrap_or_default());
+            all.extend(parts.map(|part| std::mem::replace(&mut current, Self::stable(part))));
         }
-        paragraphs.push(current);
-        let half = |changes: bool| {
-            let own = paragraphs.iter().filter(|paragraph| paragraph.changes == changes);
-            own.map(|paragraph| paragraph.text.as_str()).collect::<Vec<_>>().join(PARAGRAPH_BREAK).trim().to_owned()
-        };
-        Halves { stable: half(false), changing: half(true) }
+        all.push(current);
+        all
     }
 }
 

@@ -71,6 +71,7 @@ fn a_condition_that_can_be_decided_gives_its_branch() {
 fn code_gives_no_branch() {
     let cases = [
         ("a<% if (x == '{') { %>b<% } else if (y) { // don't\n %>c<%_ } _%>d<%= e %>f", "adf"),
+        ("a<% if (/[\"']/.test(x)) { %>b<% } else { %>c<% } %>d<%= e / 2 %>f", "adf"),
         ("a<% list.forEach(x => { %>b<% if (x) { %>c<% } %>d<% }) %>e<% if (z) { %>f", "ae"),
         ("a{% if x %}b{% else %}{%- for y in z %}c{% endfor %}d{% endif %}e", "ae"),
         ("a<SCRIPT type=\"module\">\nrun()</script>b", "ab"),
@@ -144,6 +145,15 @@ proptest! {
         let later = Context { turn_seed, ..context(&character, "").at(Time::UNIX_EPOCH, Tz::UTC) };
         prop_assert_eq!(context(&character, "").fill(&text).halves().stable, later.fill(&text).halves().stable);
     }
+}
+
+#[test]
+fn of_a_long_paragraph_only_the_line_that_changes_leaves_the_stable_half() {
+    let (character, lines) = (mira(), "She rows.\n".repeat(40));
+    let halves = |text: &str| context(&character, "").fill(text).halves();
+    assert_eq!(halves("Luck:\n{{random:7,7}}\n\nShe rows.").changing, "Luck:\n7");
+    let long = halves(&format!("{lines}Luck: {{{{random:7,7}}}}\n{lines}"));
+    assert_eq!((long.stable.as_str(), long.changing.as_str()), (lines.repeat(2).trim(), "Luck: 7"));
 }
 
 #[rustfmt::skip]

@@ -7,6 +7,7 @@ use crate::text::Folded;
 use regex::{Regex, RegexBuilder};
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::sync::LazyLock;
 
 const MAX_PATTERN_BYTES: usize = 1 << 20;
 
@@ -52,8 +53,9 @@ impl Key {
         if pattern_parts(written).is_none() {
             return Self::word(&macros.fill(written).text(), entry);
         }
-        let escaped = |name: &str| regex::escape(&macros.fill(name).text());
-        Self::new(&written.replace("{{user}}", &escaped("{{user}}")).replace("{{char}}", &escaped("{{char}}")), entry)
+        static NAME: LazyLock<Regex> = LazyLock::new(|| crate::text::regex(r"(?i-u)\{\{(user|char)\}\}"));
+        let escaped = |name: &regex::Captures| regex::escape(&macros.fill(&name[0]).text());
+        Self::new(&NAME.replace_all(written, escaped), entry)
     }
 
     pub fn is_in(&self, text: &Text) -> bool {

@@ -2,7 +2,7 @@
 
 mod export;
 mod import;
-mod pack;
+pub(crate) mod pack;
 mod portable;
 pub mod share;
 mod terms;

@@ -1,5 +1,5 @@
-//! Small values that are kept under a key for a while: the budgets of posted turns, sign-in links, and the latest
-//! message of a platform's chat, in case it is edited.
+//! Small values that are kept under a key for a while: the budgets of posted turns, sign-in links, the latest
+//! message of a platform's chat, in case it is edited, and a note of each memory that was imported from NekoBot.
 
 use crate::column::{Json, json};
 use crate::{Query, Statement};
@@ -19,6 +19,11 @@ pub fn get<T: DeserializeOwned + Send + 'static>(key: &str, now: Time) -> impl Q
     row.try_map(|row: Option<Row>| {
         row.map(|row| serde_json::from_value(row.body.0)).transpose().map_err(crate::Error::damaged)
     })
+}
+
+/// The keys that start with this prefix, which must hold no wildcard.
+pub fn keys_starting(prefix: &str) -> impl Query<Output = Vec<String>> + use<> {
+    sql!("SELECT key AS text FROM records WHERE key LIKE ?", format!("{prefix}%")).texts()
 }
 
 pub fn set(key: &str, expires: Time, value: &impl Serialize) -> Statement {

@@ -6,7 +6,7 @@ use super::portable::pack;
 use super::terms::{Access, FORMAT, VERSION};
 use crate::error::{Error, Result};
 use crate::json;
-use crate::library::Library;
+use crate::library::{Library, Overrides};
 use crate::service::Service;
 use bytes::Bytes;
 use cuecard::model::Object;
@@ -75,7 +75,8 @@ async fn write(mut out: Writer, library: Arc<Library>, snapshot: Snapshot, acces
 fn settings(library: &Library, access: Access) -> Object {
     let mut settings = library.overrides.all().pop().unwrap_or_default().0;
     settings.insert("timezone".into(), library.zone.name().into());
-    settings.retain(|key, _| access == Access::Full || key != "llm_key");
+    let has_key = access == Access::Full && !library.settings.llm_key.is_empty();
+    settings.retain(|key, _| key != Overrides::KEY_URL && (has_key || key != "llm_key"));
     settings
 }
 

@@ -1,7 +1,7 @@
 //! Reconciles a file's characters with the stored ones: new versions of cards, ids that are in use, pictures and books.
 
 use super::bundle::{Bundle, Item};
-use super::versions::{Comparison, Relation, Version};
+use super::versions::{Comparison, Relation, Version, have_different_creators};
 use crate::editing::Edit;
 use crate::error::Result;
 use crate::library::Library;
@@ -132,6 +132,9 @@ fn relate(held: Version, card: Version, choice: Namesake, place: usize, report: 
         let updated = held.updated(card, &changes);
         report.items[place].changes = changes;
         return updated;
+    }
+    if have_different_creators(&held.character, &card.character) {
+        return beside(&held, card);
     }
     if relation == Relation::Same {
         if held.is_edited(&card) {

@@ -27,7 +27,7 @@ use crate::service::Service;
 use bundle::Item;
 use characters::Cast;
 use cuecard::api::{ImportOutcome, ImportReport};
-use cuecard::{Problem, say};
+use cuecard::{Problem, model::Hook, say};
 use cuecard_store::transfer::{HOOK_REVISIONS, JOBS, LISTS, LOGS, List, MARKS, has_history};
 use export_file::ExportFile;
 use std::collections::HashSet;
@@ -87,7 +87,7 @@ async fn save_library(service: &Service, bundle: &Bundle, access: Access, dry_ru
     report.imported.entries = books.iter().map(|item| item.thing.entries.len() as u64).sum();
     report.imported.world_books = books.len() as u64;
     let before = edit.library.clone();
-    let Cast { characters, books, derived } = characters::fit(service, &mut edit, bundle, &mut report).await?;
+    let Cast { characters, books, mut derived } = characters::fit(service, &mut edit, bundle, &mut report).await?;
     save_all(&mut edit, &books, &derived, &mut report).await?;
     report.imported.characters = save_all(&mut edit, &characters, &derived, &mut report).await?;
     if let Some(Item { thing: character, .. }) = characters.first().filter(|_| rest.is_card) {
@@ -96,6 +96,10 @@ async fn save_library(service: &Service, bundle: &Bundle, access: Access, dry_ru
     characters::attach_books(&mut edit, &before, &rest.readers);
     report.imported.workflows += save_all(&mut edit, workflows, &derived, &mut report).await?;
     report.imported.groups = save_all(&mut edit, groups, &derived, &mut report).await?;
+    if rest.is_nekobot_folder {
+        let is_changed = |item: &&Item<Hook>| before.hook(&item.thing.id).is_ok_and(|held| held.revision > 1);
+        derived.extend(hooks.iter().filter(is_changed).map(|item| item.thing.id.clone()));
+    }
     report.imported.hooks += save_all(&mut edit, hooks, &derived, &mut report).await?;
     history::save_logs(&service.store, &mut edit, &rest.logs, &mut report).await?;
     history::save_marks(&service.store, &mut edit, &rest.marks, &mut report).await?;

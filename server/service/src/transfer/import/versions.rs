@@ -18,6 +18,8 @@ use std::collections::BTreeMap;
 
 const LORE: &str = "lore";
 const AVATAR: &str = "avatar";
+/// The words for a version that comes before its release, earliest first.
+const PRERELEASES: [&str; 3] = ["alpha", "beta", "rc"];
 
 type Digests = BTreeMap<String, String>;
 
@@ -57,17 +59,28 @@ fn fact(character: &Character, name: &str) -> String {
     value.and_then(|(_, value)| lenient::text(value)).unwrap_or_default().trim().to_lowercase()
 }
 
-/// `v1.10` is higher than `1.9`, and `2` is `2.0`. Returns `None` if either has no number.
+pub fn have_different_creators(one: &Character, other: &Character) -> bool {
+    let [one, other] = [one, other].map(|character| fact(character, "creator"));
+    !one.is_empty() && !other.is_empty() && one != other
+}
+
+/// `v1.10` is higher than `1.9`, `2` is `2.0`, and `2.0-beta1` is lower than that. Returns `None` if either has no
+/// number.
 fn compare_versions(one: &str, other: &str) -> Option<Ordering> {
-    let numbers = |version: &str| {
-        let mut numbers: Vec<u64> =
-            version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect();
-        while numbers.len() > 1 && numbers.last() == Some(&0) {
-            numbers.pop();
-        }
-        Some(numbers).filter(|numbers| !numbers.is_empty())
+    let numbers = |text: &str| -> Vec<u64> {
+        text.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect()
     };
-    Some(numbers(one)?.cmp(&numbers(other)?))
+    let rank = |version: &str| {
+        let stage = PRERELEASES.iter().enumerate().find_map(|(stage, word)| Some((stage, version.split_once(word)?)));
+        let (stage, (release, attempt)) = stage.unwrap_or((PRERELEASES.len(), (version, "")));
+        let mut release = numbers(release);
+        while release.len() > 1 && release.last() == Some(&0) {
+            release.pop();
+        }
+        let attempt = numbers(attempt);
+        (release.len() + attempt.len() > 0).then_some((release, stage, attempt))
+    };
+    Some(rank(one)?.cmp(&rank(other)?))
 }
 
 fn digest(value: &Value) -> String {
@@ -83,17 +96,20 @@ fn settings(entry: &LoreEntry, defaults: &Value) -> Value {
 }
 
 impl Version {
-    /// Finds the stored character that the card could be a version of. One of the same name by another creator does not
-    /// count.
+    /// Finds the stored character that the card could be a version of. One of the same name by another creator counts
+    /// only if it has the card's id, as a copy with the same texts does.
     pub fn held(library: &Library, card: &Self, pictures: &Digests) -> Option<Self> {
         let (name, creator) = (&card.character.name, fact(&card.character, "creator"));
         let namesake =
             |fits: &dyn Fn(&Character) -> bool| library.characters.find(|held| held.name == *name && fits(held));
         let digests = card.digests();
-        let character = namesake(&|held| is_made_from(held, &digests))
-            .or_else(|| library.characters.get(&card.character.id))
+        let may_be_theirs = |held: &Character| !have_different_creators(held, &card.character);
+        let with_its_id = library.characters.get(&card.character.id);
+        let character = namesake(&|held| may_be_theirs(held) && is_made_from(held, &digests))
+            .or_else(|| with_its_id.filter(|held| may_be_theirs(held)))
             .or_else(|| namesake(&|held| fact(held, "creator") == creator))
-            .or_else(|| namesake(&|held| creator.is_empty() || fact(held, "creator").is_empty()))?;
+            .or_else(|| namesake(&may_be_theirs))
+            .or(with_its_id)?;
         // Books that came in the card's pack are compared as part of its rules, and not here.
         let books = character.world_book_ids.iter().filter(|id| own_id(&character.id, id).is_none());
         let mut books = books.filter_map(|id| library.books.get(id));
@@ -203,6 +219,8 @@ fn versions_compare_by_their_numbers() {
         ("v1.10", "1.9", Some(Ordering::Greater)),
         ("2", "2.0.0", Some(Ordering::Equal)),
         ("1.0", "1.0.1", Some(Ordering::Less)),
+        ("2.0", "2.0-rc.2", Some(Ordering::Greater)),
+        ("2.0-beta3", "2.0-rc1", Some(Ordering::Less)),
         ("main", "1", None),
     ] {
         assert_eq!(compare_versions(one, other), expected, "{one} and {other}");

@@ -10,7 +10,7 @@ use cuecard::{Problem, imported, lenient, make, say, validate};
 use serde_json::Value;
 
 /// How a `systemPrompt` starts that NekoBot generated from the other fields.
-const GENERATED: &str = "你是角色 \"";
+const GENERATED: [&str; 2] = ["你是角色 \"", "你是角色\""];
 
 /// The names under which a card may give its starting values, beside the English ones.
 const STATE_NAMES: [(&str, &[&str]); 9] = [
@@ -27,7 +27,11 @@ const STATE_NAMES: [(&str, &[&str]); 9] = [
 
 pub fn is_card(value: &Value) -> bool {
     let has = |key: &&str| value.get(*key).is_some();
-    !["spec", "event"].iter().any(has) && ["basicInfo", "exampleDialogues", "responseFormat"].iter().any(has)
+    // Other programs write `exampleDialogues` too, and their `description` is the persona and no caption.
+    let is_nekobots = ["basicInfo", "responseFormat"].iter().any(has)
+        || ["name", "rules", "state"].iter().all(has)
+        || has(&"exampleDialogues") && text(&value["description"]).is_empty();
+    is_nekobots && !["spec", "event"].iter().any(has)
 }
 
 impl Converted {
@@ -111,7 +115,8 @@ fn instructions(fields: &mut Fields, character: &Character) -> Result<String, Pr
     };
     let has_sources =
         [&character.description, &character.personality, &character.scenario].iter().any(|text| !text.is_empty());
-    let written = if has_sources && written.trim_start().starts_with(GENERATED) { "" } else { written.trim() };
+    let is_generated = GENERATED.iter().any(|start| written.trim_start().starts_with(start));
+    let written = if has_sources && is_generated { "" } else { written.trim() };
     let is_new = |text: &str| !written.contains(text.trim());
     let rules: String = rules.iter().filter(|rule| is_new(rule)).map(|rule| format!("\n- {rule}")).collect();
     let parts = [

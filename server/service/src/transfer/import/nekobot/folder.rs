@@ -143,11 +143,12 @@ impl Folder {
 /// Finds NekoBot's root among a zip's names. Returns the prefix to take off each name, and the one of [`PARTS`] to put
 /// in its place. The shortest prefix wins, so a backup inside the folder is passed over.
 fn root_among(names: &[(usize, String)]) -> Option<(&str, &'static str)> {
-    PARTS.into_iter().find_map(|part| {
+    let roots = PARTS.into_iter().filter_map(|part| {
         let prefixes =
             telling_files(part).flat_map(|file| names.iter().filter_map(move |(_, name)| name.strip_suffix(file)));
         let prefix =
             prefixes.filter(|prefix| prefix.is_empty() || prefix.ends_with('/')).min_by_key(|prefix| prefix.len())?;
         Some((prefix, part))
-    })
+    });
+    roots.min_by_key(|(prefix, _)| prefix.len())
 }

@@ -5,12 +5,15 @@ use crate::editing::Edit;
 use crate::error::Result;
 use cuecard::api::ImportReport;
 use cuecard::engine::{Owners, Slot};
-use cuecard::model::State;
+use cuecard::model::{State, Time};
 use cuecard::{Problem, say};
 use cuecard_store::Store;
 use cuecard_store::tables::memories::NewVersion;
-use cuecard_store::tables::{memories, participants, states, versions};
+use cuecard_store::tables::{memories, participants, records, states, versions};
 use std::collections::HashSet;
+
+/// Starts the key of a note that a memory has been imported, by which one that was deleted since stays deleted.
+const IMPORTED: &str = "imported:";
 
 pub async fn save_feelings(
     store: &Store,
@@ -72,6 +75,7 @@ pub async fn save_memories(
     let characters: HashSet<&str> = all.iter().map(|remembered| remembered.who.character_id.as_str()).collect();
     let loads: Vec<_> = characters.into_iter().map(memories::ids_of).collect();
     let held: HashSet<String> = store.read(loads).await?.into_iter().flatten().collect();
+    let imported: HashSet<String> = store.read(records::keys_starting(IMPORTED)).await?.into_iter().collect();
     let (now, zone, mut expired) = (edit.now, edit.library.zone, 0);
     for ImportedMemory { who, memory, created_at } in all {
         let mut memory = memory.clone();
@@ -82,8 +86,10 @@ pub async fn save_memories(
             continue;
         }
         report.imported.memories += 1;
-        if !held.contains(&memory.id) {
+        let note = format!("{IMPORTED}{}", memory.id);
+        if !held.contains(&memory.id) && !imported.contains(&note) {
             edit.also(NewVersion::of(&memory, "").add(who));
+            edit.also(records::set_for(&who.user_id, &note, Time::MAX_UTC, &true));
         }
     }
     if expired > 0 {

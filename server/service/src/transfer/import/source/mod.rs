@@ -44,6 +44,8 @@ pub struct Rest {
     pub derived: HashSet<String>,
     /// Whether the file is one character card, which may be a new version of a stored character.
     pub is_card: bool,
+    /// Whether it is NekoBot's folder, whose hooks replace none that has been changed here.
+    pub is_nekobot_folder: bool,
     /// The rules in that card.
     pub pack: Option<Pack>,
     /// By the character's id.
@@ -98,6 +100,7 @@ impl Source {
         }
         let converted = nekobot::read_folder(folder)?;
         if folder.files.keys().any(|path| !nekobot::HOOK_FILES.contains(&path.as_str())) {
+            self.rest.is_nekobot_folder = true;
             self.add_converted(converted);
         } else {
             self.report.warnings.extend(converted.warnings);
