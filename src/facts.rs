@@ -1,20 +1,21 @@
 //! Tells when two memories are the same fact, and when a model's report holds none.
 
 use crate::model::{Memory, Visibility};
-use crate::text::{Folded, spaced, stable_hash};
+use crate::text::{Folded, regex, spaced, stable_hash};
+use regex::Regex;
+use std::sync::LazyLock;
 
 /// Marks that shape a sentence and say nothing. Others, such as those of `C++` or an emoji, are part of the fact.
-const PUNCTUATION: &str = ".,;:!?'\"()[]*~。、“”「」『』《》【】";
+const PUNCTUATION: &str = ".,;:!?'\"()[]*~—–。、“”「」『』《》【】";
 
 /// What models write where they have nothing to report, as [`plain`] leaves it.
-#[rustfmt::skip]
-const NOTHING: &[&str] = &[
-    "", "-", "--", "—", "——", "/", "n/a", "na", "no", "nil", "none", "null", "nothing", "empty", "false", "unknown",
-    "not applicable", "none yet", "nothing yet", "nothing new", "nothing to remember", "nothing worth remembering",
-    "no memory", "no new memory", "no new memories", "no new fact", "no new facts", "no new information",
-    "无", "無", "空", "否", "暂无", "暫無", "没有", "沒有", "未知", "不适用", "无记忆", "无内容", "无新信息", "无新记忆",
-    "暂无新信息", "暂无记忆", "没有新信息", "没有新的信息", "なし",
-];
+static NOTHING: LazyLock<Regex> = LazyLock::new(|| {
+    let words = "[-/]*|n[/ ]?a|no|nil|null|empty|false|unknown|not applicable|空|否|未知|不适用|なし|無し";
+    let english = "(none|nothing|no( new| notable)? (memory|memories|facts?|information|updates?))( yet| new| notable)?\
+                   ( to (remember|report|note|add)| worth (remembering|noting))?";
+    let chinese = "[暂暫]?[时時]?(无|無|没有|沒有)((需要?|值得)记[住忆录]的?)?(新[的增]?)?(记忆|内容|信息)?";
+    regex(&format!("^({words}|{english}|{chinese})$"))
+});
 
 /// The text without case, width or punctuation, and with a space only where two words would otherwise run together.
 fn plain(text: &str) -> String {
@@ -43,7 +44,7 @@ pub fn key(content: &str) -> i64 {
 
 /// Whether a model's report only says that there is nothing to report.
 pub fn is_nothing(report: &str) -> bool {
-    NOTHING.contains(&plain(report).as_str())
+    NOTHING.is_match(&plain(report))
 }
 
 /// Merges a memory with a repeat of its fact. The result keeps the old id and wording, and takes the new date and
@@ -99,7 +100,12 @@ mod tests {
     #[test]
     fn only_a_whole_report_of_nothing_is_dropped() {
         assert!(["None.", "(none)", "N/A", "（无）", "暂无。", " ", "..."].into_iter().all(is_nothing));
-        assert!(!["None of them swim.", "无辣不欢", "No pets"].into_iter().any(is_nothing));
+        let sentences =
+            ["Nothing to report", "No new information to remember.", "无需记忆", "暂时没有", "没有需要记住的内容"];
+        assert!(sentences.into_iter().all(is_nothing));
+        assert!(
+            !["None of them swim.", "无辣不欢", "No pets", "没有猫", "Nothing scares her"].into_iter().any(is_nothing)
+        );
     }
 
     #[test]

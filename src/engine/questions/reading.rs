@@ -3,22 +3,29 @@
 use crate::lenient::json_number;
 use crate::model::AnswerKind;
 use crate::text::{Folded, clip, regex};
-use regex::Regex;
+use regex::{Match, Regex};
 use serde_json::Value;
 use std::sync::LazyLock;
 
 const MAX_TEXT: usize = 2000;
+const MAX_NUMBERS: usize = 50;
 
 /// Phrases that contain a word for yes or no, but mean that the model does not know.
 static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        "yes ?(or|and|/) ?no|true ?(or|/) ?false|no (idea|way|clue|information|context)|not (sure|certain)|\
-         是否[一-龥&&[^定]]|是不是|是或否|是/否|不确定|不知道|不清楚|无法(判断|确定|回答)",
+        "yes ?(or|and|/) ?no|true ?(or|/) ?false|no (idea|way|clue|information|context|answer|doubt|one)|not (sure|certain)|\
+         是否[一-龥&&[^定]]|是不是|是或否|是/否|不确定|不知道|不清楚|无法(判断|确定|回答)|没有足够|是个好问题",
     )
 });
 /// A verdict that opens the answer.
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"^\W*(?:(?<yes>(?:yes|true)\b|是|对的|对\b)|(?<no>(?:no|false)\b|否|不是|不对|不\b|没有))")
+    regex(r"^\W*(?:(?<yes>(?:yes|true)\b|是|对的|对\b)|(?<no>(?:no|false)\b|否|不是|不对|不\b|[没沒]有))")
+});
+/// A verdict that is called the answer.
+static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?:answer|verdict|答案|结论)(?: is|是|为)?[^\w,.。]*(?:(?<no>(?:no|false)\b|否|不是|没有)|(?<yes>(?:yes|true|是的?)\b))",
+    )
 });
 /// A verdict within a sentence. There "no" and "是" are everyday words, so they count only at the end of a clause.
 static WITHIN: LazyLock<Regex> = LazyLock::new(|| {
@@ -30,10 +37,14 @@ static WITHIN: LazyLock<Regex> = LazyLock::new(|| {
 static NOT_A_YES: LazyLock<Regex> = LazyLock::new(|| regex("是:|[但可于]是"));
 static NUMBER: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?:[-−–负]|minus |negative )?(?:[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?|\.[0-9]+)"));
+/// What stands right before a number that is called the answer.
+static LABEL: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?:score|rating|answer|give(?: it)?|so|评分|答案|打|给)(?: is| of|是|为)?[\s:,*+]*$"));
+static REFUSAL: LazyLock<Regex> = LazyLock::new(|| regex("can't|cannot|unable|无法"));
 /// The scale that an answer repeats, as in "from -3 to 3" or "out of 10".
 static SCALE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"(?:between [-−+]?[0-9.]+ and|[-−+]?[0-9.]+ ?(?:to|到|至|~)|(?:scale of|\() ?[0-9.]+ ?[-–]|out of|/|满分) ?[-−+]?[0-9]+(?:\.[0-9]+)?",
+        r"(?:between [-−+]?[0-9.]+ and|[-−+]?[0-9.]+ ?(?:to|到|至|~|\.\.)|(?:scale of|\() ?[0-9.]+ ?[-–]|out of|/|满分) ?[-−+]?[0-9]+(?:\.[0-9]+)?",
     )
 });
 
@@ -61,8 +72,8 @@ pub fn read(answer: &str, kind: &AnswerKind) -> Option<Value> {
 fn verdict(answer: &str) -> Option<bool> {
     // A hedge is replaced and not removed, so that a "yes" after it does not end up at the start of the answer.
     let answer = HEDGE.replace_all(answer, "hedge");
-    if let Some(opening) = OPENING.captures(&answer) {
-        return Some(opening.name("yes").is_some());
+    if let Some(clear) = OPENING.captures(&answer).or_else(|| LABELLED.captures(&answer)) {
+        return Some(clear.name("yes").is_some());
     }
     let answer = NOT_A_YES.replace_all(&answer, ", ");
     let mut verdicts = WITHIN.captures_iter(&answer).map(|found| found.name("yes").is_some());
@@ -70,9 +81,16 @@ fn verdict(answer: &str) -> Option<bool> {
     verdicts.all(|other| other == first).then_some(first)
 }
 
+/// The number that opens the answer, else the one that is called the answer, else the only one.
 fn number(answer: &str) -> Option<f64> {
     let answer = SCALE.replace_all(answer, " ");
-    let found = NUMBER.find(&answer)?.as_str();
+    let all: Vec<_> = NUMBER.find_iter(&answer).take(MAX_NUMBERS).collect();
+    let before = |found: &Match| answer.get(..found.start()).unwrap_or_default();
+    let is_list = answer.starts_with("1. ") && answer.contains("2. ");
+    let opening = all.first().filter(|first| !is_list && !before(first).contains(char::is_alphabetic));
+    let labelled = || all.iter().rfind(|found| LABEL.is_match(before(found)));
+    let only = || all.first().filter(|first| all.iter().all(|other| other.as_str() == first.as_str()));
+    let found = opening.or_else(labelled).or_else(|| only().filter(|_| !REFUSAL.is_match(&answer)))?.as_str();
     let digits = found.trim_start_matches(|c: char| !c.is_ascii_digit() && c != '.');
     let size: f64 = digits.replace(',', "").parse().ok().filter(|size: &f64| size.is_finite())?;
     Some(if digits.len() < found.len() { -size } else { size })
@@ -126,6 +144,9 @@ mod tests {
             "Yes, there is no doubt.",
             r#"{"answer": true}"#,
             "There is no doubt: yes",
+            "No doubt about it: yes.",
+            "The answer is yes because they regret it.",
+            "Answer: Yes\nReason: they say no, sorry.",
         ];
         check(&AnswerKind::YesNo, json!(true), &yes);
         let no = [
@@ -140,6 +161,9 @@ mod tests {
             "That is not true.",
             "用户是否在道歉？否。",
             "我认为不是",
+            "是个好问题，但答案是否。",
+            "答案是没有。",
+            "The answer is no because they boast.",
         ];
         check(&AnswerKind::YesNo, json!(false), &no);
         let unclear = [
@@ -147,6 +171,8 @@ mod tests {
             "Yesterday I noticed.",
             "Yes or no?",
             "No idea.",
+            "No answer can be given.",
+            "没有足够的信息判断。",
             "I have no opinion on that.",
             "我是一个语言模型。",
             "是否道歉无法判断",
@@ -164,6 +190,10 @@ mod tests {
             json!(2),
             &["2", "+2.", "２分", "On a scale from -3 to 3, I give 2.", "2/3", "在-3到3之间，我给2"],
         );
+        let among_others =
+            ["On a -3..3 scale: 2", "2, for 5 thanks", "They thank 5 times, so 2.", "1. Kind.\n2. Warm. Score: +2"];
+        check(&kind, json!(2), &among_others);
+        check(&kind, Value::Null, &["I can't rate that as of 2023.", "Perhaps 1, perhaps 2"]);
         check(&kind, json!(-1.5), &["-1.5", "−1.5", "负1.5", "minus 1.5"]);
         check(&kind, json!(3), &["I would say 50.", "1,000"]);
         check(&kind, Value::Null, &["NaN", "very kind", "From -3 to 3", &"9".repeat(400)]);
