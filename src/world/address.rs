@@ -1,23 +1,25 @@
 //! Tells talking to someone from talking about them.
 
 use super::names::Hit;
-use crate::text::{Folded, spaced};
+use crate::text::{Folded, spaced, unspaced};
 
 /// Greetings, interjections and closing particles, which set off the name after them as a comma would.
 #[rustfmt::skip]
 const OPENERS: &[&str] = &[
     "hey", "hi", "hello", "oh", "ok", "okay", "so", "well", "yes", "yeah", "no", "thanks", "thank you", "sorry",
     "please", "listen", "look", "come on", "morning", "night", "bye", "goodbye", "эй", "привет", "спасибо",
-    "喂", "哎", "唉", "诶", "欸", "嘿", "我说", "你好", "您好", "谢谢", "早安", "晚安", "再见",
+    "喂", "哎", "唉", "诶", "欸", "嘿", "我说", "请问", "你好", "您好", "谢谢", "早安", "晚安", "再见",
     "吧", "啊", "呀", "呢", "吗", "嘛", "啦",
 ];
 /// What turns a name before it into a form of address, in scripts that set none off with a space.
 const VOCATIVES: &[&str] = &["你", "您", "妳", "啊", "呀", "哪", "呐", "呢", "さん", "ちゃん", "くん"];
+/// What may follow a name as part of it.
+const HONORIFICS: &[&str] = &["姐姐", "哥哥", "姐", "哥", "酱", "桑", "老师", "同学"];
 /// English words that make a form of address of the name before them, when that opens a sentence without a comma.
 #[rustfmt::skip]
 const APPEALS: &[&str] = &[
     "you", "please", "what", "where", "why", "how", "do you", "did you", "can you", "could you", "would you",
-    "will you", "are you", "have you", "tell me",
+    "will you", "are you", "have you", "tell", "ask",
 ];
 /// What stands between the names of a list, apart from commas and spaces.
 const JOINERS: &[&str] = &["", "and", "or", "和", "跟", "还是", "或", "或者"];
@@ -28,7 +30,12 @@ const SENTENCE_ENDS: [char; 5] = ['.', '!', '?', '。', '…'];
 pub(super) fn addressee(text: &Folded, hits: &[&Hit]) -> Option<usize> {
     let between = |one: &Hit, next: &Hit| text.as_str().get(one.span.end..next.span.start).unwrap_or_default();
     let are_listed = |one: &Hit, next: &Hit| JOINERS.contains(&between(one, next).trim_matches([' ', ',', '、']));
-    let sentences = hits.chunk_by(|one, next| !between(one, next).contains(SENTENCE_ENDS));
+    // Bare names after a question are its choices, as in "Bo, who was it? Ann? Cleo?"
+    let is_choice = |one: &Hit, next: &Hit| {
+        let is_asked = |text: &str| text.trim_end().ends_with('?');
+        is_asked(between(one, next)) && text.after(next.span.end).starts_with('?') && has_asked_whom(text, next)
+    };
+    let sentences = hits.chunk_by(|one, next| !between(one, next).contains(SENTENCE_ENDS) || is_choice(one, next));
     sentences.rev().find_map(|sentence| {
         let lists = || sentence.chunk_by(|one, next| are_listed(one, next));
         let alone = || lists().filter_map(|list| if let [hit] = list { Some(*hit) } else { None });
@@ -43,12 +50,25 @@ pub(super) fn addressee(text: &Folded, hits: &[&Hit]) -> Option<usize> {
 /// Whether a name is set off by punctuation or a greeting, or followed by "you" or a particle.
 pub(super) fn is_address(text: &Folded, hit: &Hit) -> bool {
     let before = text.before(hit.span.start).trim_end_matches([' ', '@']);
-    let after = text.after(hit.span.end).trim_start_matches(' ');
+    let rest = text.after(hit.span.end);
+    let rest = HONORIFICS.iter().find_map(|word| rest.strip_prefix(word)).unwrap_or(rest);
+    let after = rest.trim_start_matches(' ');
+    // In a script without spaces, one after an opening name does the work of a comma.
+    let pauses = before.is_empty()
+        && rest.starts_with(' ')
+        && text.before(hit.span.end).ends_with(unspaced)
+        && after.starts_with(unspaced);
     let opens = without_greeting(before).is_some() || !before.ends_with(char::is_alphanumeric);
     let closes = !after.starts_with(|c: char| c.is_alphanumeric() || c == '\'');
     let you = ["你", "您", "妳"].iter().any(|word| after.starts_with(word));
     let appeals = APPEALS.iter().any(|words| after.strip_prefix(words).is_some_and(|rest| !rest.starts_with(spaced)));
-    you || (opens && (closes || appeals || VOCATIVES.iter().any(|word| after.starts_with(word))))
+    you || (opens && (closes || pauses || appeals || VOCATIVES.iter().any(|word| after.starts_with(word))))
+}
+
+fn has_asked_whom(text: &Folded, hit: &Hit) -> bool {
+    let before = text.before(hit.span.start);
+    let near = before.get(before.floor_char_boundary(before.len().saturating_sub(200))..).unwrap_or_default();
+    ["who", "which", "谁", "哪"].iter().any(|word| near.contains(word))
 }
 
 fn opens_sentence(text: &Folded, hit: &Hit) -> bool {
