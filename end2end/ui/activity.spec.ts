@@ -115,11 +115,14 @@ test('among many listeners, one is found by name', async ({ app, page }) => {
 
 test('a failed delivery shows its cause, and is sent again', async ({ app, page, receiver }) => {
   // The header keeps a retry from coming before the button is pressed.
-  receiver.script = answers(404, {}, { 'retry-after': '3600' });
+  const refuse = answers(404, {}, { 'retry-after': '3600' });
+  const held = new Promise<() => void>((resolve) => (receiver.script = (response, request) => resolve(() => void refuse(response, request))));
   await app.hook({ actions: [{ type: 'webhook', url: receiver.url }] });
   await app.emit();
   await open(page, '/activity?view=webhooks');
-  await expect(page.getByRole('article')).toContainText(/404/);
+  await expect(page.getByRole('article')).toContainText('1 attempt');
+  (await held)();
+  await expect(page.getByRole('article')).toContainText('answered 404');
   await auditLooks(page);
   receiver.script = answers(200);
   await button(page, 'Resend').click();

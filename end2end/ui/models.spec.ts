@@ -25,6 +25,7 @@ test('the first model is saved and tested by a stream, and its key is never show
   expect(await page.content()).not.toContain('sk-very-secret');
   await button(page, 'Edit default').click();
   await button(page, 'Remove the key').click();
+  await button(page.getByRole('dialog', { name: 'Remove the key?' }), 'Remove').click();
   await expect(button(page, 'Remove the key')).toBeHidden();
   expect(await app.get('/api/settings')).toMatchObject({ has_llm_key: false });
 });

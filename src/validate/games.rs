@@ -139,6 +139,9 @@ fn within(path: &str, value: f64, min: f64, max: f64) -> Result<(), Problem> {
 fn check_variable(variable: &Variable, json: &Value) -> Result<(), Problem> {
     let (min, max) = (variable.min.unwrap_or(-MAX_VARIABLE_STEP), variable.max.unwrap_or(MAX_VARIABLE_STEP));
     within("/min", min, -MAX_VARIABLE_STEP, MAX_VARIABLE_STEP)?;
+    if max < min {
+        return Err(Problem::new("/max", "out_of_range", say!("must not be below {min}", "不能小于 {min}")));
+    }
     within("/max", max, min, MAX_VARIABLE_STEP)?;
     variable.initial.map_or(Ok(()), |initial| within("/initial", initial, min, max))?;
     variable.daily_gain_cap.map_or(Ok(()), |cap| within("/daily_gain_cap", cap, 0.0, MAX_VARIABLE_STEP))?;

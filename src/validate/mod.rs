@@ -174,7 +174,11 @@ pub fn ids(all: &[(&str, &str)]) -> Result<(), Problem> {
 pub fn stored_id(value: &str) -> Result<(), Problem> {
     const ROUTES: &[&str] = &["test", "logs", "events", "stats", "new", "validate", ".", ".."];
     id("/id", value)?;
-    if ROUTES.contains(&value) || value.contains('/') {
+    if value.contains('/') {
+        let message = say!("\"{value}\" must not contain a slash", "“{value}”不能包含斜杠");
+        return Err(Problem::new("/id", "reserved_id", message));
+    }
+    if ROUTES.contains(&value) {
         let message =
             say!("the id \"{value}\" collides with a route; choose another", "ID“{value}”与路由冲突，请换一个");
         return Err(Problem::new("/id", "reserved_id", message));

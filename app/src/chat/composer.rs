@@ -22,6 +22,7 @@ pub fn Composer(
     let (before, active) = (RwSignal::new(String::new()), RwSignal::new(0));
     let offers = Memo::new(move |_| completions(&before.get(), &names.get()));
     let is_disabled = move || busy.get() || text.with(|text| text.trim().is_empty());
+    router::guard(Signal::derive(move || !is_disabled()));
     let send = move || {
         if !is_disabled() {
             before.set(String::new());

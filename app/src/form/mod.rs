@@ -50,7 +50,7 @@ impl Form {
     }
 
     /// Takes a newer stored version, and keeps the edits on top of it.
-    fn rebase(self, newer: Value) {
+    pub fn rebase(self, newer: Value) {
         let older = self.saved.get_untracked();
         self.edits.maybe_update(|edits| {
             let before = edits.clone();

@@ -97,15 +97,7 @@ impl Editor {
         let failed = move || matches!(*editor.checked.read_untracked(), Some(Err(_)));
         let check = move || spawn(editor.ask_server(draft.json.get_untracked()));
         Effect::watch(move || tab().refreshes.get(), move |_, _, _| failed().then(check), false);
-        Effect::new(move || {
-            let keys = window_event_listener(leptos::ev::keydown, move |key| {
-                if (key.ctrl_key() || key.meta_key()) && key.key() == "s" {
-                    key.prevent_default();
-                    editor.save();
-                }
-            });
-            on_cleanup(move || keys.remove());
-        });
+        on_save_key(move || editor.save());
         editor
     }
 

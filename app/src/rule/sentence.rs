@@ -2,7 +2,7 @@
 
 use super::names::{event_phrase, unknown};
 use super::{Names, Node, asking::dice, cron, schedule, text, values::words};
-use crate::{i18n::join, prelude::*};
+use crate::{i18n::join, prelude::*, runs::variable_label};
 use cuecard::{
     catalog::{self, CHANNELS, Choice, FIELDS, MOODS, TRIGGER_MODES, Thing, ValueKind, WEEKDAYS},
     lenient,
@@ -36,13 +36,17 @@ fn plain(template: &str) -> String {
         return plain(&format!("{before}…{after}"));
     }
     let Some((before, name, after)) = around("{{", "}}") else { return template.into() };
-    let name = match name {
-        "char" => tr("character", "角色"),
-        "user" => tr("user", "用户"),
-        "message" => tr("message", "消息"),
-        "reply" => tr("reply", "回复"),
-        _ => catalog::label(FIELDS, name.trim_start_matches("state.").trim_start_matches("vars."), lang()),
-    };
+    let variable = name.strip_prefix("vars.").or_else(|| name.strip_prefix("vars[\"")?.strip_suffix("\"]"));
+    let name = variable.map(variable_label).unwrap_or_else(|| {
+        match name {
+            "char" => tr("character", "角色"),
+            "user" => tr("user", "用户"),
+            "message" => tr("message", "消息"),
+            "reply" => tr("reply", "回复"),
+            _ => catalog::label(FIELDS, name.trim_start_matches("state."), lang()),
+        }
+        .into()
+    });
     format!("{before}‹{name}›{}", plain(after))
 }
 
@@ -231,7 +235,10 @@ fn action(action: &Value, names: Names) -> Vec<String> {
             trf!("run the workflow {name}", "运行工作流{name}")
         }
         "world_book_add" => trf!("add {first} to a world book", "把{first}写进世界书"),
-        "var_set" => trf!("set {first} to {second}", "把变量{first}设为{second}"),
+        "var_set" => {
+            let name = quote(&names.of_number(&format!("vars.{}", text(&param(0)))).into());
+            trf!("set {name} to {second}", "把变量{name}设为{second}")
+        }
         "var_add" => {
             let name = names.of_number(&format!("vars.{}", text(&param(0))));
             shift(&format!("“{name}”"), Some(&param(1)).filter(|by| !by.is_null()).unwrap_or(&json!(1)))

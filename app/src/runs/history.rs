@@ -64,7 +64,7 @@ pub fn log_rows(logs: &[ExecutionLog], names: Names) -> Vec<Row> {
     let row = |log: &ExecutionLog| {
         let log = log.clone();
         Row::new(format!("{} {}", log.id, log.taken_back), move || {
-            let ExecutionLog { event_id, hook_name, display_message, character_id, user_id, test, .. } = log.clone();
+            let ExecutionLog { event_id, hook_name, display_message, character_id, test, .. } = log.clone();
             let error = cause(&log.error, &log.error_zh);
             let outcome =
                 if log.taken_back { badge("warn", tr("Taken back", "已撤回")) } else { status(log.status) };
@@ -75,7 +75,7 @@ pub fn log_rows(logs: &[ExecutionLog], names: Names) -> Vec<Row> {
                 title: hook_name,
                 detail,
                 character_id,
-                user: user_id,
+                user: if log.user_name.is_empty() { &log.user_id } else { &log.user_name }.clone(),
                 test,
                 time: log.created_at,
             }

@@ -52,6 +52,19 @@ pub fn is_enter(key: &KeyboardEvent) -> bool {
     key.key() == "Enter" && !key.is_composing() && key.key_code() != 229
 }
 
+/// Has Ctrl+S, or ⌘S, call `save` for as long as the current view is shown.
+pub fn on_save_key(save: impl Fn() + Copy + 'static) {
+    Effect::new(move || {
+        let keys = window_event_listener(leptos::ev::keydown, move |key| {
+            if (key.ctrl_key() || key.meta_key()) && key.key() == "s" {
+                key.prevent_default();
+                save();
+            }
+        });
+        on_cleanup(move || keys.remove());
+    });
+}
+
 /// Whether this is the second click of a double click, which could land on whatever the first one moved there.
 pub fn is_second_click(click: &MouseEvent) -> bool {
     click.detail() > 1

@@ -1,7 +1,7 @@
 //! Webhook deliveries, sending one again, and resuming a receiver that asked for no more.
 
 use super::CursorPages;
-use crate::{i18n::count, load::keyed, prelude::*};
+use crate::{i18n::count, load::keyed, prelude::*, runs::cause};
 use cuecard::api::{Delivery, DeliveryList, DeliveryStatus, PausedReceiver};
 
 pub fn view() -> AnyView {
@@ -9,7 +9,9 @@ pub fn view() -> AnyView {
     let deliveries = load::<DeliveryList>(move || pages.path("/api/deliveries", &[])).polled();
     let rows = move |list: &DeliveryList| {
         let keyed_row = |delivery: Delivery| {
-            let key = format!("{} {} {} {}", delivery.id, delivery.attempts, delivery.status as u8, delivery.paused);
+            // An attempt is counted when it begins, and has its outcome later.
+            let Delivery { id, attempts, status, paused, error, next_attempt_at, .. } = &delivery;
+            let key = json!([id, attempts, status, paused, error, next_attempt_at]).to_string();
             Row::new(key, move || row(delivery.clone(), deliveries))
         };
         list.deliveries.iter().cloned().map(keyed_row).collect()
@@ -62,7 +64,7 @@ fn pause(receiver: &PausedReceiver, deliveries: Load<DeliveryList>) -> AnyView {
 }
 
 fn row(delivery: Delivery, deliveries: Load<DeliveryList>) -> AnyView {
-    let Delivery { id, hook_id, url, body, error, status, paused, .. } = delivery;
+    let Delivery { id, hook_id, url, body, error, error_zh, status, paused, .. } = delivery;
     let (tone, state) = match status {
         DeliveryStatus::Delivered => ("good", tr("Delivered", "已送达")),
         DeliveryStatus::Failed => ("bad", tr("Failed", "失败")),
@@ -92,7 +94,7 @@ fn row(delivery: Delivery, deliveries: Load<DeliveryList>) -> AnyView {
                     {next}
                     <a class="link" href=format!("/hooks/{}", api::encode(&hook_id))>{tr("Its hook", "所属钩子")}</a>
                 </p>
-                {note("problem bad", error)}
+                {note("problem bad", cause(&error, &error_zh))}
                 {fold(tr("Body", "请求体"), RwSignal::new(false), move || snippet(body.clone()))}
             </div>
             {badge(tone, state)}

@@ -138,8 +138,10 @@ impl Memories {
 
     fn editor(self) -> AnyView {
         let form = Form::new(move || json!(self.edited.get()));
-        let open =
-            Bind::new(move || self.is_editing.get(), move |open| _ = (self.is_editing.set(open), form.discard()));
+        // Closing the dialog keeps the edits, until another memory is opened.
+        let edited_id = Memo::new(move |_| self.edited.read().id.clone());
+        Effect::watch(move || edited_id.get(), move |_, _, _| form.discard(), false);
+        let open = Bind::new(move || self.is_editing.get(), move |open| self.is_editing.set(open));
         let save = move || {
             let path = path_of(&self.edited.read_untracked());
             spawn(async move {

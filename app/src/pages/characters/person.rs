@@ -2,10 +2,12 @@
 
 use super::{OpenCharacter, href, ledger, memories, owner::StateOwner, progress, state};
 use crate::{
+    chat::user_label,
     form::{Form, once_loaded},
     pages::erase::erase_user,
     prelude::*,
 };
+use cuecard::api::ConversationList;
 use gloo_net::http::Method;
 
 pub fn page(id: String) -> AnyView {
@@ -30,6 +32,7 @@ pub fn page(id: String) -> AnyView {
             refresh();
         });
     });
+    let chats = load::<ConversationList>(move || owner.url("/api/conversations?limit=1"));
     let header = move || {
         let (name, user, conversation) = (subject.name(), owner.user.get(), owner.conversation.get());
         let text = if conversation.is_empty() {
@@ -37,7 +40,8 @@ pub fn page(id: String) -> AnyView {
         } else {
             trf!("Conversation {conversation}", "会话 {conversation}")
         };
-        let user = if user.is_empty() { conversation } else { user };
+        let known = chats.get().and_then(|list| list.conversations.first().map(|chat| chat.user_name.clone()));
+        let user = user_label(&known.filter(|_| !user.is_empty()).unwrap_or_default(), &user, &conversation);
         view! {
             <a class="back above" href=href(&subject.id.get_value()) + "?tab=users">{icon(icons::LEFT)}{name.clone()}</a>
             <Header title=trf!("{name} and {user}", "{name} 与 {user}") text />

@@ -37,6 +37,11 @@ pub fn save_bar(subject: OpenCharacter, form: Form) -> AnyView {
             }
         });
     };
+    on_save_key(move || {
+        if form.unsaved() && !form.busy.get() {
+            save();
+        }
+    });
     when(
         move || form.unsaved(),
         move || {

@@ -3,6 +3,7 @@
 use crate::{
     form::{Form, same_value},
     prelude::*,
+    runs::variable_label,
 };
 use cuecard::{
     catalog::{self, FIELDS, MOODS},
@@ -46,7 +47,10 @@ pub fn variables(vars: Memo<Value>, set: Callback<(String, Value)>) -> AnyView {
     let unnamed = Signal::derive(move || name.with(|name| name.trim().is_empty()));
     let submit = move || {
         if !unnamed.get() {
-            let variable = (name.get().trim().to_owned(), typed_value(&text.get()));
+            // A variable is listed under its label, so that may be typed in place of its name.
+            let typed = name.get().trim().to_owned();
+            let labelled = vars.with(|vars| vars.as_object()?.keys().find(|key| variable_label(key) == typed).cloned());
+            let variable = (labelled.unwrap_or(typed), typed_value(&text.get()));
             awaited.set(Some(variable.clone()));
             set.run(variable);
         }
@@ -62,7 +66,7 @@ pub fn variables(vars: Memo<Value>, set: Callback<(String, Value)>) -> AnyView {
         };
         view! {
             <li>
-                <code>{key.clone()}</code>
+                <code>{variable_label(key)}</code>
                 {note("grow clip", shown)}
                 <Button class="ghost square small" icon=icons::EDIT label=trf!("Edit {key}", "编辑 {key}") on_click=edit />
                 <Button class="ghost square small danger" icon=icons::TRASH label=trf!("Remove {key}", "移除 {key}")

@@ -49,7 +49,7 @@ impl Search {
         let rows = move |list: &ChatList| {
             let keyed = |chat: Chat| {
                 let key = format!("{} {}", ChatId::of(&chat).messages_path(), chat.active_at.timestamp_millis());
-                Row::new(key + &chat.preview, move || row(chat.clone(), chosen, directory))
+                Row::new(key + &chat.title + &chat.preview, move || row(chat.clone(), chosen, directory))
             };
             list.chats.iter().cloned().map(keyed).collect()
         };
@@ -102,7 +102,7 @@ fn row(chat: Chat, chosen: Memo<Option<ChatId>>, directory: Directory) -> AnyVie
     let id = StoredValue::new(ChatId::of(&chat));
     let is_chosen = move || (chosen.get() == id.try_get_value()).then_some("true");
     let summary = move || {
-        let Heading { title, detail } = directory.heading(&id.get_value(), &chat.user_name);
+        let Heading { title, detail } = directory.heading(&id.get_value(), &chat.user_name, &chat.title);
         view! {
             {initial(&title)}
             <div class="grow">

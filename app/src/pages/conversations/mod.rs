@@ -80,8 +80,9 @@ impl Directory {
         self.names.of(Thing::Character, id)
     }
 
-    /// A chat's heading: the user and the character, or the group's name. Reactive.
-    fn heading(self, id: &ChatId, user_name: &str) -> Heading {
+    /// A chat's heading: the user and the character, or else the group's title on its platform or its cast's name.
+    /// Reactive.
+    fn heading(self, id: &ChatId, user_name: &str, title: &str) -> Heading {
         if !id.is_group() {
             let title = chat::user_label(user_name, &id.user_id, &id.conversation_id);
             return Heading { title, detail: self.character(&id.character_id) };
@@ -89,7 +90,8 @@ impl Directory {
         let groups = self.groups.get().unwrap_or_default();
         let stored = items(&groups["groups"]).iter().find(|group| group["id"] == id.group_id);
         let name = stored.map(|group| words(&group["name"])).filter(|name| !name.is_empty());
-        Heading { title: name.unwrap_or_else(|| id.group_id.clone()), detail: tr("Group", "群聊").into() }
+        let title = Some(title.to_owned()).filter(|title| !title.is_empty()).or(name);
+        Heading { title: title.unwrap_or_else(|| id.conversation_id.clone()), detail: tr("Group", "群聊").into() }
     }
 }
 
@@ -135,8 +137,9 @@ fn panes(id: ChatId, directory: Directory, chats: Load<ChatList>) -> AnyView {
         actions: None,
     };
     let heading = move || {
-        let Heading { title, detail } = directory.heading(&id, &people.chosen.get().unwrap_or_default().name);
         let listed = chats.get().and_then(|list| list.chats.iter().find(|chat| ChatId::of(chat) == id).cloned());
+        let title = listed.as_ref().map_or("", |chat| &chat.title);
+        let Heading { title, detail } = directory.heading(&id, &people.chosen.get().unwrap_or_default().name, title);
         let channel = listed.map(|chat| chat.channel).filter(|channel| !channel.is_empty());
         let detail = [detail, id.conversation_id.clone()].join(" · ");
         view! {

@@ -56,6 +56,11 @@ pub fn stored_model(models: Models, form: Form, id: String, open: RwSignal<bool>
     let forget_key = move || {
         let path = path.get_value();
         spawn(async move {
+            let text =
+                tr("It cannot be shown or brought back, only typed again.", "移除后无法查看或恢复，只能重新填写。");
+            if !confirm(tr("Remove the key?", "移除密钥？"), text, tr("Remove", "移除")).await {
+                return;
+            }
             report(api::put(&path, &json!({ "key": null })).await);
             models.last_test.set(None);
             models.list.reload();

@@ -95,20 +95,29 @@ impl Book {
 
     /// Saves or removes the open entry. The book is read afresh, because hooks add entries too.
     async fn write(self, keep: bool) {
-        let (path, edited, edits) =
-            (self.path.get_value(), untrack(|| self.entry.whole()), self.entry.edits.get_untracked());
+        let (path, edited) = (self.path.get_value(), untrack(|| self.entry.whole()));
         self.entry.busy.set(true);
         let written = async {
             let mut entries = items(&api::get(&path).await?["world_book"]["entries"]).to_vec();
             match (entries.iter().position(|entry| entry["id"] == edited["id"]), keep) {
-                (Some(at), true) => _ = entries[at].as_object_mut().map(|entry| entry.extend(edits)),
+                (Some(at), true) => {
+                    self.entry.rebase(entries[at].take());
+                    entries[at] = untrack(|| self.entry.whole());
+                }
                 (Some(at), false) => _ = entries.remove(at),
                 (None, true) => entries.insert(0, edited),
                 (None, false) => {}
             }
             api::put(&path, &json!({ "entries": entries })).await
         };
-        if self.entry.settle(written.await).is_some() {
+        // The form knows its fields by their place in the entry, and not in the book.
+        let within_entry = |mut failure: Failure| {
+            for problem in &mut failure.error.problems {
+                problem.path = problem.path.splitn(4, '/').nth(3).map(|field| format!("/{field}")).unwrap_or_default();
+            }
+            failure
+        };
+        if self.entry.settle(written.await.map_err(within_entry)).is_some() {
             self.entry.discard();
             self.open.set(Value::Null);
             self.stored.reload();

@@ -56,16 +56,20 @@ impl Tiers {
         self.all().iter().filter_map(|tier| tier["from"].as_f64()).collect()
     }
 
+    /// The variable's `min` or `max`, if it is one and has that.
+    fn bound(self, key: &str) -> Option<f64> {
+        self.form.get("/variables")[self.field.get_value().trim_start_matches("vars.")][key].as_f64()
+    }
+
     /// The slider's range. For a variable without bounds it reaches a little past the tiers.
     fn range(self) -> (f64, f64) {
         let field = self.field.get_value();
         if let Some(stat) = Stat::from_key(&field) {
             return (0.0, stat.max());
         }
-        let bound = |key: &str| self.form.get("/variables")[field.trim_start_matches("vars.")][key].as_f64();
-        let min = bound("min").unwrap_or_else(|| self.starts().into_iter().fold(0.0, f64::min));
+        let min = self.bound("min").unwrap_or_else(|| self.starts().into_iter().fold(0.0, f64::min));
         let highest = self.starts().into_iter().fold(min, f64::max);
-        (min, bound("max").filter(|max| *max > min).unwrap_or(min + ((highest - min) * 1.25).ceil().max(100.0)))
+        (min, self.bound("max").filter(|max| *max > min).unwrap_or(min + ((highest - min) * 1.25).ceil().max(100.0)))
     }
 
     fn step(self) -> f64 {
@@ -90,9 +94,9 @@ impl Tiers {
 
     fn view(self) -> AnyView {
         let label = number_label(&self.form.whole(), &self.field.get_value());
-        let count = Memo::new(move |_| self.all().len());
+        let shape = Memo::new(move |_| (self.all().len(), self.bound("min"), self.bound("max")));
         let body = move || {
-            let count = count.get();
+            let (count, ..) = shape.get();
             untrack(|| (self.line(count), (0..count).map(|at| self.row(at)).collect_view()).into_any())
         };
         view! {

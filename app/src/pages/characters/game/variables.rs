@@ -12,6 +12,7 @@ pub fn card(form: Form) -> AnyView {
     let typed = RwSignal::new(String::new());
     let name = move || typed.get().trim().trim_start_matches("vars.").to_owned();
     let is_invalid = Signal::derive(move || name().is_empty() || names.read().contains(&name()));
+    router::guard(Signal::derive(move || !is_invalid.get()));
     let add = move || {
         if !is_invalid.get_untracked() {
             form.set(&format!("/variables/{}", pointer_key(&name())), json!({ "label": "", "initial": 0, "min": 0 }));
@@ -56,12 +57,19 @@ fn variable(form: Form, name: &str) -> AnyView {
         amount("decay/baseline", tr("Toward", "回归到")),
         amount("daily_gain_cap", tr("Daily limit", "每日上限")),
     ];
+    let tiers_path = format!("/tiers/{}", pointer_key(&format!("vars.{name}")));
+    let remove = move || {
+        form.set(&path, Value::Null);
+        if !untrack(|| form.get(&tiers_path)).is_null() {
+            form.set(&tiers_path, Value::Null);
+        }
+    };
     view! {
         <section class="declared" aria-label=name.to_owned()>
             <header class="row">
                 <code class="grow clip">{name.to_owned()}</code>
                 <Button class="ghost square small danger" icon=icons::TRASH label=trf!("Remove {name}", "移除 {name}")
-                    on_click=move || form.set(&path, Value::Null) />
+                    on_click=remove />
             </header>
             <div>{fields}</div>
         </section>
