@@ -136,6 +136,8 @@ test('the bundled game can be played through, and adding it again changes nothin
   await play('How was your day?');
   expect(model.prompt).toContain('Lin is your friend');
 
+  expect(await play('remind 9:30 pm tea')).toContain('at 9:30 pm.');
+  expect(await play('提醒 8点喝水')).toContain('at 8点.');
   expect(await play(`remind ${clockIn(2)} water the plants`)).toContain("I'll remind you");
   expect(contents((await app.get('/api/outbox?wait=20')).messages)).toEqual(["Lin, it's time: water the plants"]);
   const anniversary = async (days: number) => {

@@ -57,6 +57,9 @@ test("a limited key neither reads nor ends what is another's", async ({ app }) =
     await app.finish(turn);
   }
   for (const method of ['GET', 'DELETE']) await bot.call(method, about('/api/messages'), undefined, 403);
+  await bot.post('/api/turns', { ...WHO, channel: 'qq', message: 'Hi', keep_history: true }, 403);
+  await bot.turn({ channel: 'qq' });
+  await bot.get(about('/api/messages'), 403);
   await gather(app);
   for (const path of [LINES, PLAY]) await bot.post(path, { message: 'Hi', user_id: 'lin', channel: 'qq' }, 403);
 });

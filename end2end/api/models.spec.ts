@@ -138,3 +138,20 @@ test("a model's test streams, fails on an empty reply, and takes no fallback", a
   }
   expect(model.sent).toEqual([]);
 });
+
+test('a key that was typed in does not follow a change of the start-up address', async ({ app, model, spare }) => {
+  await app.put('/api/settings', { llm_url: null, llm_key: null });
+  await app.restart({ CUECARD_LLM_URL: `${model.url}/v1` });
+  await app.put('/api/settings', { llm_key: 'typed-in-the-admin' });
+  await new Gateway(app).ask('One');
+  await app.restart({ CUECARD_LLM_URL: `${spare.url}/v1` });
+  await new Gateway(app).ask('Two');
+  expect([model, spare].map(({ requests }) => requests[0].headers.authorization)).toEqual(['Bearer typed-in-the-admin', undefined]);
+});
+
+test('a refused key is an outage, and is not repeated to anyone', async ({ app, model }) => {
+  await app.hook({ event: 'model.failed', actions: [{ type: 'var_set', name: 'cause', value: '{{ payload.error }}' }] });
+  model.script = answers(403, { error: { message: 'Bad key: the-model-key' } });
+  await expect(new Gateway(app).ask('Hi')).rejects.not.toThrow('the-model-key');
+  await expect.poll(async () => (await app.state()).vars.cause).toContain('Bad key: [the key]');
+});

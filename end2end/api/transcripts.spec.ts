@@ -135,3 +135,9 @@ test.describe('kept history', () => {
     expect(model.prompt).toMatch(/小林\W+Tea\?.*Hello there.*Bo\W+Coffee/);
   });
 });
+
+test("with a group's kept history, the message is named and is not in the history too", async ({ app }) => {
+  const asked = { group_id: 'crew', keep_history: true, user_name: 'Lin Wei', message: 'Who rows?' };
+  expect((await app.turn(asked, 'I do.')).prompt_text).toContain('Lin Wei');
+  expect((await app.begin({ ...asked, character_id: 'otto' })).history).toEqual([{ role: 'user', content: 'mira: I do.' }]);
+});

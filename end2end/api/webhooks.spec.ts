@@ -28,7 +28,7 @@ test('a failed attempt is shown, and retried under the same id after a crash', a
   receiver.script = answers(500);
   await app.hook({ actions: [webhook(receiver.url)] });
   expect(statuses(await app.emit())).toEqual(['success']);
-  await deliveries(app).toMatchObject([{ status: 'pending', error: expect.stringContaining('500') }]);
+  await deliveries(app).toMatchObject([{ status: 'pending', error: expect.stringContaining('500'), error_zh: expect.stringMatching(/接收方.*500/) }]);
   await app.kill();
   receiver.script = answers(204);
   await app.restartAt(inMinutes(2));

@@ -226,6 +226,8 @@ pub struct Delivery {
     pub attempts: u32,
     /// Why the latest attempt failed.
     pub error: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub error_zh: String,
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
     pub next_attempt_at: Option<Time>,
     #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]

@@ -85,6 +85,9 @@ pub struct Chat {
     pub conversation_id: String,
     pub group_id: String,
     pub channel: String,
+    /// What the platform calls a group.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub title: String,
     /// The start of the latest line.
     pub preview: String,
     #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]

@@ -86,7 +86,7 @@ impl Answers {
 
     pub fn note(&mut self, question: Question, answer: Result<String, Message>) {
         let outcome = match answer {
-            Ok(raw) => CallOutcome::Answered(clip(helper::answer(&raw), MAX_ANSWER)),
+            Ok(raw) => CallOutcome::Answered(clip(&helper::answer(&raw), MAX_ANSWER)),
             Err(Message { en, zh }) => CallOutcome::Unanswered { en, zh },
         };
         self.0.insert(question.key, vec![(outcome, Duration::ZERO)]);

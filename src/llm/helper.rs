@@ -33,7 +33,7 @@ pub fn quoted(lines: &[ChatMessage], limit: usize) -> Value {
     lines.iter().map(line).collect()
 }
 
-/// What the model answered, without the reasoning in front of it.
-pub fn answer(raw: &str) -> &str {
-    reasoning::split(raw).1.trim()
+/// What the model answered, without its reasoning.
+pub fn answer(raw: &str) -> String {
+    reasoning::split(raw).1.trim().into()
 }

@@ -1,17 +1,37 @@
 //! Tells a model's thinking from its reply, where both come in one text.
 
-const TAGS: [(&str, &str); 2] = [("<think>", "</think>"), ("<thinking>", "</thinking>")];
+const TAGS: [(&str, &str); 4] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+];
 
-/// Splits a text into the reasoning, with the white space after it, and the reply. Some chat templates write the
-/// opening tag themselves, so a closing one is enough. Reasoning that was cut off leaves an empty reply.
-pub fn split(text: &str) -> (&str, &str) {
-    let closed_at = TAGS.iter().filter_map(|(_, close)| Some(text.rfind(close)? + close.len())).max();
-    let reply = match closed_at {
-        Some(end) => text.get(end..).unwrap_or_default().trim_start(),
-        None if TAGS.iter().any(|(open, _)| text.trim_start().starts_with(open)) => "",
-        None => text,
+/// Splits a text into the reasoning, wherever it stands, and the reply. Some chat templates write the opening tag
+/// themselves, so a closing one is enough. Reasoning that was cut off before any reply leaves an empty one.
+pub fn split(text: &str) -> (String, String) {
+    let (mut reasoning, mut reply, mut taken) = (String::new(), String::new(), 0);
+    for (at, _) in text.match_indices("</") {
+        let closes = |(_, close): &&(&str, &str)| text.get(at..).is_some_and(|rest| rest.starts_with(close));
+        let Some((open, close)) = TAGS.iter().find(closes) else { continue };
+        let piece = text.get(taken..at + close.len()).unwrap_or_default();
+        let opened_at = piece.find(open);
+        let (before, thought) = piece.split_at(opened_at.unwrap_or(0));
+        reply.push_str(before);
+        if opened_at.is_none() || reply.trim_start().is_empty() {
+            reasoning.push_str(&std::mem::take(&mut reply));
+        }
+        reasoning.push_str(thought);
+        taken += piece.len();
+    }
+    let rest = text.get(taken..).unwrap_or_default();
+    let more = match rest.trim_start() {
+        start if reply.is_empty() && TAGS.iter().any(|(open, _)| start.starts_with(open)) => "",
+        start if reply.is_empty() && taken > 0 => start,
+        _ => rest,
     };
-    text.split_at(text.len() - reply.len())
+    reasoning.push_str(rest.strip_suffix(more).unwrap_or_default());
+    (reasoning, reply + more)
 }
 
 /// Whether the text ends with a tag that closes reasoning.
@@ -25,8 +45,10 @@ pub fn could_be_end(text: &str) -> bool {
 }
 
 /// The reply, up to any further reasoning that is opened in it and never closed.
-pub fn reply_only(text: &str) -> &str {
-    TAGS.iter().fold(split(text).1, |reply, (open, _)| reply.split(open).next().unwrap_or_default())
+pub fn reply_only(text: &str) -> String {
+    let (_, mut reply) = split(text);
+    reply.truncate(TAGS.iter().filter_map(|(open, _)| reply.find(open)).min().unwrap_or(reply.len()));
+    reply
 }
 
 /// Drops the reasoning that a text opens with, from text that comes in pieces.
@@ -84,11 +106,18 @@ mod tests {
     }
 
     #[test]
-    fn reasoning_ends_at_its_last_closing_tag() {
-        assert_eq!(split("<think>嗯</think>\n\n好。"), ("<think>嗯</think>\n\n", "好。"));
-        assert_eq!(split("Hm.</thinking>Yes."), ("Hm.</thinking>", "Yes."));
-        assert_eq!(split(" <think>Let me"), (" <think>Let me", ""));
-        assert_eq!(split("Write <think> first."), ("", "Write <think> first."));
+    fn reasoning_is_told_from_the_reply_wherever_it_stands() {
+        for (text, reasoning, reply) in [
+            ("<think>嗯</think>\n\n好。", "<think>嗯</think>\n\n", "好。"),
+            ("Hm.</thinking>Yes.", "Hm.</thinking>", "Yes."),
+            ("<think>a </think> b</think>Yes.", "<think>a </think> b</think>", "Yes."),
+            ("Sorry.<thought>done</thought>", "<thought>done</thought>", "Sorry."),
+            ("<think>a</think>One.<think>b</think> Two.", "<think>a</think><think>b</think>", "One. Two."),
+            (" <think>Let me", " <think>Let me", ""),
+            ("Write <think> first.", "", "Write <think> first."),
+        ] {
+            assert_eq!(split(text), (reasoning.into(), reply.into()), "{text}");
+        }
     }
 
     const SYNTAX: &[&str] =
@@ -100,8 +129,8 @@ mod tests {
         #[test]
         fn any_text_splits_into_reasoning_and_a_reply_without_it(text in text_of(SYNTAX, 10)) {
             let (reasoning, reply) = split(&text);
-            prop_assert!(!reply.contains("</think>") && !reply.contains("</thinking>"));
-            prop_assert_eq!([reasoning, reply].concat(), text.as_str());
+            prop_assert_eq!(reasoning.len() + reply.len(), text.len());
+            prop_assert!(reasoning.matches("</think>").count() >= text.matches("</think>").count());
         }
 
         #[test]

@@ -111,4 +111,8 @@ pub enum ChangeSource {
 #[apply(wire!)]
 pub struct Blocked {
     pub reply: String,
+    /// Whether a mute did it, which concerns one character alone, and no `block`.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub is_mute: bool,
 }

@@ -37,6 +37,18 @@ impl Event {
             .unwrap_or_else(|| text(&self.metadata, "channel"))
     }
 
+    /// Whether several people share its chat. A cast's private chat on a platform has a `group_id` too, and is known by
+    /// its conversation id: that is the user's id, perhaps with a topic, or ends with `:private:` and the user's id.
+    #[doc(hidden)]
+    pub fn is_in_group(&self) -> bool {
+        let Self { conversation_id, user_id, .. } = self;
+        let is_private = || {
+            conversation_id.strip_prefix(user_id).is_some_and(|topic| topic.is_empty() || topic.starts_with(':'))
+                || conversation_id.strip_suffix(user_id).is_some_and(|start| start.ends_with(":private:"))
+        };
+        !self.group_id.is_empty() && (self.connector_id.is_empty() || !is_private())
+    }
+
     /// The text under this key of the payload, or `""`.
     pub fn text(&self, key: &str) -> Cow<'_, str> {
         text(&self.payload, key)
@@ -70,6 +82,9 @@ pub struct ExecutionLog {
     pub hook_name: String,
     pub character_id: String,
     pub user_id: String,
+    /// The name that its event gave the user, if any.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub user_name: String,
     /// The first `log` or `message` text that is not empty, else the hook's name.
     pub display_message: String,
     /// Whether this was a dry run.

@@ -46,9 +46,9 @@ pub enum Visibility {
 }
 
 impl Visibility {
-    /// The visibility of a memory that was learned in a chat with this group id. A private chat has an empty one.
+    /// The visibility of a memory that was learned in this event's chat.
     #[doc(hidden)]
-    pub fn of_chat(group_id: &str) -> Self {
-        if group_id.is_empty() { Self::Private } else { Self::Shared }
+    pub fn of_chat(event: &super::Event) -> Self {
+        if event.is_in_group() { Self::Shared } else { Self::Private }
     }
 }

@@ -13,9 +13,13 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 /// A name, and a value in any kind of quotation marks or in none.
 static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
-    let quoted = r#""([^"]*)"|'([^']*)'|[“”]([^”"]*)[”"]|[‘’]([^’]*)’|＂([^＂]*)＂|＇([^＇]*)＇|「([^」]*)」"#;
+    let quoted =
+        r#""([^"]*)"|'([^']*)'|[“”]([^”"]*)[”"]|“([^“]*)“|[‘’]([^’]*)’|＂([^＂]*)＂|＇([^＇]*)＇|「([^」]*)」"#;
     regex(&format!(r#"([a-zA-Z_]+)"?\s*[=＝:：]\s*\\?(?:{quoted}|([^\s/>／＞,}}]+))"#))
 });
+
+/// What may be left around a number, where the marks do not pair up or are rare ones.
+const QUOTATION_MARKS: &str = "\"'`“”‘’『』«»";
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Report {
@@ -78,7 +82,7 @@ pub fn read(raw: &str, user_message: &str) -> (String, Report) {
     if filter.tags.is_empty() {
         return (shown, report);
     }
-    spoken.push(reasoning::reply_only(raw));
+    spoken.push(&reasoning::reply_only(raw));
     spoken.end();
     let own = spoken.tags.iter().filter(|tag| !user_message.contains(*tag));
     for found in own.flat_map(|tag| ATTRIBUTE.captures_iter(tag)) {
@@ -104,7 +108,8 @@ impl Report {
             ("memory", _) if super::facts::is_nothing(value) => {}
             ("memory", _) => self.memory = clip(&text(), 500),
             (_, Some(stat)) if stat != Stat::MoodIntensity => {
-                self.deltas.extend(lenient::number(&value.into()).map(|delta| (stat, delta)))
+                let number = value.trim_matches(|c| QUOTATION_MARKS.contains(c)).replace('−', "-");
+                self.deltas.extend(lenient::number(&number.into()).map(|delta| (stat, delta)))
             }
             _ => {}
         }

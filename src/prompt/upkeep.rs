@@ -105,7 +105,8 @@ pub fn summary_prompt(so_far: &str, lines: &[ChatMessage], lang: Lang) -> Helper
 
 /// The summary, whether it came as JSON or as plain text. `None` if the answer is empty, or is JSON of another kind.
 pub fn read_summary(raw: &str) -> Option<String> {
-    let answer = helper::answer(raw).trim_start_matches("```json").trim_matches('`').trim();
+    let answer = helper::answer(raw);
+    let answer = answer.trim_start_matches("```json").trim_matches('`').trim();
     let summary = match answer.starts_with(['{', '[']) {
         true => serde_json::from_str::<Value>(answer).ok()?["summary"].as_str()?.to_owned(),
         false => answer.to_owned(),

@@ -126,7 +126,7 @@ impl Checkpoints<'_, '_> {
     fn after_the_model(&mut self, raw: &str) -> Raised<String> {
         let (shown, report) = cue::read(raw, &self.turn.event.text("message"));
         let (reasoning, reply) = reasoning::split(&shown);
-        self.run.work.set_reply(reply.into());
+        self.run.work.set_reply(reply);
         self.raise_each(&["model.after_call", "reply.before_send"])?;
         self.send_reply();
         self.raise_each(&["reply.after_send", "character.after_turn.started"])?;
@@ -139,12 +139,12 @@ impl Checkpoints<'_, '_> {
         if !report.memory.is_empty() {
             let (id, created_at) = (clock::new_id("mem"), self.run.setup.now);
             let (visibility, conversation_id) =
-                (Visibility::of_chat(&self.turn.event.group_id), self.turn.event.conversation_id.clone());
+                (Visibility::of_chat(&self.turn.event), self.turn.event.conversation_id.clone());
             let memory = make!(Memory { id, content: report.memory.clone(), created_at, visibility, conversation_id });
             self.run.work.writes.push(Write::Memory(memory.into()));
         }
         self.raise("memory.after_extract", json!({"memory": report.memory}))?;
-        Ok(reasoning.into())
+        Ok(reasoning)
     }
 
     fn apply_report(&mut self, report: &cue::Report, cap: f64) {

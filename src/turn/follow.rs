@@ -122,6 +122,18 @@ impl Seen<'_> {
         is_greeting.then(|| start_of(self.lines()))
     }
 
+    /// The message, with these lines after it as its replies. Another speaker may have said the same, so a name in front
+    /// counts only if it is this character's.
+    fn answered_by(&self, lines: &[String]) -> Exchange {
+        let is_own = |name: &str| self.names.iter().any(|own| own.eq_ignore_ascii_case(name));
+        let mut replies = Vec::new();
+        for line in lines.iter().map(|line| wording::spoken(line)) {
+            let without_name = wording::split_name(&line).filter(|(name, _)| is_own(name)).map(|(_, rest)| rest);
+            replies.extend([line.as_str()].into_iter().chain(without_name).map(wording::digest));
+        }
+        Exchange { openings: wording::readings(self.message).map(wording::opening).collect(), replies }
+    }
+
     fn lines(&self) -> &[ChatMessage] {
         self.history.filter(|_| !self.is_kept).unwrap_or_default()
     }
@@ -150,11 +162,10 @@ pub fn place(nodes: &[Node], seen: &Seen) -> Placement {
     }
 
     let marks = seen.marks();
-    let candidates = tree.candidates(seen);
-    // Some bots send the same example lines with every request. If a matching turn was itself sent with this very
+    let parent = tree.best(tree.candidates(seen), seen.lines(), 0);
+    // Some bots send the same example lines with every request. If the matching turn was itself sent with this very
     // history, the history is such an example and no record of the chat.
-    let is_fixed = candidates.iter().any(|node| node.marks.history == marks.history);
-    let parent = tree.best(candidates, seen.lines(), 0);
+    let is_fixed = parent.is_some_and(|parent| parent.marks.history == marks.history);
     let start = seen.start().filter(|_| !tree.has_reply(seen.lines()));
     let mut placement = match (parent, &start) {
         (Some(parent), _) if seen.follows && !is_fixed => tree.rewind_to(&parent.id, seen),
@@ -170,7 +181,8 @@ pub fn place(nodes: &[Node], seen: &Seen) -> Placement {
             || latest.parent_id.is_empty()
             || latest.parent_id == placement.parent_id
             || !is_turn_id(&latest.parent_id) && !is_turn_id(&placement.parent_id);
-        is_same_request || may_be_meant && tree.is_swiped(latest, seen, &marks)
+        let is_in_history = placement.parent_id == latest.id && !is_fixed;
+        is_same_request || may_be_meant && !is_in_history && tree.is_swiped(latest, seen, &marks)
     });
     if let Some(repeated) = repeated {
         placement.repeats = Some(repeated.id.clone());
@@ -257,16 +269,9 @@ impl<'a> Tree<'a> {
         candidates.into_iter().max_by_key(matching)
     }
 
-    /// The turn whose reply the request ends with. Another speaker may have said the same, so a name in front counts
-    /// only if it is this character's.
+    /// The turn whose reply the request ends with.
     fn continued(&self, seen: &Seen) -> Option<&'a Node> {
-        let line = wording::spoken(seen.trailing.last()?);
-        let is_own = |name: &str| seen.names.iter().any(|own| own.eq_ignore_ascii_case(name));
-        let without_name = wording::split_name(&line).filter(|(name, _)| is_own(name)).map(|(_, rest)| rest);
-        let ending = Exchange {
-            openings: wording::readings(seen.message).map(wording::opening).collect(),
-            replies: [line.as_str()].into_iter().chain(without_name).map(wording::digest).collect(),
-        };
+        let ending = seen.answered_by(std::slice::from_ref(seen.trailing.last()?));
         let can_go_on = |node: &&Node| ending.is(node) && (seen.follows || node.fate == Fate::Stands);
         self.best(self.nodes.iter().filter(can_go_on).collect(), seen.lines(), 1)
     }
@@ -295,7 +300,8 @@ impl<'a> Tree<'a> {
             }
         }
         if !rivals.is_empty() {
-            let exchanges: Vec<Exchange> = exchanges(seen.lines()).collect();
+            // In a group, the character may have answered this very message already.
+            let exchanges: Vec<Exchange> = exchanges(seen.lines()).chain([seen.answered_by(seen.trailing)]).collect();
             // Two turns can have the same words. A rival is visible only if the history has them more often than the
             // lineage explains.
             let is_visible = |rival: &Node| {

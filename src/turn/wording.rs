@@ -29,7 +29,7 @@ pub fn history(lines: &[ChatMessage]) -> Digest {
 /// A reply as the user saw it.
 pub fn spoken(reply: &str) -> String {
     let may_have_tags = reply.contains('<') || reply.contains('＜');
-    if may_have_tags { reasoning::split(&cue::read(reply, "").0).1.into() } else { reply.into() }
+    if may_have_tags { reasoning::split(&cue::read(reply, "").0).1 } else { reply.into() }
 }
 
 /// The name in front of a line, and the rest.
@@ -41,6 +41,20 @@ pub fn split_name(line: &str) -> Option<(&str, &str)> {
 /// The line as it stands, and without a name in front.
 pub fn readings(line: &str) -> impl Iterator<Item = &str> {
     [line].into_iter().chain(split_name(line).map(|(_, rest)| rest))
+}
+
+/// The digests of a reply as it stands, and as a client may have changed it: without a name that the model wrote in
+/// front, and with the user's and the character's name in place of their macros.
+pub fn forms(reply: &str, user: &str, character: &str) -> Vec<Digest> {
+    let filled = reply.replace("{{user}}", user).replace("{{char}}", character);
+    let mut forms: Vec<Digest> = readings(reply).chain((filled != reply).then_some(&*filled)).map(digest).collect();
+    forms.dedup();
+    forms
+}
+
+/// The line without this speaker's own name in front, which a model may copy from the script that it was shown.
+pub fn unsigned<'a>(line: &'a str, speaker: &str) -> &'a str {
+    split_name(line).filter(|(name, _)| *name == speaker).map_or(line, |(_, rest)| rest.trim_start())
 }
 
 /// A reply with the words of `say` actions after it, each behind a blank line.

@@ -29,6 +29,11 @@ impl Caller {
         Err(Error::Forbidden(Problem::new("", "forbidden", message)))
     }
 
+    /// Whether its key is limited to some characters or channels.
+    pub fn is_limited(&self) -> bool {
+        self.has_channels() || self.key.as_ref().is_some_and(|key| !key.character_ids.is_empty())
+    }
+
     /// Whether its key is limited to some channels.
     pub fn has_channels(&self) -> bool {
         self.key.as_ref().is_some_and(|key| !key.channels.is_empty())

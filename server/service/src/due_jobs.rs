@@ -9,7 +9,7 @@ use crate::service::Service;
 use crate::speech;
 use crate::timers::{self, Pace};
 use chrono::TimeDelta;
-use cuecard::engine::clock;
+use cuecard::{Problem, engine::clock};
 use cuecard_store::tables::jobs::{self, Job, Kind, Status};
 use cuecard_store::tables::slow_jobs;
 use futures::{StreamExt, stream};
@@ -125,6 +125,7 @@ async fn keep_lease(service: &Service, job: &Job) {
 
 async fn give_up(service: &Service, job: &Job, error: &Error) -> Result<()> {
     tracing::error!(job = job.id, "a job failed: {error}");
-    let settle = jobs::settle(job.kind(), &job.id, Status::Failed, &error.to_string(), clock::now());
+    let cause = Problem::new("", "job_failed", error.message());
+    let settle = jobs::settle(job.kind(), &job.id, Status::Failed, Some(&cause), clock::now());
     service.write((settle, speech::uncount(job))).await.map(drop)
 }

@@ -3,6 +3,7 @@
 use crate::editing::{Edit, Stored, check, retry};
 use crate::error::{Error, Result};
 use crate::service::Service;
+use crate::transfer::pack::bound_id;
 use cuecard::model::{Character, Hook, NamedTier, Variable};
 use cuecard::{Lang, lenient};
 use serde::Deserialize;
@@ -36,8 +37,10 @@ pub async fn add(service: &Service, character: &str, language: Option<Lang>) -> 
 
         let mut added = 0;
         for mut json in hooks {
-            let id = format!("{}.game.{}", character.id, lenient::text(&json["id"]).unwrap_or_default());
-            if edit.library.rules.get(&id).is_none() {
+            let own_id = format!("game.{}", lenient::text(&json["id"]).unwrap_or_default());
+            // The game may also have come in the character's card.
+            let (id, id_from_card) = (format!("{}.{own_id}", character.id), bound_id(&character.id, &own_id));
+            if [&id, &id_from_card].iter().all(|id| edit.library.rules.get(id).is_none()) {
                 (json["id"], json["scope"], json["character_id"]) =
                     (id.into(), "character".into(), character.id.as_str().into());
                 let (hook, _) = check(&service.registry, &|_| false, Hook::read, &json).accept(false)?;

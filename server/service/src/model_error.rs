@@ -102,7 +102,7 @@ impl ModelError {
     /// Whether the fault lies with the model or its account, and not with this one request.
     pub fn is_outage(&self) -> bool {
         match self {
-            Self::Rejected(rejection) if matches!(rejection.status.as_u16(), 401 | 402) => true,
+            Self::Rejected(rejection) => !matches!(rejection.status.as_u16(), 400 | 413 | 422),
             Self::Unknown(_) | Self::Reported(_) | Self::Garbled(_) => true,
             _ => self.calls_for_fallback(),
         }
@@ -119,10 +119,11 @@ impl std::error::Error for ModelError {}
 
 /// What an error body says, in whichever shape it came.
 pub fn complaint(body: &[u8]) -> String {
-    const PLACES: [&str; 7] = [
+    const PLACES: [&str; 8] = [
         "/error/message",
         "/error",
         "/message",
+        "/msg",
         "/detail",
         "/base_resp/status_msg",
         "/choices/0/error/message",

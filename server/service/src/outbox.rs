@@ -46,6 +46,6 @@ pub async fn acknowledge(service: &Service, caller: &Caller, id: &str) -> Result
     let addressee = service.store.read(deliveries::addressee(id)).await?;
     let addressee = addressee.ok_or_else(|| Error::NotFound("Message", "消息"))?;
     caller.check(&addressee.character_id, &addressee.channel)?;
-    service.write(jobs::settle(Kind::Message, id, Status::Done, "", clock::now())).await?;
+    service.write(jobs::settle(Kind::Message, id, Status::Done, None, clock::now())).await?;
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use crate::editing::{Edit, retry};
 use crate::error::Result;
+use crate::library::Overrides;
 use crate::service::Service;
 use crate::{client, json};
 use chrono::Offset;
@@ -55,10 +56,17 @@ pub fn change_in(edit: &mut Edit, changes: Object) {
     stored.0.retain(|_, value| !value.is_null());
     edit.put(&stored);
     // A key goes only to the provider that it was given for.
-    if !has_new_key && !old_url.is_empty() && !client::same_origin(&old_url, &edit.library.settings.llm_url) {
+    let url = edit.library.settings.llm_url.clone();
+    if !has_new_key && !old_url.is_empty() && !client::same_origin(&old_url, &url) {
         stored.0.remove("llm_key");
-        edit.put(&stored);
     }
+    if has_new_key || !stored.0.contains_key("llm_key") {
+        stored.0.remove(Overrides::KEY_URL);
+    }
+    if stored.0.contains_key("llm_key") && !url.is_empty() {
+        stored.0.entry(Overrides::KEY_URL).or_insert(url.into());
+    }
+    edit.put(&stored);
 }
 
 /// The known settings in a body, checked and in their own types. Null stands for the start-up value.

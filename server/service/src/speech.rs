@@ -51,7 +51,7 @@ pub async fn run(service: &Service, job: &Job) -> Result<()> {
             Err(error) => return Err(error),
         };
     if !has_spoken {
-        service.write((jobs::settle(Kind::Speak, &job.id, Status::Done, "", clock::now()), uncount(job))).await?;
+        service.write((jobs::settle(Kind::Speak, &job.id, Status::Done, None, clock::now()), uncount(job))).await?;
     }
     Ok(())
 }

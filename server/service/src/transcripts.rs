@@ -17,7 +17,6 @@ const MOST_NAMED: usize = 1000;
 /// The transcript that a query names, if the caller may use it.
 async fn find(service: &Service, caller: &Caller, query: &TranscriptQuery) -> Result<TranscriptId> {
     let TranscriptQuery { character_id, user_id, conversation_id, group_id, .. } = query;
-    caller.check_transcripts()?;
     validate::ids(&[
         ("/character_id", character_id),
         ("/user_id", user_id),
@@ -28,16 +27,24 @@ async fn find(service: &Service, caller: &Caller, query: &TranscriptQuery) -> Re
     let (user_id, conversation_id) = (user_id.clone(), conversation_id.clone());
     let who = make!(Who { character_id: library.character_id(character_id).into(), user_id, conversation_id });
     let id = TranscriptId::of(&who, group_id);
-    if caller.key.is_some() {
-        let (conversation, speakers) = service.store.read((conversations::get(&id), messages::speakers(&id))).await?;
-        let cast = library.groups.get(group_id).map(|group| group.character_ids.as_slice()).unwrap_or_default();
-        let named = (!id.is_group()).then_some(&who.character_id);
-        speakers.iter().chain(cast).chain(named).try_for_each(|character| caller.check_character(character))?;
-        if conversation.last_position > 0 {
-            caller.check_channel(&conversation.channel)?;
-        }
+    check_access(service, caller, &id).await.map(|()| id)
+}
+
+/// A key may read a transcript only if its limits take in every character and every channel in it.
+pub(crate) async fn check_access(service: &Service, caller: &Caller, id: &TranscriptId) -> Result<()> {
+    caller.check_transcripts()?;
+    if !caller.is_limited() {
+        return Ok(());
     }
-    Ok(id)
+    let channels = caller.has_channels().then(|| messages::channels(id));
+    let (conversation, speakers, channels) =
+        service.store.read((conversations::get(id), messages::speakers(id), channels)).await?;
+    let library = service.library();
+    let cast = library.groups.get(&id.group_id).map(|group| group.character_ids.as_slice()).unwrap_or_default();
+    let named = (!id.is_group()).then_some(&id.who.character_id);
+    speakers.iter().chain(cast).chain(named).try_for_each(|character| caller.check_character(character))?;
+    let latest = (conversation.last_position > 0).then_some(&conversation.channel);
+    channels.iter().flatten().chain(latest).try_for_each(|channel| caller.check_channel(channel))
 }
 
 /// The latest page, oldest first.

@@ -75,7 +75,7 @@ impl Run<'_> {
                     summary: render(&memory.summary)?,
                     hook_id: hook.id.clone(),
                     created_at: self.setup.now,
-                    visibility: Visibility::of_chat(&event.group_id),
+                    visibility: Visibility::of_chat(event),
                     conversation_id: event.conversation_id.clone(),
                     ..Memory::clone(memory)
                 };
@@ -176,7 +176,7 @@ impl Run<'_> {
             }
             Action::Block { reply } => {
                 let reply = render(reply)?;
-                self.work.blocked.get_or_insert(Blocked { reply });
+                self.work.blocked.get_or_insert(Blocked { reply, is_mute: false });
             }
             Action::Let { name, value } => {
                 let value = template::render_json(value, names)?;

@@ -24,7 +24,7 @@ impl Run<'_> {
             field: field.into(),
             // One row more is fetched, since this run may have moved the event's own user out of the top.
             limit: limit + 1,
-            group_id: event.group_id.clone(),
+            group_id: if event.is_in_group() { event.group_id.clone() } else { String::new() },
             conversation_id: event.conversation_id.clone(),
         };
         let Some(stored) = self.setup.answers.to_leaderboard(&query) else {

@@ -27,6 +27,7 @@ use crate::model::{
     TriggerMode,
 };
 use crate::record::{Pretend, Record};
+use crate::text::clip;
 use crate::{clock, lenient};
 use chrono_tz::Tz;
 use firing::Start;
@@ -162,7 +163,7 @@ impl<'a> Run<'a> {
     /// Blocks the turn if its user is muted, and says whether they are.
     pub(crate) fn block_if_muted(&mut self) -> bool {
         let Some(mute) = self.loaded.mute(self.setup.now) else { return false };
-        self.work.blocked.get_or_insert_with(|| Blocked { reply: mute.reply.clone() });
+        self.work.blocked.get_or_insert_with(|| Blocked { reply: mute.reply.clone(), is_mute: true });
         true
     }
 
@@ -344,6 +345,7 @@ fn blank_log(hook: &Hook, record: &Record) -> ExecutionLog {
         hook_name: hook.name.clone(),
         character_id: event.character_id.clone(),
         user_id: event.user_id.clone(),
+        user_name: clip(&event.text("user_name"), 200),
         display_message: hook.name.clone(),
         test: record.test,
         turn_id: event.turn_id.clone(),

@@ -45,8 +45,9 @@ impl Fences {
                     if ticks_left > 1 { Phase::Closing { ticks_left: ticks_left - 1 } } else { Phase::Showing };
             }
             Phase::Opened { ticks, has_tag } => {
+                let label = self.held.trim_start_matches(['`', ' ']);
                 let is_label =
-                    ticks >= BLOCK_TICKS && !has_tag && c.is_ascii_alphanumeric() && !self.held.contains([' ', '\n']);
+                    ticks >= BLOCK_TICKS && !has_tag && c.is_ascii_alphanumeric() && !label.contains([' ', '\n']);
                 if (is_label || c.is_whitespace()) && self.held.len() < MAX_HELD_BYTES {
                     self.held.push(c);
                 } else {

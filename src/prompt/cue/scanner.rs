@@ -49,7 +49,7 @@ impl Scanner {
                 self.release(out);
             }
         }
-        if self.is_inside && self.quote.is_none() && mark == '<' {
+        if self.is_inside && self.quote.is_none() && mark == '<' && !self.plain.contains('=') {
             self.release(out);
         }
         if self.is_inside {
@@ -61,9 +61,9 @@ impl Scanner {
         }
     }
 
-    /// A tag that was cut off anywhere after its name stays hidden.
+    /// A tag that was cut off stays hidden, once there is enough of its name to tell it from other text.
     pub fn end(&mut self, out: &mut Vec<Token>) {
-        if self.is_inside || self.is_named() {
+        if self.is_inside || self.plain.contains("cu") {
             self.held.truncate(self.whole_bytes);
             self.finish(out);
         } else {
@@ -130,7 +130,7 @@ fn closing_marks(opening: char) -> &'static str {
     match opening {
         '"' => "\"",
         '\'' => "'",
-        '“' | '”' => "”\"",
+        '“' | '”' => "”“\"",
         '‘' | '’' => "’",
         '「' => "」",
         _ => "",

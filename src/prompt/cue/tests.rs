@@ -13,7 +13,21 @@ fn tags_are_read_as_models_write_them() {
 
 #[test]
 fn a_tag_in_any_form_is_hidden_and_counts() {
-    let quoted = ["\"+2\"", "'+2'", "“+2”", "‘+2’", "＂+2＂", "「+2」", "“+2\"", "\\\"+2\\\"", "+2", "＋２"];
+    let quoted = [
+        "\"+2\"",
+        "'+2'",
+        "“+2”",
+        "‘+2’",
+        "＂+2＂",
+        "「+2」",
+        "“+2\"",
+        "\\\"+2\\\"",
+        "+2",
+        "＋２",
+        "“+2“",
+        "『+2』",
+        "`+2`",
+    ];
     let others = [
         "＜cue trust＝＂+2＂／＞",
         "<cue trust: +2>",
@@ -24,6 +38,8 @@ fn a_tag_in_any_form_is_hidden_and_counts() {
         "`<cue trust=\"+2\"/>`",
         "```\n<cue trust=\"+2\"></cue>\n```\n",
         "```xml\n<cue trust=\"+2\"/>\n```",
+        "``` xml\n<cue trust=\"+2\"/>\n```",
+        "<cue trust=+2 note=I <3 cats/>",
         "```xml\n<cue trust=\"+2\" mem",
         "<cue trust=\"+2\" memory=\"She lik",
         "<cue trust=+2 affection=+1",
@@ -35,9 +51,9 @@ fn a_tag_in_any_form_is_hidden_and_counts() {
 }
 
 #[test]
-fn a_tag_that_is_cut_off_anywhere_after_its_name_is_hidden() {
+fn a_tag_that_is_cut_off_is_hidden() {
     let tag = "```xml\n<cue mood=‘平静’ trust=\"+2\"></cue>\n```";
-    let cuts = tag.char_indices().map(|(at, _)| tag.split_at(at).0).filter(|start| start.contains("<cue"));
+    let cuts = tag.char_indices().map(|(at, _)| tag.split_at(at).0).filter(|start| start.contains("<cu"));
     for cut in cuts {
         assert_eq!(read(&format!("Good.\n{cut}"), "").0, "Good.", "{cut}");
     }
@@ -52,6 +68,8 @@ fn the_text_around_a_tag_is_kept() {
         ("```\n<cue/>x\n```", "```\nx\n```"),
         ("One <cue trust=\"1\">two", "One two"),
         ("<cue mood=\"calm\">Hello.</cue>", "Hello."),
+        ("<cue mood=\"calm\">Hello.", "Hello."),
+        ("<cue mood=\"calm\">She likes tea.</cue>\nHello.", "Hello."),
         ("<think>a <cue> b</think><cue mood=\"calm\">Hello.</cue>", "<think>a  b</think>Hello."),
     ] {
         assert_eq!(read(raw, "").0, shown);

@@ -100,6 +100,26 @@ fn of_like_exchanges_the_longest_match_is_the_parent() {
 fn a_stale_swipe_type_replaces_nothing() {
     let mut recorder = recorded(&["one", "A"]);
     assert!(recorder.send(&[], "Name this chat.", "swipe", "Title").take_back.is_empty());
+    let mut recorder = recorded(&["ok", "A"]);
+    recorder.send(&chat(&["ok", "A"]), "ok", "swipe", "B");
+    assert_eq!(recorder.standing(), ["ok|A", "ok|B"]);
+}
+
+#[test]
+fn the_second_of_two_like_exchanges_can_be_deleted() {
+    let mut recorder = recorded(&["one", "A", "go on", "Hm.", "go on", "Hm."]);
+    recorder.send(&chat(&["one", "A", "go on", "Hm."]), "two", "", "B");
+    assert_eq!(recorder.standing(), ["one|A", "go on|Hm.", "two|B"]);
+}
+
+#[test]
+fn speaking_twice_in_one_round_keeps_the_first_reply() {
+    let history = chat(&["one", "A"]);
+    for (first_speaker, kept) in [("Mira: B", 3), ("Otto: B", 2)] {
+        let mut recorder = recorded(&["one", "A", "two", "B"]);
+        recorder.run(Seen { trailing: &[first_speaker.into(), "Bo: C".into()], ..seen(&history, "two") }, "D");
+        assert_eq!(recorder.standing().len(), kept, "{first_speaker}");
+    }
 }
 
 #[test]

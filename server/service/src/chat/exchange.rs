@@ -14,7 +14,7 @@ use crate::{events, idempotency, json};
 use cuecard::api::Who;
 use cuecard::engine::{SPEAKS_FIRST, clock};
 use cuecard::model::{Author, Event};
-use cuecard::prompt::cue;
+use cuecard::prompt::{cue, reasoning};
 use cuecard::turn::wording;
 use cuecard::{Problem, catalog, make, say};
 use cuecard_store::Commit;
@@ -38,6 +38,7 @@ pub fn start(service: &Service, caller: &Caller, mut chat: Chat) -> Receiver<Upd
         carried: chat.turn.as_ref().and_then(|turn| turn.carried.clone()),
         sent: None,
         records: Commit::new(),
+        has_fallen_back: false,
         outage: None,
     };
     service.tasks.spawn(async move {
@@ -62,6 +63,8 @@ struct Exchange {
     sent: Option<String>,
     /// The usage that has yet to be committed.
     records: Commit,
+    /// Whether the first model has failed. That is an outage, whatever the last one answers.
+    has_fallen_back: bool,
     /// The event to raise once the turn is over, if every model has failed.
     outage: Option<Event>,
 }
@@ -123,7 +126,7 @@ impl Exchange {
         let turn = progress.map(|progress| progress.turn).unwrap_or_default();
         let service = self.service.clone();
         let (whole, reply) = match self.call(&service, &chat).await {
-            Err(Error::Model(error)) if error.is_outage() => {
+            Err(Error::Model(error)) if error.is_outage() || self.has_fallen_back => {
                 self.outage = Some(self.outage_event(&error, &turn));
                 return Err(Error::Model(error));
             }
@@ -180,6 +183,7 @@ impl Exchange {
             called = call.run(&mut self.outlet) => called,
         };
         self.records = call.records(&self.about, &self.outlet.head.turn_id);
+        self.has_fallen_back = call.has_fallen_back();
         self.outlet.head.headers = call.headers;
         Ok((called?, call.reply))
     }
@@ -200,7 +204,7 @@ impl Exchange {
         let verdict = match &progress.end.reply {
             _ if progress.is_open => Verdict::Unchanged,
             text if !reply.calls.is_empty() => Verdict::Blocked(text.clone()),
-            text if *text == cue::read(&reply.text, "").0 => Verdict::Unchanged,
+            text if reasoning::split(text) == reasoning::split(&cue::read(&reply.text, "").0) => Verdict::Unchanged,
             text => Verdict::Rewritten(text.clone()),
         };
         Ok((verdict, spoken(&progress)))

@@ -15,7 +15,7 @@ const NUDGES: [&str; 3] = ["[Continue your last message", "[Continue the followi
 /// The brackets that presets put around an instruction.
 const INSTRUCTION_BRACKETS: [(char, char); 3] = [('[', ']'), ('<', '>'), ('【', '】')];
 /// Words that an instruction to a model seldom lacks, in lower case.
-const INSTRUCTION_WORDS: [&str; 18] = [
+const INSTRUCTION_WORDS: &[&str] = &[
     "character",
     "reply",
     "replies",
@@ -27,6 +27,8 @@ const INSTRUCTION_WORDS: [&str; 18] = [
     "instruction",
     "system",
     "paragraph",
+    "keep it",
+    "ooc",
     "回复",
     "角色",
     "扮演",
@@ -34,6 +36,8 @@ const INSTRUCTION_WORDS: [&str; 18] = [
     "输出",
     "描写",
     "系统",
+    "保持",
+    "字数",
 ];
 
 /// Open WebUI starts its calls for titles, tags and searches with this, and also a message with retrieved knowledge.
@@ -86,11 +90,16 @@ pub fn sounds_like_instruction(text: &str) -> bool {
 
 /// A message without the instructions that strict post-processing joined to it after a blank line.
 pub fn without_joined_instructions(mut message: &str) -> &str {
-    while let Some((before, last)) = message.rsplit_once("\n\n")
-        && is_bracketed(last)
+    while let Some((before, last)) = last_bracketed(message)
         && sounds_like_instruction(last)
     {
         message = before.trim_end();
     }
     message
+}
+
+/// Splits off the bracketed text that a message ends with after a blank line. It may have blank lines of its own.
+fn last_bracketed(message: &str) -> Option<(&str, &str)> {
+    let (open, _) = INSTRUCTION_BRACKETS.iter().find(|(_, close)| message.trim_end().ends_with(*close))?;
+    message.rfind(&format!("\n\n{open}")).map(|start| message.split_at(start))
 }

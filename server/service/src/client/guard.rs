@@ -1,5 +1,6 @@
 //! Keeps webhooks from reaching private addresses, unless the operator allows them.
 
+use cuecard::{Message, say};
 use ipnet::IpNet;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
@@ -21,9 +22,19 @@ pub struct Guard(Arc<Vec<IpNet>>);
 #[derive(Debug)]
 pub struct Forbidden(IpAddr);
 
+impl Forbidden {
+    pub fn message(&self) -> Message {
+        let Self(address) = self;
+        say!(
+            "{address} is a private address; to allow it, list it in CUECARD_WEBHOOK_ALLOW",
+            "{address} 是内网地址；要允许它，请把它加入 CUECARD_WEBHOOK_ALLOW"
+        )
+    }
+}
+
 impl fmt::Display for Forbidden {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} is a private address; to allow it, list it in CUECARD_WEBHOOK_ALLOW", self.0)
+        f.write_str(&self.message().en)
     }
 }
 

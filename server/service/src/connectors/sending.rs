@@ -11,6 +11,7 @@ use super::splitting;
 use crate::error::Result;
 use cuecard::api::Connector;
 use cuecard::engine::clock;
+use cuecard::turn::wording;
 use cuecard::{Problem, say, text::clip};
 use cuecard_store::tables::inbox::NewRow;
 use cuecard_store::tables::jobs::Status;
@@ -56,13 +57,14 @@ async fn send(running: &RunningConnector, job: &Outgoing) -> Result<()> {
     let name = name
         .clone()
         .unwrap_or_else(|| Speakers::of(running.service.library(), &connector).label(&message.character_id));
+    let content = wording::unsigned(&message.content, &name);
     let label = if name.is_empty() { name } else { format!("{}: ", clip(&name, MAX_NAME_CHARS)) };
     let limit = running.platform.length_limit().saturating_sub(label.encode_utf16().count());
-    let parts = splitting::parts(&message.content, limit, connector.bubbles);
+    let parts = splitting::parts(content, limit, connector.bubbles);
 
     let mut uncertainty = job.error().filter(|error| error.code == timed_out().code);
     for (index, part) in parts.iter().enumerate().filter(|(_, part)| part.end > job.progress as usize) {
-        let words = message.content.get(part.clone()).unwrap_or_default();
+        let words = content.get(part.clone()).unwrap_or_default();
         if connector.bubbles && index > 0 {
             let pause = LONGEST_TYPING.min(TYPING_PER_BYTE * words.len() as u32);
             running.stop.run_until_cancelled(running.typing(&job.conversation_id, sleep(pause))).await;

@@ -6,7 +6,8 @@ use crate::outgoing::NewMessage;
 use crate::turns::Said;
 use chrono::TimeDelta;
 use cuecard::engine::clock;
-use cuecard::model::Event;
+use cuecard::model::{Change, Event};
+use cuecard_store::tables::conversations::{self, TranscriptId};
 use cuecard_store::tables::inbox::{self, Status};
 use cuecard_store::tables::records;
 use cuecard_store::{Commit, digest};
@@ -37,6 +38,8 @@ pub struct Settlement {
     pub keys: Vec<String>,
     /// The platform's id of the message that a reply is to quote, if any.
     pub reply_to: String,
+    /// What the platform calls the chat, if it is a group.
+    pub title: String,
     pub editable: Option<EditableTurn>,
 }
 
@@ -51,7 +54,9 @@ impl Settlement {
         // One turn is one answer, however many messages it merged.
         let status = |place| if is_answered && place == 0 { Status::Answered } else { Status::Heard };
         let rows = self.keys.iter().enumerate().map(|(place, key)| inbox::settle(key, status(place), now));
-        rows.chain([records::take(&editable_key(&self.event), now)]).collect()
+        let group = TranscriptId::of_group(&self.event.group_id, &self.event.conversation_id);
+        let title = (!self.title.is_empty()).then(|| conversations::set_title(&group, &self.title));
+        rows.chain([records::take(&editable_key(&self.event), now)]).chain(title).collect()
     }
 
     /// Queues one outgoing message. Its id is made from `purpose`, which must differ between the messages of one batch
@@ -82,8 +87,9 @@ impl Settlement {
     }
 }
 
-/// Whether an edit may run the turn again. A reply that a hook decided, such as a roll of the dice, must not get a
-/// second try that way.
+/// Whether an edit may run the turn again. A reply that a hook decided must not get a second try that way, and
+/// a mute must not be taken back.
 fn may_be_edited(said: &Said) -> bool {
-    said.has_called_model && said.effects.blocked.is_none() && said.part.is_none()
+    let has_muted = said.effects.changes.iter().any(|change| change.field == Change::MUTE);
+    said.has_called_model && said.effects.blocked.is_none() && !has_muted && said.part.is_none()
 }

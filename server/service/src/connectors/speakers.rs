@@ -60,11 +60,13 @@ impl Speakers {
         }
     }
 
-    /// Whether the text names anyone who may speak, as the WorldEngine reads names.
-    pub fn is_named_in(&self, text: &str) -> bool {
+    /// Whether the text names anyone who may speak, as the WorldEngine reads names. A user's longer name hides a
+    /// character's name inside it.
+    pub fn is_named_in(&self, text: &str, user_names: Vec<String>) -> bool {
         let scene = make!(Scene {
             message: text.into(),
             from_user: true,
+            user_names,
             strategy: Strategy::Mention,
             character_ids: self.character_ids.clone(),
             characters: self.character_ids.iter().map(|id| (id.clone(), Some(self.profile(id)))).collect(),

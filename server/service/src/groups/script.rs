@@ -6,6 +6,7 @@ use cuecard::engine::clock;
 use cuecard::model::{GroupLine, Injection, PromptScope};
 use cuecard::prompt::{card_text, render};
 use cuecard::text::{clip, language_of};
+use cuecard::turn::wording;
 use cuecard::world::Decision;
 use cuecard::{Lang, make, say};
 use serde_json::json;
@@ -85,7 +86,7 @@ impl<'a> Script<'a> {
                 GroupLine { user_id, .. } if !user_id.is_empty() => user_id.clone(),
                 _ => lang.pick("User", "用户").into(),
             };
-            format!("{who}: {}\n", clip(&line.content, 4000))
+            format!("{who}: {}\n", clip(wording::unsigned(&line.content, &who), 4000))
         };
         snapshot.lines.iter().skip(snapshot.lines.len().saturating_sub(LINES_SHOWN)).map(said).collect()
     }

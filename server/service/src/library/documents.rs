@@ -70,6 +70,11 @@ pub fn document_kind(kind: ThingKind) -> &'static str {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Overrides(pub Object);
 
+impl Overrides {
+    /// No setting, but the URL that the stored `llm_key` was entered for. The start-up URL can change without an edit.
+    pub const KEY_URL: &str = "llm_key_url";
+}
+
 macro_rules! documents {
     ($($document:ident is $kind:literal by $id:ident;)*) => {
         $(impl Document for $document {

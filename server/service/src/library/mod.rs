@@ -167,9 +167,11 @@ impl Library {
         fields.extend(stored.clone());
         let mut settings: Settings = lenient::read(fields.into()).unwrap_or_else(|_| Settings::clone(&self.defaults));
         // A key goes only to the provider that it was given for.
-        let has_moved =
-            !self.defaults.llm_url.is_empty() && !client::same_origin(&settings.llm_url, &self.defaults.llm_url);
-        if has_moved && !stored.contains_key("llm_key") {
+        let given_for = match stored.contains_key("llm_key") {
+            true => stored.get(Overrides::KEY_URL).and_then(Value::as_str).unwrap_or_default(),
+            false => &self.defaults.llm_url,
+        };
+        if !given_for.is_empty() && !client::same_origin(&settings.llm_url, given_for) {
             settings.llm_key.clear();
         }
         self.zone = clock::zone(&settings.timezone).unwrap_or_default();

@@ -45,7 +45,7 @@ async fn ask(service: &Service, character: &Character, chat: Event, unread: Vec<
     if lines.is_empty() {
         return Ok(None);
     }
-    let shown = related(service, &who, &lines, !chat.group_id.is_empty()).await?;
+    let shown = related(service, &who, &lines, chat.is_in_group()).await?;
     let today = clock::now().with_timezone(&service.library().zone).date_naive();
     let lang = past::language(Some(character), &lines, "");
     let prompt = upkeep::memory_prompt(&lines, &shown, &chat.text("user_name"), today, lang);
@@ -110,7 +110,7 @@ impl Apply {
     /// The memory as one that was learned now, in this chat.
     fn learned(&self, mut memory: Memory, now: Time) -> Memory {
         memory.created_at = now;
-        memory.visibility = Visibility::of_chat(&self.chat.group_id);
+        memory.visibility = Visibility::of_chat(&self.chat);
         memory.conversation_id.clone_from(&self.chat.conversation_id);
         memory
     }

@@ -3,7 +3,7 @@
 use crate::json;
 use crate::model_error::{ModelError, Report, complaint};
 use cuecard::model::Object;
-use cuecard::say;
+use cuecard::{lenient, say};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -117,14 +117,21 @@ impl Completion {
     /// Reads an answer or a chunk. One that holds an error gives that error.
     pub fn parse(bytes: &[u8]) -> Result<Self, ModelError> {
         let completion: Self = serde_json::from_slice(bytes).or_else(|_| Self::parse_leniently(bytes))?;
-        let field = |name: &str| completion.rest.get(name).unwrap_or(&Value::Null);
-        let has_error = is_filled(field("error")) || field("object") == "error";
-        // MiniMax gives its own status in every answer.
-        if has_error || field("base_resp")["status_code"].as_i64().is_some_and(|code| code != 0) {
-            let error = Some(field("error")).filter(|error| error["message"].is_string()).cloned();
+        if completion.is_error() {
+            let error = completion.rest.get("error").filter(|error| error["message"].is_string()).cloned();
             return Err(ModelError::Reported(Arc::new(Report { message: complaint(bytes), error })));
         }
         Ok(completion)
+    }
+
+    fn is_error(&self) -> bool {
+        let field = |name: &str| self.rest.get(name).unwrap_or(&Value::Null);
+        let is_bad = |code: &Value| is_filled(code) && !matches!(lenient::number(code), Some(0.0 | 200.0));
+        let stands_for_choices = self.choices().is_empty()
+            && (is_bad(field("code")) || field("type") == "error" || is_filled(field("detail")));
+        // MiniMax gives its own status in every answer.
+        let has_bad_status = is_bad(&field("base_resp")["status_code"]);
+        is_filled(field("error")) || field("object") == "error" || stands_for_choices || has_bad_status
     }
 
     /// Takes what [`json::parse`] takes, such as half an emoji, and otherwise says what is wrong.

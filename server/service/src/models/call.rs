@@ -95,6 +95,11 @@ impl<'a> Call<'a> {
         used.filter_map(|(place, tokens)| Some(usage::record(self.route.get(place)?, tokens, about, turn_id))).collect()
     }
 
+    /// Whether the first model has failed, and another was asked.
+    pub fn has_fallen_back(&self) -> bool {
+        self.current > 0
+    }
+
     fn has_fallback(&self) -> bool {
         self.current + 1 < self.route.len()
     }

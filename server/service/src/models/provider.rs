@@ -13,6 +13,8 @@ use std::{sync::Arc, time::Duration};
 use tokio::time::timeout;
 
 const MAX_ANSWER_MIB: usize = 64;
+/// A shorter key is a placeholder for a local server, such as `none`.
+const SHORTEST_SECRET: usize = 8;
 
 /// A response with a good status, whose body is yet to be read.
 pub struct Answer {
@@ -49,7 +51,15 @@ pub async fn send(clients: &Clients, model: &Model, route: &str, body: Option<Ve
     }
     // The status says enough if the body does not arrive.
     let (headers, body) = (answer.headers(), answer.bytes().await.unwrap_or_default());
-    Err(ModelError::Rejected(Arc::new(Rejection { status, headers, body })))
+    Err(ModelError::Rejected(Arc::new(Rejection { status, headers, body: without_key(body, &model.key) })))
+}
+
+/// Some providers quote a key that they refuse, and their words go on to clients and to the owner's chat.
+fn without_key(body: Bytes, key: &str) -> Bytes {
+    match str::from_utf8(&body) {
+        Ok(text) if key.len() >= SHORTEST_SECRET && text.contains(key) => text.replace(key, "[the key]").into(),
+        _ => body,
+    }
 }
 
 fn unreachable(error: &(dyn std::error::Error + 'static)) -> ModelError {

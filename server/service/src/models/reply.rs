@@ -76,14 +76,15 @@ impl Reply {
             self.refusal.extend(text_in("refusal"));
             self.has_media |= MEDIA_FIELDS.iter().any(|name| delta.rest.get(*name).is_some_and(is_filled));
         }
-        let Some(ending) = choice.ending() else { return Ok(()) };
-        if is_among(&FAILED_ENDINGS, ending) {
-            let error = choice.rest.get("error").filter(|error| error["message"].is_string()).cloned();
-            let said = error.as_ref().and_then(|error| lenient::text(&error["message"]));
+        let error = choice.rest.get("error").filter(|error| is_filled(error));
+        let ending = choice.ending().unwrap_or_default();
+        if error.is_some() || is_among(&FAILED_ENDINGS, ending) {
+            let said = error.and_then(|error| lenient::text(&error["message"]).or(lenient::text(error)));
             let message = said.unwrap_or_else(|| format!("finish_reason: {ending}"));
+            let error = error.filter(|error| error["message"].is_string()).cloned();
             return Err(ModelError::Reported(Arc::new(Report { message, error })));
         }
-        if self.refused_ending().is_none() {
+        if !ending.is_empty() && self.refused_ending().is_none() {
             self.ending = Some(ending.into());
         }
         Ok(())

@@ -77,6 +77,8 @@ impl StreamReader {
 
 fn take(event: Sse, reply: &mut Reply, read: &mut Read) -> Result<(), ModelError> {
     let data = event.data.as_deref().unwrap_or_default().trim();
+    // Gemini puts an error into a list.
+    let data = data.strip_prefix("[{").and_then(|_| data.get(1..)?.strip_suffix(']')).unwrap_or(data);
     let chunk = data.starts_with('{').then(|| Completion::parse(data.as_bytes()));
     match chunk {
         Some(Err(error @ ModelError::Reported(_))) => return Err(error),

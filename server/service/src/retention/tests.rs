@@ -45,7 +45,7 @@ async fn settled_jobs_are_counted_by_their_kind_and_pending_ones_not_at_all() {
     for (number, (kind, status)) in [(Kind::Webhook, Status::Pending)].into_iter().chain(settled).enumerate() {
         let id = &number.to_string();
         let job = NewJob { id, kind, hook_id: "", holder: "", target: "", event, due: now, body };
-        service.write((job.queue(now), jobs::settle(kind, id, status, "", now))).await.unwrap();
+        service.write((job.queue(now), jobs::settle(kind, id, status, None, now))).await.unwrap();
     }
     sweep(&service, service.store.read(retention::surplus_jobs(2)).await.unwrap()).await.unwrap();
     let deliveries = webhooks::list(&service, &Page::default()).await.unwrap().deliveries;

@@ -145,7 +145,7 @@ impl Operation for FireTimer {
         let Some(chat) = chat else { return Ok(((), changes)) };
         changes.guarded([match is_delayed {
             // A delay's row stays, so that a regenerated turn does not queue it again.
-            true => jobs::settle(Kind::Delay, &self.job.id, Status::Done, "", context.now),
+            true => jobs::settle(Kind::Delay, &self.job.id, Status::Done, None, context.now),
             false => jobs::delete(&self.job),
         }]);
         if enabled_rule(&context, &self.job).is_none_or(|rule| self.is_interrupted(context.library, rule, chat)) {

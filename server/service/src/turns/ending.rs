@@ -1,5 +1,6 @@
 //! Stores a turn that has ended, well or badly: its node in the tree, its lines, its events and its timeline.
 
+use super::kept_history::user_label;
 use super::{Closing, TurnHandle};
 use crate::state::Changes;
 use cuecard::Message;
@@ -87,13 +88,15 @@ impl Ended {
     }
 
     fn marks(&self) -> Marks {
-        let Head { request, plan, .. } = &self.open.head;
+        let Head { request, plan, who, .. } = &self.open.head;
+        let user = user_label(&plan.user_name, &who.user_id);
+        let character = self.open.turn.records.first().map_or("", |record| &record.character_name);
         let mut replies = Vec::new();
         if self.ending == Ending::Finished {
             // A bot may send the words of `say` as messages of their own.
             let alone = (!self.open.end.effects.said.is_empty()).then(|| wording::spoken(&self.open.end.reply));
             for reply in [&self.reply].into_iter().chain(&alone) {
-                replies.push(wording::digest(reply));
+                replies.extend(wording::forms(reply, user, character));
                 replies
                     .extend((!plan.prefill.is_empty()).then(|| wording::digest(&format!("{}{reply}", plan.prefill))));
             }

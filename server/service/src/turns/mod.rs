@@ -21,7 +21,7 @@ pub use timeline::timeline;
 use crate::idempotency::Idempotency;
 use cuecard::api::{ChatMessage, ToolStep, TurnEnd, TurnRequest, TurnStart, Who};
 use cuecard::model::{Injection, Why};
-use cuecard::{Lang, make, prompt::render};
+use cuecard::{Lang, make, prompt::render, say};
 use cuecard_store::tables::conversations::TranscriptId;
 use cuecard_store::tables::open_turns::Head;
 use cuecard_store::{Commit, formats::turn::SpeakJob};
@@ -160,7 +160,12 @@ pub struct Progress {
 }
 
 impl From<Progress> for TurnStart {
-    fn from(Progress { turn, prompt, history, end, .. }: Progress) -> Self {
+    fn from(Progress { turn, mut prompt, history, speaker_name, lang, end, .. }: Progress) -> Self {
+        // The bot has the message, so the prompt is the only place where its author can be named.
+        prompt.extend(speaker_name.map(|name| {
+            let content = say!("The latest message is from {name}.", "最新这条消息来自{name}。").pick(lang);
+            make!(Injection { key: "cuecard.speaker".into(), content, priority: 100 })
+        }));
         make!(TurnStart { turn_id: turn.id, prompt_text: render(&prompt), prompt, history, effects: end.effects })
     }
 }

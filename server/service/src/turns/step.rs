@@ -5,7 +5,7 @@ use super::rewinding::Rewinding;
 use super::{Closing, OPEN_LIFE, Progress, Said, TurnHandle};
 use crate::schedule;
 use crate::state::{Changes, Context, Decision, Source, addressed_like};
-use cuecard::engine::Write;
+use cuecard::engine::{Claim, Write};
 use cuecard::turn::{self, Advanced, Finished, Rewind, Step, Turn, TurnEffects, wording};
 use cuecard_store::formats::turn::{SpeakJob, StoredEffects, TurnPlan};
 use cuecard_store::tables::conversations::{self, Conversation};
@@ -78,6 +78,15 @@ impl StepContext<'_> {
         let Finished { mut outcome, mut effects, put_back } = finished;
         let Self { context, rewinding, conversation, closing } = self;
         rewinding.commit(context.who, put_back, changes);
+        if closing.carried.is_some() {
+            // A platform's user must not win an allowance back by editing the message that spent it.
+            let is_made_again =
+                |old: &&Claim| effects.claims.iter().any(|new| (&new.hook_id, &new.slot) == (&old.hook_id, &old.slot));
+            let spent = rewinding.replaced.map(|turn| turn.effects.to_effects().claims).unwrap_or_default();
+            let kept: Vec<Claim> = spent.iter().filter(|old| !is_made_again(old)).cloned().collect();
+            outcome.work.claims.extend(kept.iter().cloned());
+            effects.claims.extend(kept);
+        }
 
         let source = Source { event: &open.turn.event, turn_id: &open.head.id, root: &open.head.root };
         // An entry that was there already is not this turn's to take back.
@@ -129,7 +138,7 @@ impl StepContext<'_> {
     /// that a hook has blocked says nothing, since nobody waits for its reply.
     fn deliver(&self, open: &mut OpenTurn, reply: &str, changes: &mut Changes) -> Option<String> {
         let SpeakJob { job_id, hook_id, holder } = open.head.plan.errand.as_ref()?;
-        changes.guarded([jobs::settle(Kind::Speak, job_id, Status::Done, "", self.context.now)]);
+        changes.guarded([jobs::settle(Kind::Speak, job_id, Status::Done, None, self.context.now)]);
         let is_heard = open.turn.work.blocked.is_none() && !reply.trim().is_empty();
         open.head.plan.lists_reply = is_heard;
         is_heard.then(|| changes.send(&open.turn.event, hook_id, holder, reply))

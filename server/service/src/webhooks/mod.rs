@@ -8,7 +8,7 @@ pub use dispatch::dispatch;
 use crate::error::{Error, Result};
 use crate::service::Service;
 use cuecard::api::{Delivery, DeliveryList, DeliveryStatus, Page, PausedReceiver};
-use cuecard::{engine::clock, make};
+use cuecard::{Message, engine::clock, make};
 use cuecard_store::tables::deliveries;
 use cuecard_store::tables::jobs::{self, Job, Kind, Status, Webhook};
 
@@ -27,6 +27,7 @@ fn delivery(job: Job, paused_receivers: &[PausedReceiver]) -> Result<Delivery> {
         Status::Done => DeliveryStatus::Delivered,
         Status::Failed => DeliveryStatus::Failed,
     };
+    let Message { en: error, zh: error_zh } = job.error();
     let is_pending = status == DeliveryStatus::Pending;
     let paused = is_pending && paused_receivers.iter().any(|receiver| receiver.url == url);
     Ok(make!(Delivery {
@@ -35,7 +36,8 @@ fn delivery(job: Job, paused_receivers: &[PausedReceiver]) -> Result<Delivery> {
         id: job.id,
         hook_id: job.hook_id,
         attempts: job.attempts as u32,
-        error: job.error,
+        error,
+        error_zh,
         url,
         body,
         status,
@@ -45,7 +47,7 @@ fn delivery(job: Job, paused_receivers: &[PausedReceiver]) -> Result<Delivery> {
 
 /// Sends a webhook again, under the same id. If its URL was paused, that is resumed too.
 pub async fn resend(service: &Service, id: &str) -> Result<()> {
-    let requeue = jobs::settle(Kind::Webhook, id, Status::Pending, "", clock::now());
+    let requeue = jobs::settle(Kind::Webhook, id, Status::Pending, None, clock::now());
     match service.write((requeue, deliveries::resume_receiver_of(id))).await? {
         (0, _) => Err(Error::NotFound("Delivery", "该投递")),
         _ => Ok(()),

@@ -6,7 +6,7 @@ use crate::service::Service;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use chrono::{DateTime, TimeDelta};
 use cuecard::model::{Action, Time};
-use cuecard::{engine::clock, validate::secret_bytes};
+use cuecard::{Message, Problem, engine::clock, say, validate::secret_bytes};
 use cuecard_store::causes;
 use cuecard_store::tables::deliveries;
 use cuecard_store::tables::jobs::{self, Job, Kind, Status, Webhook};
@@ -20,7 +20,7 @@ const BACK_OFF: [i64; 7] = [3, 15, 60, 300, 1800, 7200, 21_600];
 const MAX_RETRY_AFTER: TimeDelta = TimeDelta::days(1);
 
 struct Fault {
-    cause: String,
+    cause: Message,
     next_step: NextStep,
 }
 
@@ -32,8 +32,19 @@ enum NextStep {
     Gone,
 }
 
-fn give_up(cause: impl Display) -> Fault {
-    Fault { cause: cause.to_string(), next_step: NextStep::GiveUp }
+fn give_up(cause: Message) -> Fault {
+    Fault { cause, next_step: NextStep::GiveUp }
+}
+
+fn unsendable(cause: impl Display) -> Fault {
+    give_up(say!("the webhook cannot be sent: {cause}", "无法发送 Webhook：{cause}"))
+}
+
+fn no_secret() -> Fault {
+    give_up(say!(
+        "the webhook's secret is not stored here; enter it again",
+        "这里没有保存该 Webhook 的密钥，请重新填写"
+    ))
 }
 
 /// Sends a job that has just been taken, and stores what came of it.
@@ -50,30 +61,30 @@ pub async fn attempt(service: Service, job: Job) {
     };
     let pause =
         matches!(sent, Err(Fault { next_step: NextStep::Gone, .. })).then(|| deliveries::pause(&job.target, now));
-    let error = sent.err().map(|fault| fault.cause).unwrap_or_default();
+    let error = sent.err().map(|fault| Problem::new("", "undelivered", fault.cause));
     service.metrics.webhooks.get_or_create(&[("outcome", outcome)]).inc();
-    if status == Status::Failed {
-        tracing::warn!(error, is_paused = pause.is_some(), "a webhook failed");
+    if let Some(error) = error.as_ref().filter(|_| status == Status::Failed) {
+        tracing::warn!(error = error.message, is_paused = pause.is_some(), "a webhook failed");
     }
-    if let Err(error) = service.store.write((jobs::settle(Kind::Webhook, &job.id, status, &error, due), pause)).await {
+    let settle = jobs::settle(Kind::Webhook, &job.id, status, error.as_ref(), due);
+    if let Err(error) = service.store.write((settle, pause)).await {
         tracing::debug!("a webhook will be sent again, since its outcome was not stored: {error}");
     }
 }
 
 async fn send(service: &Service, job: &Job) -> Result<(), Fault> {
-    let webhook: Webhook = job.body().map_err(give_up)?;
-    let url = webhook.url.parse().map_err(give_up)?;
-    service.clients.guard.check_url(&url).map_err(give_up)?;
+    let webhook: Webhook = job.body().map_err(unsendable)?;
+    let url = webhook.url.parse().map_err(unsendable)?;
+    service.clients.guard.check_url(&url).map_err(|forbidden| give_up(forbidden.message()))?;
     let timestamp = clock::now().timestamp().to_string();
-    let mut request = service.clients.for_webhooks().map_err(give_up)?.post(url).timeout(TIMEOUT);
+    let mut request = service.clients.for_webhooks().map_err(unsendable)?.post(url).timeout(TIMEOUT);
     if !webhook.secret.is_empty() {
         // Another node may have stored the secret, and queued this, a moment ago.
         let library = match service.library() {
             library if library.secrets.get(&webhook.secret).is_some() => library,
             library => service.refresh().await.unwrap_or(library),
         };
-        let secret = secret_of(&library, &webhook);
-        let secret = secret.ok_or_else(|| give_up("the webhook's secret is not stored here; enter it again"))?;
+        let secret = secret_of(&library, &webhook).ok_or_else(no_secret)?;
         request = request
             .header("webhook-signature", signatures(secret, &[job.id.as_str(), &timestamp, &webhook.body].join(".")));
     }
@@ -90,14 +101,23 @@ async fn send(service: &Service, job: &Job) -> Result<(), Fault> {
             NextStep::Retry(asked.and_then(|text| retry_after(text, clock::now())).unwrap_or_default())
         }
     };
-    Err(Fault { cause: format!("the receiver answered {}", response.status()), next_step })
+    let status = response.status();
+    Err(Fault { cause: say!("the receiver answered {status}", "接收方的回答是 {status}"), next_step })
 }
 
 fn unreached(error: reqwest::Error) -> Fault {
-    match std::iter::successors(error.source(), |cause| Error::source(*cause)).find(|cause| cause.is::<Forbidden>()) {
-        Some(forbidden) => give_up(forbidden),
-        None => Fault { cause: causes(&error.without_url()), next_step: NextStep::Retry(TimeDelta::zero()) },
+    let mut sources = std::iter::successors(error.source(), |cause| Error::source(*cause));
+    if let Some(forbidden) = sources.find_map(|cause| cause.downcast_ref::<Forbidden>()) {
+        return give_up(forbidden.message());
     }
+    let cause = if error.is_timeout() {
+        let seconds = TIMEOUT.as_secs();
+        say!("the receiver timed out after {seconds} seconds", "接收方在 {seconds} 秒内没有回答")
+    } else {
+        let detail = causes(&error.without_url());
+        say!("the receiver could not be reached: {detail}", "无法连接接收方：{detail}")
+    };
+    Fault { cause, next_step: NextStep::Retry(TimeDelta::zero()) }
 }
 
 /// Returns the secret to sign with. If the webhook's own has been replaced and deleted since it was queued, it takes

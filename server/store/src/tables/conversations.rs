@@ -108,6 +108,11 @@ pub fn advance(id: &TranscriptId, position: i64, channel: &str, user_name: &str,
     )
 }
 
+/// Notes what a platform calls a group. It is kept in `user_name`, for which a group has no other use.
+pub fn set_title(id: &TranscriptId, title: &str) -> Statement {
+    sql!("UPDATE conversations SET user_name = ?1 WHERE key = ?2 AND user_name <> ?1", clip(title, 200), &id.key)
+}
+
 /// Counts a cast's line. `speaker_id` is empty for a user's.
 pub fn count_line(id: &TranscriptId, speaker_id: &str) -> Statement {
     let text =
@@ -205,7 +210,19 @@ pub fn list(query: &ChatQuery, named: &[String]) -> impl Query<Output = ChatList
         let chat =
             |Listed { character_id, user_id, user_name, conversation_id, group_id, channel, active_at, latest }| {
                 let (preview, active_at) = (clip(&latest.0, 120), active_at.0);
-                make!(Chat { character_id, user_id, user_name, conversation_id, group_id, channel, preview, active_at })
+                let (user_name, title) =
+                    if group_id.is_empty() { (user_name, String::new()) } else { (String::new(), user_name) };
+                make!(Chat {
+                    character_id,
+                    user_id,
+                    user_name,
+                    title,
+                    conversation_id,
+                    group_id,
+                    channel,
+                    preview,
+                    active_at
+                })
             };
         make!(ChatList { chats: page.into_iter().map(chat).collect(), total: total as u64, channels })
     })

@@ -95,10 +95,16 @@ pub fn count_model_reply(key: &str) -> Statement {
     sql!("UPDATE inbox SET model_replies = model_replies + 1 WHERE key = ?", key)
 }
 
-pub fn answers_since(connector_id: &str, conversation_id: &str, since: Time) -> impl Query<Output = i64> + use<> {
+/// Counts the answers in a chat, or those to one of its users.
+pub fn answers_since(
+    connector_id: &str,
+    conversation_id: &str,
+    user_id: Option<&String>,
+    since: Time,
+) -> impl Query<Output = i64> + use<> {
     let text = "SELECT COUNT(*) AS number FROM inbox
         WHERE status = 'answered' AND connector_id = ? AND conversation_id = ? AND at > ?";
-    sql!(text, connector_id, conversation_id, since).number()
+    sql!(text, connector_id, conversation_id, since).and("user_id = ?", user_id).number()
 }
 
 pub fn model_replies_since(connector_id: &str, user_id: &str, since: Time) -> impl Query<Output = i64> + use<> {

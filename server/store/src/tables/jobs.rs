@@ -5,6 +5,7 @@ use crate::column::{Micros, Word, json, word};
 use crate::{Error, Query, Result, Statement};
 use chrono::TimeDelta;
 use cuecard::model::{Event, Time};
+use cuecard::{Message, Problem};
 use postgres_from_row::FromRow;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -88,7 +89,7 @@ pub struct Job {
     pub target: String,
     due: Micros,
     pub attempts: i64,
-    pub error: String,
+    error: String,
     at: Micros,
     body: String,
 }
@@ -108,6 +109,13 @@ impl Job {
 
     pub fn created_at(&self) -> Time {
         self.at.0
+    }
+
+    /// Why its latest attempt failed. The first release stored that as English text, and left the Chinese empty.
+    pub fn error(&self) -> Message {
+        let in_english = |_| Problem::new("", "", Message { en: self.error.clone(), zh: String::new() });
+        let Problem { message, message_zh, .. } = serde_json::from_str(&self.error).unwrap_or_else(in_english);
+        Message { en: message, zh: message_zh }
     }
 
     pub fn body<T: DeserializeOwned>(&self) -> Result<T> {
@@ -211,11 +219,11 @@ pub fn is_pending(id: &str) -> impl Query<Output = bool> + use<> {
     sql!("SELECT COUNT(*) AS number FROM jobs WHERE id = ? AND status = 'pending'", id).number().map(|count| count > 0)
 }
 
-pub fn settle(kind: Kind, id: &str, status: Status, error: &str, due: Time) -> Statement {
+pub fn settle(kind: Kind, id: &str, status: Status, error: Option<&Problem>, due: Time) -> Statement {
     sql!(
         "UPDATE jobs SET status = ?, error = ?, due = ? WHERE kind = ? AND id = ?",
         word(&status),
-        error,
+        error.map(json).unwrap_or_default(),
         due,
         word(&kind),
         id

@@ -139,6 +139,13 @@ pub fn speakers(id: &TranscriptId) -> impl Query<Output = Vec<String>> + use<> {
     Query::map(speakers, Option::unwrap_or_default)
 }
 
+/// The channels on which the transcript's turns came.
+pub fn channels(id: &TranscriptId) -> impl Query<Output = Vec<String>> + use<> {
+    let text = "SELECT DISTINCT turns.channel AS text FROM messages JOIN turns ON turns.id = messages.turn_id
+        WHERE messages.conversation_key = ? AND turns.channel <> ''";
+    sql!(text, &id.key).texts()
+}
+
 /// The latest visible lines, oldest first.
 pub fn latest(id: &TranscriptId, limit: u32) -> impl Query<Output = Vec<Line>> + use<> {
     let visible = sql!(

@@ -2,6 +2,7 @@
 
 use super::conversations::TranscriptId;
 use crate::Commit;
+use crate::column::json;
 use cuecard::engine::Owners;
 
 /// Drops all that only this connector could deal with. Transcripts and state stay.
@@ -21,13 +22,25 @@ pub fn follow(connector_id: &str, old: &TranscriptId, new: &TranscriptId) -> Com
         let text = format!("UPDATE {table} SET conversation_key = ?1 WHERE conversation_key = ?2 AND {is_unused}");
         sql!(text, &new.key, &old.key)
     };
-    let readdress = |table| {
-        let text = format!("UPDATE {table} SET conversation_id = ? WHERE connector_id = ? AND conversation_id = ?");
-        sql!(text, new_id, connector_id, old_id)
-    };
     let mut commit = Vec::from(["messages", "history_windows", "turns"].map(rekey));
-    commit.extend(["inbox", "jobs"].map(readdress));
+    let [old_field, new_field] = [old_id, new_id].map(|id| format!("\"conversation_id\":{}", json(id)));
     commit.extend([
+        sql!(
+            "UPDATE inbox SET conversation_id = ? WHERE connector_id = ? AND conversation_id = ?",
+            new_id,
+            connector_id,
+            old_id
+        ),
+        // A delayed step has no connector yet, and its body holds the event that it goes on from.
+        sql!(
+            "UPDATE jobs SET conversation_id = ?, body = REPLACE(body, ?, ?)
+            WHERE connector_id IN (?, '') AND conversation_id = ?",
+            new_id,
+            old_field,
+            new_field,
+            connector_id,
+            old_id
+        ),
         sql!(
             format!("UPDATE conversations SET key = ?1, conversation_id = ?3 WHERE key = ?2 AND {is_unused}"),
             &new.key,

@@ -1,7 +1,7 @@
 //! A batch: the messages of one user that are handled as one turn, and whom they are for.
 
 use crate::connectors::commands::{self, BuiltIn};
-use crate::connectors::incoming::Incoming;
+use crate::connectors::incoming::{Incoming, Piece};
 use crate::connectors::merging::Waiting;
 use crate::connectors::record::record;
 use crate::connectors::running::RunningConnector;
@@ -13,8 +13,8 @@ use cuecard::api::{Connector, Who};
 use cuecard::engine::clock;
 use cuecard::{make, text::clip};
 use cuecard_store::Commit;
-use cuecard_store::tables::inbox;
 use cuecard_store::tables::messages::{Line, Role};
+use cuecard_store::tables::{inbox, participants};
 use std::sync::Arc;
 
 /// A message that is older than this when its turn comes, as after downtime, is recorded and not answered.
@@ -31,6 +31,8 @@ pub struct Batch<'a> {
     pub addressee: Option<String>,
     /// Whether the message is a command that a hook answers.
     pub is_command: bool,
+    /// Whether the user typed the name of anyone who may speak.
+    names_anyone: bool,
     earlier: Vec<Incoming>,
     last: Incoming,
 }
@@ -41,6 +43,10 @@ pub fn is_stale(message: &Incoming) -> bool {
 
 /// Returns the first character that has a hook for this message as a command.
 pub fn commanded(running: &RunningConnector, speakers: &Speakers, message: &Incoming) -> Option<String> {
+    // A command that names another bot is not read as typed.
+    if matches!(message.pieces.first(), Some(Piece::Other(_))) {
+        return None;
+    }
     let text = message.text(None);
     let has_command = |character_id: &&String| {
         let (user_id, conversation_id) = (message.user_id.clone(), message.conversation_id.clone());
@@ -69,8 +75,9 @@ impl<'a> Batch<'a> {
         if last.is_group || speakers.cast.is_some() {
             event.group_id = speakers::group_id(&connector).into();
         }
-        let reply_to = if last.is_group { last.id.clone() } else { String::new() };
-        let settlement = Settlement { event, keys, reply_to, editable: last.is_editable.then_some(editable) };
+        let (reply_to, title) =
+            if last.is_group { (last.id.clone(), last.chat_title.clone()) } else { Default::default() };
+        let settlement = Settlement { event, keys, reply_to, title, editable: last.is_editable.then_some(editable) };
         Some(Self {
             running,
             connector,
@@ -79,6 +86,7 @@ impl<'a> Batch<'a> {
             turn_key,
             addressee: None,
             is_command: false,
+            names_anyone: false,
             earlier,
             last,
         })
@@ -115,13 +123,27 @@ impl<'a> Batch<'a> {
         }
         let commanded = commanded(running, &self.speakers, &self.last).filter(|_| self.earlier.is_empty());
         self.is_command = commanded.is_some();
-        let quoted = quoted.filter(|id| self.speakers.character_ids.contains(id) && !self.names_anyone());
+        if self.is_command {
+            self.settlement.editable = None;
+        }
+        self.names_anyone = self.finds_name().await?;
+        let quoted = quoted.filter(|id| self.speakers.character_ids.contains(id) && !self.names_anyone);
         self.addressee = commanded.or(quoted);
         Ok(())
     }
 
-    fn names_anyone(&self) -> bool {
-        self.messages().any(|message| self.speakers.is_named_in(&message.typed()))
+    async fn finds_name(&self) -> Result<bool> {
+        let typed = self.typed();
+        if !self.speakers.is_named_in(&typed, Vec::new()) {
+            return Ok(false);
+        }
+        let users = participants::names_within(&self.last.conversation_id, &typed);
+        Ok(self.speakers.is_named_in(&typed, self.running.service.store.read(users).await?))
+    }
+
+    /// What the user typed in all the messages.
+    pub fn typed(&self) -> String {
+        self.messages().map(Incoming::typed).collect::<Vec<_>>().join("\n")
     }
 
     /// Returns the built-in command that the batch asks for. In a group only `/start` works, and only when it is
@@ -132,7 +154,7 @@ impl<'a> Batch<'a> {
     }
 
     pub fn wants_answer(&self) -> bool {
-        let is_called = self.is_command || self.messages().any(Incoming::calls_bot) || self.names_anyone();
+        let is_called = self.is_command || self.messages().any(Incoming::calls_bot) || self.names_anyone;
         !self.last.is_group || is_called || fastrand::f64() < self.connector.chime_in_chance
     }
 

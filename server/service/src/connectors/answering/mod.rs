@@ -103,12 +103,14 @@ async fn pass_over(batch: &Batch<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Whether the chat has had its most replies for a minute. This is what ends a loop with another bot.
+/// Whether the chat has had its most replies for a minute. This is what ends a loop with another bot. Commands are
+/// counted for each user, since many may check in at once.
 async fn is_too_busy(batch: &Batch<'_>) -> Result<bool> {
     let usual = if batch.last().is_group { GROUP_REPLIES_PER_MINUTE } else { PRIVATE_REPLIES_PER_MINUTE };
     let cap = batch.connector.replies_per_minute.unwrap_or(usual);
-    let answers =
-        inbox::answers_since(&batch.running.id, &batch.last().conversation_id, clock::now() - TimeDelta::minutes(1));
+    let Incoming { conversation_id, user_id, .. } = batch.last();
+    let (user_id, since) = (batch.is_command.then_some(user_id), clock::now() - TimeDelta::minutes(1));
+    let answers = inbox::answers_since(&batch.running.id, conversation_id, user_id, since);
     Ok(cap > 0 && batch.running.service.store.load(answers).await? >= i64::from(cap))
 }
 
@@ -134,7 +136,8 @@ async fn answer(batch: &Batch<'_>) -> Result<()> {
     }
 }
 
-/// An edit of the message that the chat's latest turn answered runs that turn again. Any other edit changes nothing.
+/// An edit of the message that the chat's latest turn answered runs that turn again, unless it makes a command of
+/// it. Any other edit changes nothing.
 async fn regenerate(mut batch: Batch<'_>) -> Result<()> {
     let (event, edit) = (&batch.settlement.event, batch.last().clone());
     let kept = records::get::<EditableTurn>(&settling::editable_key(event), clock::now());
@@ -153,6 +156,9 @@ async fn regenerate(mut batch: Batch<'_>) -> Result<()> {
     kept.edits += 1;
     batch.replace_with_edited(kept);
     batch.find_addressee().await?;
+    if batch.is_command {
+        return pass_over(&batch).await;
+    }
     replying::reply(&batch, true).await
 }
 

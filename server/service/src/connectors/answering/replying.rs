@@ -139,6 +139,7 @@ async fn play(batch: &Batch<'_>, cast: Group, carried: Carried, max_replies: u32
         max_replies,
     });
     let once = Idempotency::new(&Caller::admin(), &batch.turn_key, &());
-    let hints = PlatformHints { addressee: batch.addressee.clone(), is_command: batch.is_command };
+    let hints =
+        PlatformHints { addressee: batch.addressee.clone(), typed: Some(batch.typed()), is_command: batch.is_command };
     groups::play_carried(&batch.running.service, cast, request, hints, carried, once).await
 }

@@ -71,6 +71,8 @@ pub async fn play(
 pub(crate) struct PlatformHints {
     /// The member who answers as if the line had mentioned it.
     pub addressee: Option<String>,
+    /// The words that the user typed, without the names that stand for mentions. Only these can name a member.
+    pub typed: Option<String>,
     /// A command is not narrated.
     pub is_command: bool,
 }
@@ -114,6 +116,10 @@ impl Player {
         let mut words = request.line.as_deref().filter(|_| said.is_empty());
         let mut replies = said.iter().filter(|line| !line.narrator).count() as u32;
         loop {
+            // A member who ignores the user does not keep the others from answering.
+            answer
+                .blocked
+                .take_if(|blocked| blocked.is_mute && parts.iter().any(|it| it.part.kind == StepKind::Speaker));
             if answer.blocked.is_some() {
                 parts.clear();
             } else if parts.is_empty() && (1..request.max_replies).contains(&replies) {

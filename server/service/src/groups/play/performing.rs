@@ -75,7 +75,8 @@ impl Player {
         let carried = self.carried.clone().unwrap_or_else(Carried::by_nobody);
         let on_line = carried.on_commit.clone();
         let on_commit = move |said: Said| {
-            let rest = if said.effects.blocked.is_some() { &[] } else { &rest[..] };
+            let rest =
+                if said.effects.blocked.as_ref().is_some_and(|blocked| !blocked.is_mute) { &[] } else { &rest[..] };
             let part = PlayedPart { id: first.id.clone(), name: first.part.name.clone() };
             [conversations::set_waiting(&transcript, rest), on_line(Said { part: Some(part), ..said })].concat()
         };

@@ -56,6 +56,9 @@ impl Player {
     /// who is picked, and any for the narrator.
     pub(super) async fn plan(&self, snapshot: &ChatSnapshot<'_>, is_new: bool) -> Result<Vec<WaitingPart>> {
         let mut scene = snapshot.scene(&self.service).await?;
+        if let Some(typed) = self.hints.typed.as_ref().filter(|_| scene.from_user) {
+            scene.message.clone_from(typed);
+        }
         if let Some(id) = &self.hints.addressee {
             scene.message.insert_str(0, &format!("@{} ", snapshot.profile(id).name));
         }

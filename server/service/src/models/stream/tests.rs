@@ -34,11 +34,16 @@ fn an_error_keeps_its_message_in_any_shape() {
         r#"data: {"object": "error", "message": "no credit"}"#,
         r#"data: {"choices": null, "base_resp": {"status_code": 1008, "status_msg": "no credit"}}"#,
         r#"data: {"choices": [{"finish_reason": "error", "error": {"message": "no credit"}}]}"#,
+        r#"data: {"choices": [{"error": {"message": "no credit"}}]}"#,
+        r#"data: [{"error": {"message": "no credit"}}]"#,
+        r#"data: {"code": 20015, "msg": "no credit"}"#,
+        r#"data: {"type": "error", "message": "no credit"}"#,
+        r#"data: {"detail": "no credit"}"#,
         "event: error\ndata: no credit",
     ] {
         assert_eq!(read_all(event, 9).1, Some(Err("the model failed: it reported an error: no credit".into())));
     }
-    assert_eq!(read_all(r#"data: {"error": null, "base_resp": {"status_code": 0}}"#, 9).1, None);
+    assert_eq!(read_all(r#"data: {"error": null, "code": 0, "base_resp": {"status_code": 0}}"#, 9).1, None);
 }
 
 #[test]

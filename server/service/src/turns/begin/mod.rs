@@ -11,7 +11,7 @@ use crate::caller::Caller;
 use crate::error::Result;
 use crate::service::Service;
 use crate::state::{self, Context, Decision, Operation};
-use crate::{json, schedule, token};
+use crate::{json, schedule, token, transcripts};
 use cuecard::api::{ChatMessage, Key, ToolStep, TurnRequest, Who};
 use cuecard::engine::{LoadedState, SPEAKS_FIRST, clock};
 use cuecard::model::Event;
@@ -35,6 +35,9 @@ use std::sync::Arc;
 pub async fn begin(service: &Service, caller: &Caller, mut new: NewTurn) -> Result<Progress> {
     let once = new.once.take();
     let mut begin = Begin::new(service, caller, new)?;
+    if begin.keeps_history {
+        transcripts::check_access(service, caller, &begin.transcript).await?;
+    }
     if let Some(progress) = begin.resume_after_tools(service).await? {
         return Ok(progress);
     }
@@ -111,9 +114,6 @@ impl Begin {
         });
         caller.check(&who.character_id, &request.channel)?;
         let keeps_history = request.keep_history == Some(true);
-        if keeps_history {
-            caller.check_transcripts()?;
-        }
 
         let names = character.into_iter().flat_map(|it| [&it.name, &it.nickname].into_iter().chain(&it.aliases));
         let follows =
@@ -249,9 +249,10 @@ impl Operation for Begin {
             ..Head::default()
         };
 
-        let kept = self
-            .keeps_history
-            .then(|| kept_history::write(&loaded.lines, transcript.is_group(), &who.character_id, context.library));
+        let kept = self.keeps_history.then(|| {
+            let lines = self.without_own_message(&loaded.lines);
+            kept_history::write(&lines, transcript.is_group(), &who.character_id, context.library)
+        });
         let history = kept.as_ref().map(|kept| &kept.messages).or(new.request.history.as_ref());
         let history: Vec<&str> = history.into_iter().flatten().map(|line| line.content.as_str()).collect();
         let past = self.past(&context, loaded, kept.as_ref().map(|kept| kept.messages.as_slice()));

@@ -8,6 +8,7 @@ use cuecard_store::digest;
 use cuecard_store::formats::turn::TurnPlan;
 use cuecard_store::tables::messages::{Line, Role};
 use cuecard_store::tables::open_turns::Neighbour;
+use std::borrow::Cow;
 
 impl Begin {
     /// Returns the turn's root, which all attempts at one turn share. It is that of the ended or open turn which this
@@ -37,17 +38,29 @@ impl Begin {
             return (true, true);
         }
         // A bot that posts its lines to the group's route will post this reply there too.
-        let spoken = || lines.iter().rev().filter(|line| line.role != Role::Narrator);
-        if !self.keeps_history
-            && request.transcript.is_none()
-            && spoken().next().is_some_and(|line| line.turn_id.is_empty())
-        {
+        let latest = lines.iter().rfind(|line| line.role != Role::Narrator);
+        if !self.keeps_history && request.transcript.is_none() && latest.is_some_and(|line| line.turn_id.is_empty()) {
             return (false, false);
         }
-        // Several characters may answer one message, each in a turn of its own.
+        (self.recorded_message(lines).is_none(), true)
+    }
+
+    /// Where the message is among a group's lines. Several characters may answer it, each in a turn of its own.
+    fn recorded_message(&self, lines: &[Line]) -> Option<usize> {
         let has_answered = |line: &Line| line.role == Role::Assistant && line.character_id == self.who.character_id;
-        let asked = spoken().take_while(|line| !has_answered(line)).find(|line| line.role == Role::User);
-        (!asked.is_some_and(|line| line.user_id == self.who.user_id && line.content == request.message), true)
+        let mut unanswered = lines.iter().enumerate().rev().take_while(|(_, line)| !has_answered(line));
+        let (place, asked) = unanswered.find(|(_, line)| line.role == Role::User)?;
+        let is_same = asked.user_id == self.who.user_id && asked.content == self.new.request.message;
+        (is_same && self.transcript.is_group()).then_some(place)
+    }
+
+    /// The lines for the kept history. The message follows that history, so it must not be in it too.
+    pub(super) fn without_own_message<'a>(&self, lines: &'a [Line]) -> Cow<'a, [Line]> {
+        let mut lines = Cow::Borrowed(lines);
+        if let Some(place) = self.recorded_message(&lines) {
+            lines.to_mut().remove(place);
+        }
+        lines
     }
 
     pub(super) fn plan(&self, loaded: &Loaded) -> TurnPlan {

@@ -71,7 +71,8 @@ impl Begin {
     }
 
     pub(super) fn recall(&self, context: &Context, loaded: &Loaded, rewinding: &Rewinding, past: &Past) -> Vec<Memory> {
-        let standing = loaded.remembered.standing(&rewinding.memories(), self.transcript.is_group(), context.now);
+        let is_in_group = self.transcript.is_group() && self.event().is_in_group();
+        let standing = loaded.remembered.standing(&rewinding.memories(), is_in_group, context.now);
         if standing.is_empty() {
             return Vec::new();
         }
