@@ -30,7 +30,7 @@ test('a hook is built, previewed, saved and fired', async ({ app, tab }) => {
   await tab.open('/hooks/new');
   await tab.type(named('textbox', 'Name'), 'Gentle');
   await pick(tab, 'Add a condition', 'Trust is at least');
-  await tab.type('.steps .condition input', '40');
+  await tab.type('.steps .condition input[type=number]', '40');
   await pick(tab, 'Add an action', 'Add to the prompt');
   await tab.type('.steps .action textarea', 'Speak softly.');
   await tab.texts('.sentence.lead').toEqual(['When the character is about to reply, if trust is at least 40, add “Speak softly.” to the prompt.']);
@@ -46,6 +46,7 @@ test('a card is imported from a file', async ({ app, tab }) => {
   const file = join(app.folder, 'mira.json');
   writeFileSync(file, JSON.stringify({ spec: 'chara_card_v2', data: { name: 'Mira', description: 'She rows.' } }));
   await tab.open('/characters');
+  await tab.click(button('Import'));
   const input = await tab.page.waitForSelector('input[type=file]');
   await (input as ElementHandle<HTMLInputElement>).uploadFile(file);
   await tab.click('dialog[open] .button.primary');
