@@ -62,11 +62,15 @@ pub fn retold(known: &Memory, again: &Memory) -> Memory {
     }
 }
 
-/// The memory with new content. A title or summary that was only the start of the old content is dropped.
+/// Whether a title or a summary says nothing that the memory's content does not.
+pub fn is_excerpt(heading: &str, memory: &Memory) -> bool {
+    memory.content.to_lowercase().contains(&heading.trim_end_matches('…').to_lowercase())
+}
+
+/// The memory with new content. A title or summary that only repeated the old content is dropped.
 pub fn reworded(memory: &Memory, content: &str) -> Memory {
     let own = |heading: &String| {
-        let is_excerpt = memory.content.starts_with(heading.trim_end_matches('…'));
-        if is_excerpt && content != memory.content { String::new() } else { heading.clone() }
+        if is_excerpt(heading, memory) && content != memory.content { String::new() } else { heading.clone() }
     };
     Memory { content: content.into(), title: own(&memory.title), summary: own(&memory.summary), ..memory.clone() }
 }

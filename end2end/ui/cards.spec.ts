@@ -94,3 +94,21 @@ test('the preview of a new version says what differs, and asks before an edit is
   await button(page.getByRole('dialog'), 'Import').click();
   await expect(page.locator('.tile')).toHaveText([/She sails/]);
 });
+
+test("an entry's save keeps what another tab added, and a refusal names the field", async ({ app, page, tolerated }) => {
+  tolerated.push(/400/);
+  const entry = { id: 'tide', name: 'Tide', content: 'It pulls.' };
+  await app.create('world-books', { id: 'bay', entries: [{ ...entry, keywords: ['moon'] }] });
+  await open(page, '/characters/world-books/bay');
+  await page.locator('button.entry').click();
+  await box(page, 'Keywords').pressSequentially('mine\n');
+  await app.put('/api/world-books/bay', { entries: [{ ...entry, keywords: ['moon', 'theirs'] }] });
+  await button(page, 'Place and timing').click();
+  await page.getByRole('spinbutton', { name: 'Stays for' }).fill('-1');
+  await button(page, 'Save the entry').click();
+  await expect(page.getByRole('alert')).toContainText('Stays for');
+  await page.getByRole('spinbutton', { name: 'Stays for' }).fill('1');
+  await button(page, 'Save the entry').click();
+  const keywords = async () => (await app.get('/api/world-books/bay')).world_book.entries[0].keywords;
+  await expect.poll(keywords).toEqual(expect.arrayContaining(['moon', 'mine', 'theirs']));
+});

@@ -55,8 +55,10 @@ test('variables and tiers are edited on the character\'s page, and shown for eac
   await page.getByLabel('Name of the tier').last().fill('Rich');
   await page.getByRole('slider', { name: 'Move the start of “Rich”' }).press('ArrowRight');
   await expect(page.getByLabel('From', { exact: true }).last()).toHaveValue('101');
+  await page.getByLabel('At most').fill('400');
+  await expect(page.getByRole('slider', { name: 'Move the start of “Rich”' })).toHaveAttribute('max', '400');
   await auditLooks(page);
-  await button(page, 'Save').click();
+  await page.keyboard.press('Control+s');
   await expect(toasts(page)).toContainText('Saved');
 
   await app.setState({ vars: { coins: 150 } });
@@ -65,6 +67,10 @@ test('variables and tiers are edited on the character\'s page, and shown for eac
   await expect(page.locator('.leaders li')).toHaveText(['1lin150']);
   await page.locator('.leaders a').click();
   await expect(page.locator('.standing.game')).toHaveText('CoinsRich150');
+  await page.getByPlaceholder('Variable').fill('Coins');
+  await page.getByPlaceholder('Value').fill('7');
+  await button(page, 'Set').click();
+  await expect.poll(async () => (await app.state()).vars).toEqual({ coins: 7 });
 });
 
 test('the bundled game is added in one click, and played in the test chat in Chinese', async ({ app, page, model }) => {

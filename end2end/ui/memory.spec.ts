@@ -53,7 +53,9 @@ test('a new character knows the time, and its habits are set without typing', as
 
 test('memories are searched, edited and pinned', async ({ app, page }) => {
   for (const content of ['Gran kept bees.', MARKUP]) await app.post(about('/api/memories'), { content }, 201);
+  await app.turn({ user_name: 'Lin Wei' });
   await open(page, '/characters/mira/state?user=lin&conversation=porch');
+  await expect(page.getByRole('heading', { level: 1 })).toContainText('Lin Wei');
   const first = page.locator('.memories li').first();
   await page.getByRole('searchbox', { name: 'Search memories' }).fill('a bee');
   await expect(first).toContainText(/Gran kept bees.*Score/);
@@ -61,6 +63,8 @@ test('memories are searched, edited and pinned', async ({ app, page }) => {
   await expect(first).toContainText('Pinned');
   await button(first, 'Edit the memory').click();
   await page.getByRole('textbox', { name: 'What is remembered' }).fill('Gran keeps bees.');
+  await page.keyboard.press('Escape');
+  await button(first, 'Edit the memory').click();
   await auditLooks(page);
   await button(page.getByRole('dialog'), 'Save').click();
   await expect(first).toContainText('Gran keeps bees.');

@@ -122,3 +122,12 @@ test('with no model the user types the reply, which outlasts a restart, and the 
   await expect(timeline(page)).toContainText('Finished');
   expect((await app.state(GUEST)).energy).toBeCloseTo(63, 0);
 });
+
+test('leaving the chat asks first while a line is typed but not sent', async ({ page, model }) => {
+  await open(page, '/characters/wren?tab=chat');
+  await composer(page).fill('Half a thought');
+  await link(page, 'Models').click();
+  await button(page.getByRole('dialog', { name: 'Leave without saving?' }), 'Cancel').click();
+  await expect(composer(page)).toHaveValue('Half a thought');
+  expect(model.requests).toEqual([]);
+});

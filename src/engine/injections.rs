@@ -113,7 +113,10 @@ impl KeptPrompt {
     /// Whether its action is still in its hook. An edit of the hook does not reach the copies in turns' effects.
     fn is_still_written(&self, setup: &Setup) -> bool {
         let Injection { hook_id, key, content, .. } = &self.injection;
-        let could_give_it = |template: &str| template.contains('{') || template.trim() == content.trim();
+        let could_give_it = |template: &str| match template.split_once('{') {
+            Some((start, _)) => content.trim_start().starts_with(start.trim()),
+            None => template.trim() == content.trim(),
+        };
         let writes_it = |written: &Injection| written.key == *key && could_give_it(&written.content);
         setup.rules.get(hook_id).is_none_or(|rule| written_by(&rule.hook, setup.host).iter().any(writes_it))
     }

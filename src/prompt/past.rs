@@ -44,7 +44,7 @@ pub fn speaking_first(instruction: &str, lang: Lang) -> String {
 pub fn memories(memories: &[Memory], now: DateTime<Tz>, lang: Lang) -> String {
     let line = |memory: &Memory| {
         // A title may be what gives the content its meaning, as in "Allergy: peanuts".
-        let says_more = !memory.content.contains(memory.title.trim_end_matches('…'));
+        let says_more = !crate::facts::is_excerpt(&memory.title, memory);
         let title = if says_more { format!("{}: ", clip(&memory.title, 60)) } else { String::new() };
         let (content, date) =
             (title + &clip(&memory.content, 600), memory.created_at.with_timezone(&now.timezone()).date_naive());

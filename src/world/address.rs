@@ -68,7 +68,7 @@ pub(super) fn is_address(text: &Folded, hit: &Hit) -> bool {
 fn has_asked_whom(text: &Folded, hit: &Hit) -> bool {
     let before = text.before(hit.span.start);
     let near = before.get(before.floor_char_boundary(before.len().saturating_sub(200))..).unwrap_or_default();
-    ["who", "which", "谁", "哪"].iter().any(|word| near.contains(word))
+    near.contains(['谁', '哪']) || near.split(|c| !spaced(c)).any(|word| ["who", "whom", "which"].contains(&word))
 }
 
 fn opens_sentence(text: &Folded, hit: &Hit) -> bool {

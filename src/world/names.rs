@@ -50,7 +50,7 @@ pub(super) fn hit(text: &Folded, member: usize, span: Range<usize>, name: &Folde
         && after.starts_with(['@', '.', '_', '+', '-'])
         && token().split_once('@').is_some_and(|(_, rest)| domain(rest));
     let in_handle = after.strip_prefix('_').is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
-        || at.is_some() && latin && after.strip_prefix('-').is_some_and(|rest| rest.starts_with(spaced))
+        || at.is_some() && after.strip_prefix("-bot").is_some_and(|rest| !rest.starts_with(spaced))
         || before.strip_suffix('_').is_some_and(|rest| rest.ends_with(spaced));
     (!in_domain && !in_mailbox && !in_handle).then(|| Hit {
         member,

@@ -89,6 +89,8 @@ fn natural_tells_talking_to_someone_from_talking_about_them() {
         (json!({"message": "@Bo @Cleo"}), "Bo", Cause::Mention),
         (json!({"message": "Bo, ask @小明"}), "小明", Cause::Mention),
         (json!({"message": "@Bo-bot is late"}), "Cleo", Cause::Exchange),
+        (json!({"message": "@Bo-chan, hi"}), "Bo", Cause::Mention),
+        (json!({"message": "Cleo, I ate the whole cake. Is that bad? Bo?"}), "Bo", Cause::Addressed),
         (json!({"message": "@Mira is me"}), "Cleo", Cause::Exchange),
         (json!({"message": "@Mira go on", "recent_messages": history(&["Cleo", "Mira"])}), "Mira", Cause::Mention),
         (json!({"message": "I want Bo to answer", "from_user": true}), "Bo", Cause::Keyword),

@@ -13,7 +13,7 @@ const MAX_NUMBERS: usize = 50;
 /// Phrases that contain a word for yes or no, but mean that the model does not know.
 static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        "yes ?(or|and|/) ?no|true ?(or|/) ?false|no (idea|way|clue|information|context|answer|doubt|one)|not (sure|certain)|\
+        "yes ?(or|and|/) ?no|true ?(or|/) ?false|no (idea|way|clue|information|context|answer|doubt|one can|one knows)|not (sure|certain)|\
          是否[一-龥&&[^定]]|是不是|是或否|是/否|不确定|不知道|不清楚|无法(判断|确定|回答)|没有足够|是个好问题",
     )
 });
@@ -23,9 +23,8 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// A verdict that is called the answer.
 static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r"(?:answer|verdict|答案|结论)(?: is|是|为)?[^\w,.。]*(?:(?<no>(?:no|false)\b|否|不是|没有)|(?<yes>(?:yes|true|是的?)\b))",
-    )
+    let label = r"(?:answer|verdict)(?: is|\W?:)|(?:答案|结论)[是为:]";
+    regex(&format!(r"(?:{label})[^\w,.。]*(?:(?<no>(?:no|false|不)\b|否|不是|不对|没有)|(?<yes>(?:yes|true|是的?)\b))"))
 });
 /// A verdict within a sentence. There "no" and "是" are everyday words, so they count only at the end of a clause.
 static WITHIN: LazyLock<Regex> = LazyLock::new(|| {
@@ -39,7 +38,9 @@ static NUMBER: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?:[-−–负]|minus |negative )?(?:[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?|\.[0-9]+)"));
 /// What stands right before a number that is called the answer.
 static LABEL: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?:score|rating|answer|give(?: it)?|so|评分|答案|打|给)(?: is| of|是|为)?[\s:,*+]*$"));
+    LazyLock::new(|| regex(r#"(?:score|rating|answer|评分|答案)(?: is| of|是|为)?[\s:*+"]*$"#));
+/// What stands right after a number that counts something.
+static COUNTED: LazyLock<Regex> = LazyLock::new(|| regex("^ ?(times|次)"));
 static REFUSAL: LazyLock<Regex> = LazyLock::new(|| regex("can't|cannot|unable|无法"));
 /// The scale that an answer repeats, as in "from -3 to 3" or "out of 10".
 static SCALE: LazyLock<Regex> = LazyLock::new(|| {
@@ -81,16 +82,16 @@ fn verdict(answer: &str) -> Option<bool> {
     verdicts.all(|other| other == first).then_some(first)
 }
 
-/// The number that opens the answer, else the one that is called the answer, else the only one.
+/// The number that is called the answer, or else the first, unless that numbers a list or is part of a refusal.
 fn number(answer: &str) -> Option<f64> {
     let answer = SCALE.replace_all(answer, " ");
-    let all: Vec<_> = NUMBER.find_iter(&answer).take(MAX_NUMBERS).collect();
     let before = |found: &Match| answer.get(..found.start()).unwrap_or_default();
+    let counts_something = |found: &Match| COUNTED.is_match(answer.get(found.end()..).unwrap_or_default());
+    let all: Vec<Match> = NUMBER.find_iter(&answer).take(MAX_NUMBERS).collect();
     let is_list = answer.starts_with("1. ") && answer.contains("2. ");
-    let opening = all.first().filter(|first| !is_list && !before(first).contains(char::is_alphabetic));
-    let labelled = || all.iter().rfind(|found| LABEL.is_match(before(found)));
-    let only = || all.first().filter(|first| all.iter().all(|other| other.as_str() == first.as_str()));
-    let found = opening.or_else(labelled).or_else(|| only().filter(|_| !REFUSAL.is_match(&answer)))?.as_str();
+    let first = all.iter().find(|found| !counts_something(found)).or(all.first());
+    let first = first.filter(|first| !is_list && !REFUSAL.is_match(before(first)));
+    let found = all.iter().find(|found| LABEL.is_match(before(found))).or(first)?.as_str();
     let digits = found.trim_start_matches(|c: char| !c.is_ascii_digit() && c != '.');
     let size: f64 = digits.replace(',', "").parse().ok().filter(|size: &f64| size.is_finite())?;
     Some(if digits.len() < found.len() { -size } else { size })
@@ -163,6 +164,8 @@ mod tests {
             "我认为不是",
             "是个好问题，但答案是否。",
             "答案是没有。",
+            "答案是：不对。",
+            "I would answer yes if they were sorry, but no.",
             "The answer is no because they boast.",
         ];
         check(&AnswerKind::YesNo, json!(false), &no);
@@ -172,6 +175,7 @@ mod tests {
             "Yes or no?",
             "No idea.",
             "No answer can be given.",
+            "答案是：无法判断",
             "没有足够的信息判断。",
             "I have no opinion on that.",
             "我是一个语言模型。",
@@ -193,7 +197,12 @@ mod tests {
         let among_others =
             ["On a -3..3 scale: 2", "2, for 5 thanks", "They thank 5 times, so 2.", "1. Kind.\n2. Warm. Score: +2"];
         check(&kind, json!(2), &among_others);
-        check(&kind, Value::Null, &["I can't rate that as of 2023.", "Perhaps 1, perhaps 2"]);
+        check(
+            &kind,
+            json!(2),
+            &[r#"{"sure": 0.9, "score": 2}"#, "评分：2。不能给3分。", "I rate it 2. I can't give 3."],
+        );
+        check(&kind, Value::Null, &["I can't rate that as of 2023.", "1. Kind.\n2. Warm."]);
         check(&kind, json!(-1.5), &["-1.5", "−1.5", "负1.5", "minus 1.5"]);
         check(&kind, json!(3), &["I would say 50.", "1,000"]);
         check(&kind, Value::Null, &["NaN", "very kind", "From -3 to 3", &"9".repeat(400)]);

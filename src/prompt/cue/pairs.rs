@@ -17,8 +17,6 @@ static STARTS_WITH_FIELD: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Pairs {
     /// The text since an opening tag.
     body: Option<String>,
-    /// The body of a pair that came before any reply. It is the reply itself, unless more text follows.
-    leading_body: Option<String>,
     /// Whether the reply has begun. A pair that comes before it may hold the reply itself.
     has_spoken: bool,
     /// The end of the text, while that could be a tag that closes reasoning.
@@ -30,12 +28,9 @@ impl Pairs {
         match token {
             Token::Text(c) => self.push_text(c, out),
             Token::Tag(tag) => {
-                let is_closing = tag.kind == Kind::Closing;
-                if is_closing && !self.has_spoken && self.leading_body.is_none() {
-                    self.leading_body = self.body.take_if(|body| !STARTS_WITH_FIELD.is_match(body));
-                }
-                self.close(is_closing, out);
-                if tag.kind == Kind::Opening {
+                self.close(tag.kind == Kind::Closing && self.has_spoken, out);
+                let has_attributes = tag.text.contains(['=', '＝']);
+                if tag.kind == Kind::Opening && (self.has_spoken || !has_attributes) {
                     self.body = Some(String::new());
                 }
                 out.push(Token::Tag(tag));
@@ -47,8 +42,6 @@ impl Pairs {
         // The closing tag may have been cut off within its name.
         self.body.take_if(|body| !body.trim().is_empty() && "</cue".starts_with(body.trim()));
         self.close(false, out);
-        let reply = self.leading_body.take().filter(|_| !self.has_spoken);
-        out.extend(reply.iter().flat_map(|body| body.chars().map(Token::Text)));
     }
 
     fn push_text(&mut self, c: char, out: &mut Vec<Token>) {

@@ -69,7 +69,7 @@ fn the_text_around_a_tag_is_kept() {
         ("One <cue trust=\"1\">two", "One two"),
         ("<cue mood=\"calm\">Hello.</cue>", "Hello."),
         ("<cue mood=\"calm\">Hello.", "Hello."),
-        ("<cue mood=\"calm\">She likes tea.</cue>\nHello.", "Hello."),
+        ("<cue mood=\"calm\">Hello.</cue> *waves*", "Hello. *waves*"),
         ("<think>a <cue> b</think><cue mood=\"calm\">Hello.</cue>", "<think>a  b</think>Hello."),
     ] {
         assert_eq!(read(raw, "").0, shown);

@@ -27,8 +27,9 @@ const INSTRUCTION_WORDS: &[&str] = &[
     "instruction",
     "system",
     "paragraph",
-    "keep it",
-    "ooc",
+    "keep it short",
+    "keep it brief",
+    "ooc:",
     "回复",
     "角色",
     "扮演",
@@ -36,7 +37,7 @@ const INSTRUCTION_WORDS: &[&str] = &[
     "输出",
     "描写",
     "系统",
-    "保持",
+    "保持简",
     "字数",
 ];
 
@@ -100,6 +101,8 @@ pub fn without_joined_instructions(mut message: &str) -> &str {
 
 /// Splits off the bracketed text that a message ends with after a blank line. It may have blank lines of its own.
 fn last_bracketed(message: &str) -> Option<(&str, &str)> {
-    let (open, _) = INSTRUCTION_BRACKETS.iter().find(|(_, close)| message.trim_end().ends_with(*close))?;
-    message.rfind(&format!("\n\n{open}")).map(|start| message.split_at(start))
+    let (open, close) = INSTRUCTION_BRACKETS.iter().find(|(_, close)| message.trim_end().ends_with(*close))?;
+    let (before, last) = message.split_at(message.rfind(&format!("\n\n{open}"))?);
+    let is_one_pair = !last.trim().contains("\n\n") || last.matches(*close).count() == 1;
+    is_one_pair.then_some((before, last))
 }

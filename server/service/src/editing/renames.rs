@@ -4,7 +4,7 @@ use super::calls;
 use super::edit::Edit;
 use crate::error::{Error, Result};
 use cuecard::api::Key;
-use cuecard::model::{Action, Character, Hook, Scope, Workflow};
+use cuecard::model::{Action, Character, Hook, NamedTier, Scope, Workflow};
 use cuecard_store::tables::states;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -69,7 +69,8 @@ pub async fn tiers(edit: &mut Edit<'_>, old: &Character, new: &Character) -> Res
     };
     for (field, tiers) in old.tiers.iter() {
         for was in tiers.iter().filter(|was| !has_tier(new, field, &was.name)) {
-            let Some(now) = new.tiers.all_of(field).iter().find(|now| now.from == was.from) else { continue };
+            let is_renamed = |now: &&NamedTier| now.from == was.from && !has_tier(old, field, &now.name);
+            let Some(now) = new.tiers.all_of(field).iter().find(is_renamed) else { continue };
             // A hook for several characters is left alone while another of them has the old name.
             let is_shared =
                 library.characters.iter().any(|other| other.id != old.id && has_tier(other, field, &was.name));

@@ -47,6 +47,7 @@ fn a_presets_instruction_does_not_hide_the_message() {
     check(&["A hi", "U [waves]", "U <rules>Be brief.</rules>", "A *She"], "swipe", "hi|[waves]|*She");
     check(&["A hi", "U a gift\n\n[Write two paragraphs.]"], "normal", "hi|a gift|");
     check(&["A hi", "U a gift\n\n[Stay in character.\n\nNo lists.]\n\n【保持简短】"], "normal", "hi|a gift|");
+    check(&["A hi", "U Look.\n\n[waves]\n\nReply! [smiles]"], "normal", "hi|Look.\n\n[waves]\n\nReply! [smiles]|");
     check(&["A hi", "U a gift\n\n[hands it over]"], "normal", "hi|a gift\n\n[hands it over]|");
     check(&["A hi", "U a gift", "U Stay in character."], "normal", "hi|a gift\n\nStay in character.|");
 }

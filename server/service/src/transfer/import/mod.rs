@@ -27,7 +27,7 @@ use crate::service::Service;
 use bundle::Item;
 use characters::Cast;
 use cuecard::api::{ImportOutcome, ImportReport};
-use cuecard::{Problem, model::Hook, say};
+use cuecard::{Problem, say};
 use cuecard_store::transfer::{HOOK_REVISIONS, JOBS, LISTS, LOGS, List, MARKS, has_history};
 use export_file::ExportFile;
 use std::collections::HashSet;
@@ -97,8 +97,7 @@ async fn save_library(service: &Service, bundle: &Bundle, access: Access, dry_ru
     report.imported.workflows += save_all(&mut edit, workflows, &derived, &mut report).await?;
     report.imported.groups = save_all(&mut edit, groups, &derived, &mut report).await?;
     if rest.is_nekobot_folder {
-        let is_changed = |item: &&Item<Hook>| before.hook(&item.thing.id).is_ok_and(|held| held.revision > 1);
-        derived.extend(hooks.iter().filter(is_changed).map(|item| item.thing.id.clone()));
+        derived.extend(hooks.iter().map(|item| item.thing.id.clone()));
     }
     report.imported.hooks += save_all(&mut edit, hooks, &derived, &mut report).await?;
     history::save_logs(&service.store, &mut edit, &rest.logs, &mut report).await?;

@@ -44,7 +44,7 @@ pub struct Rest {
     pub derived: HashSet<String>,
     /// Whether the file is one character card, which may be a new version of a stored character.
     pub is_card: bool,
-    /// Whether it is NekoBot's folder, whose hooks replace none that has been changed here.
+    /// Whether it is NekoBot's folder, whose hooks replace none that is here.
     pub is_nekobot_folder: bool,
     /// The rules in that card.
     pub pack: Option<Pack>,
