@@ -32,6 +32,18 @@ test('open turns cannot overdraw a shop, and one that fails gives its coins back
   expect(later.map((turn) => turn.effects.said)).toEqual([['Sold.'], ['No.']]);
 });
 
+test('open turns pass a guard once, spend a relationship once, and obey a mute at once', async ({ app }) => {
+  const guarded = (conditions: Fields, ...then: Fields[]) => ({ type: 'if', conditions, then });
+  const once = guarded({ expr: 'vars.last != now.date' }, { type: 'var_set', name: 'last', value: '{{ now.date }}' }, coins(10));
+  await app.hook({ event: ARRIVES, actions: [once, guarded({ affection_gte: 40 }, add('affection', -40), add('trust', 1))] });
+  for (const turn of await atOnce(3, (at) => app.begin({ conversation_id: `chat ${at}` }))) await app.finish(turn);
+  expect(await app.state()).toMatchObject({ affection: 10, trust: 51, vars: { coins: 10 } });
+
+  await app.hook({ event: ARRIVES, actions: [{ type: 'mute', seconds: 60, reply: 'Hmph.' }] });
+  const [muting, next] = await inTurn(2, (at) => app.begin({ message: `line ${at}` }));
+  expect([muting.effects.blocked, next.effects.blocked]).toEqual([null, { reply: 'Hmph.' }]);
+});
+
 test('a regenerate rolls the same prize, and pays it once', async ({ app }) => {
   const actions = [{ type: 'let', name: 'prize', value: '{{ random(1, 1000000) }}' }, coins('{{ prize }}'), tell('{{ prize }}')];
   await app.hook({ event: ARRIVES, daily_limit: 1, actions, when_spent: [tell('Tomorrow.')] });

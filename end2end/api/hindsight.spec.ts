@@ -74,3 +74,8 @@ test('a revert and a regenerate never undo the same change twice', async ({ app 
   await revert(app, bad);
   expect((await app.state()).trust).toBe(50);
 });
+
+test('a backtest counts posted events toward every_n_turns, though no stored hook did', async ({ app }) => {
+  await inTurn(6, () => app.emit('gift'));
+  expect(await backtest(app, { event: 'gift', conditions: { every_n_turns: 2 } })).toMatchObject({ events: 6, fired: 3 });
+});

@@ -94,3 +94,9 @@ test('history is pruned by age and by count, and state is not', async ({ app }) 
   await expect.poll(logged).toEqual(newest);
   expect((await app.state()).trust).toBe(80);
 });
+
+test("a user's latest conversation is known, however quickly they move between two", async ({ app }) => {
+  for (const conversation_id of ['a', 'b', 'a']) await app.emit('ping', { conversation_id });
+  const { conversations } = await app.get<{ conversations: unknown[] }>('/api/conversations');
+  expect(conversations).toMatchObject([{ conversation_id: 'a' }, { conversation_id: 'b' }]);
+});

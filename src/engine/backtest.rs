@@ -3,9 +3,9 @@
 
 use super::calls::{Answers, Call};
 use super::custom::Registry;
-use super::{Claim, Host, Link, Mode, Rule, Rules, Run, Setup, Slots, Spent, Work, Write};
+use super::{Claim, Host, Link, Mode, Owners, Rule, Rules, Run, Setup, Slots, Spent, Work, Write};
 use crate::api::{Backtest, BacktestSample};
-use crate::model::{Author, Change, Character, Gate, Hook, Status, Workflow};
+use crate::model::{Author, Change, Character, Event, Gate, Hook, Status, Workflow};
 use crate::record::Record;
 use crate::text::clip;
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -20,6 +20,8 @@ pub struct Backtester {
     claims: HashMap<String, Vec<Claim>>,
     /// The turns in which a draft that fires once a turn has fired.
     spent_turns: HashSet<String>,
+    /// The events that were posted without a turn, by name, character and scene. They were counted only if a hook asked.
+    posted: HashMap<[String; 3], u64>,
     users: HashSet<Author>,
     samples: VecDeque<BacktestSample>,
     tally: Backtest,
@@ -58,8 +60,8 @@ impl Backtester {
         let hook = Hook { enabled: true, ..hook };
         let (mut rules, rule) = (Rules::default(), Arc::new(Rule::new(hook.clone(), 0)));
         rules.insert(Rule::new(hook, 0));
-        let (claims, spent_turns, users, samples, tally) = Default::default();
-        Self { rules, rule, claims, spent_turns, users, samples, tally }
+        let (claims, spent_turns, posted, users, samples, tally) = Default::default();
+        Self { rules, rule, claims, spent_turns, posted, users, samples, tally }
     }
 
     /// Events must come oldest first.
@@ -70,6 +72,11 @@ impl Backtester {
         self.tally.events += 1;
         record.tiers = character.map(|character| character.tiers.clone()).unwrap_or_default();
         record.judged.clear();
+        if self.rule.counts_turns && record.event.turn_id.is_empty() {
+            let Event { kind, character_id, user_id, conversation_id, .. } = &record.event;
+            let key = [kind.clone(), character_id.clone(), Owners::of(user_id, conversation_id).scene];
+            record.turn_count = *self.posted.entry(key).and_modify(|count| *count += 1).or_insert(1);
+        }
         if record.muted || !self.rule.matches(&record) {
             return;
         }

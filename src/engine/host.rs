@@ -12,8 +12,8 @@ pub trait Host {
     fn claims(&self, claim: &Claim) -> Spent;
     /// Whether there is a job queue, which webhooks and delays need.
     fn has_jobs(&self) -> bool;
-    /// What this user's other open turns have taken from each variable. See [`Work::spending`](super::Work::spending).
-    fn reserved_spending(&self) -> Vec<(&str, f64)> {
+    /// The [binding edits](super::Work::binding_edits) of this user's other open turns.
+    fn pending_edits(&self) -> Vec<&super::Edit> {
         Vec::new()
     }
     /// The character's name, if it stands for no other. Hooks may use it in place of the id.

@@ -76,15 +76,15 @@ impl Rule {
             || self.hook.all_actions().any(|action| action.asks_model() || matches!(action, Action::Workflow { .. }))
     }
 
-    /// Whether the hook may test a variable before spending it, as a shop does. It must then see what open turns have
-    /// spent.
+    /// Whether the hook may test a variable before spending it, as a shop does, or may mute. What open turns have done
+    /// must then be loaded.
     pub(super) fn checks_variables(&self) -> bool {
         let looks_at_one = |condition: &Condition| {
             matches!(condition, Condition::VarAtLeast(_) | Condition::VarAtMost(_) | Condition::VarIs(_))
         };
         Clause::find(&self.hook.conditions, &looks_at_one).is_some()
             || !self.commands.is_empty()
-            || self.hook.all_actions().any(|action| matches!(action, Action::If(_)))
+            || self.hook.all_actions().any(|action| matches!(action, Action::If(_) | Action::Mute { .. }))
     }
 
     /// Whether the hook could fire for this user on this channel, in some state.

@@ -2,7 +2,7 @@
 
 use super::{Claim, Delayed, Edit, Operation, rewrite};
 use crate::api::{ChatMessage, Planned};
-use crate::model::{Author, Blocked, ExecutionLog, Injection, LogLevel, LoreEntry, Memory};
+use crate::model::{Author, Blocked, Change, ExecutionLog, Injection, LogLevel, LoreEntry, Memory, Stat};
 use crate::text::clip;
 use serde::{Deserialize, Serialize};
 
@@ -129,12 +129,17 @@ impl Write {
 }
 
 impl Work {
-    /// What this work subtracts from variables, by name. While its turn is open, no other work may spend the same
-    /// amount.
-    pub fn spending(&self) -> impl Iterator<Item = (&str, f64)> {
-        self.edits.iter().filter_map(|edit| match edit.operation {
-            Operation::Add(delta) if delta < 0.0 => Some((edit.row.field.strip_prefix("vars.")?, -delta)),
-            _ => None,
+    /// The edits that the user's other work must reckon with while this turn is open: what it takes from a variable or
+    /// a relationship, what it sets a variable to, and a mute. What it adds may yet fail to come, and so is left out.
+    pub fn binding_edits(self) -> impl Iterator<Item = Edit> {
+        self.edits.into_iter().filter(|Edit { operation, row }| {
+            let is_variable = row.field.starts_with("vars.");
+            match operation {
+                Operation::Add(delta) => {
+                    *delta < 0.0 && (is_variable || Stat::from_key(&row.field).is_some_and(Stat::is_relationship))
+                }
+                Operation::Set(_) => is_variable || row.field == Change::MUTE,
+            }
         })
     }
 

@@ -10,7 +10,8 @@ use crate::Message;
 use crate::arithmetic::tidy;
 use crate::lenient::json_number;
 use crate::record::Record;
-use minijinja::{Environment, Error, ErrorKind, Expression, Template, Value, syntax::SyntaxConfig, value::ValueKind};
+use minijinja::value::{Kwargs, ValueKind};
+use minijinja::{Environment, Error, ErrorKind, Expression, Template, Value, syntax::SyntaxConfig};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{io::Write, sync::LazyLock};
 
@@ -18,6 +19,7 @@ const FUEL: u64 = 20_000;
 /// The compiler recurses once for each link of a chain such as `a + b + c`, which fuel does not bound.
 const MAX_TOKENS: usize = 1000;
 const MAX_VALUE_BYTES: usize = 2 << 20;
+const MAX_INDENT: u8 = 16;
 
 /// What the text around an inserted value is, so that the value stays text in it.
 #[derive(Clone, Copy)]
@@ -34,6 +36,7 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.set_fuel(Some(FUEL));
     // A namespace can be made to hold itself, and printing that would overflow the stack.
     environment.remove_global("namespace");
+    environment.add_filter("tojson", bounded_json);
     environment.set_undefined_behavior(minijinja::UndefinedBehavior::Chainable);
     if let Ok(syntax) = SyntaxConfig::builder().keep_trailing_newline(true).build() {
         environment.set_syntax(syntax);
@@ -63,6 +66,17 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     });
     environment
 });
+
+/// The library's `tojson`, which is charged for its text only once that is written, and takes any indentation.
+fn bounded_json(value: &Value, indent: Option<Value>, options: Kwargs) -> Result<Value, Error> {
+    let indent = indent.or(options.get("indent")?);
+    let is_wide = indent.as_ref().is_some_and(|width| width.is_number() && *width > Value::from(MAX_INDENT));
+    if is_wide || write!(Bounded::default(), "{value}").is_err() {
+        let limits = format!("the limit of tojson is {MAX_VALUE_BYTES} bytes, and an indent of {MAX_INDENT}");
+        return Err(Error::new(ErrorKind::InvalidOperation, limits));
+    }
+    minijinja::filters::tojson(value, indent, options)
+}
 
 /// A buffer with a size limit. Nested lists share their items, so a value that took little fuel to make can be huge
 /// when it is written out.
@@ -183,8 +197,12 @@ pub(crate) fn is_limit(cause: &str) -> bool {
 }
 
 /// Describes a call to a filter, test or method that does not exist. It is found by running the text on a blank event,
-/// so one in a branch that is not taken goes unseen.
+/// so one in a branch that is not taken goes unseen. A text that could build a vast value is not run, since it may come
+/// from a card that is only being looked at.
 pub(crate) fn unknown_call(text: &str, is_expression: bool) -> Option<Message> {
+    if text.contains(['*', '=']) && text.matches('[').count() > 1 {
+        return None;
+    }
     let record = Record::default();
     let names = Names::new(&record, &record.state).context(text);
     let run = if is_expression {

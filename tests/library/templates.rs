@@ -51,6 +51,7 @@ fn a_runaway_fails_and_the_next_action_runs() {
         (say("{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}"), "fuel"),
         (say("{{ 'x' * 99999999 }}"), "fuel"),
         (say(vast), "fuel"),
+        (say("{{ [1] | tojson(indent=4000000000) }}"), "limit"),
         (json!({"type": "var_set", "name": "x", "value": vast}), "limit"),
         (say("{% set ring = namespace() %}{% set ring.next = ring %}{{ ring }}"), "namespace"),
     ] {

@@ -17,14 +17,14 @@ mod steps;
 use super::calls::{Answers, Call};
 use super::custom::Registry;
 use super::injections::{self, Displaced};
-use super::{Host, Link, LoadedState, Rule, Rules, Slot, Slots, Undo, Work, Write, trace};
+use super::{Edit, Host, Link, LoadedState, Mute, Operation, Rule, Rules, Slot, Slots, Undo, Work, Write, trace};
 use crate::Message;
 use crate::api::EventAnswer;
 use crate::arithmetic::{amount, tidy};
 use crate::catalog::{self, MESSAGE_ARRIVES};
 use crate::model::{
-    Author, Blocked, Change, Character, Effects, Event, ExecutionLog, Gate, Hook, State, StatePatch, Status, Time,
-    TriggerMode,
+    Author, Blocked, Change, Character, Effects, Event, ExecutionLog, Gate, Hook, Stat, State, StatePatch, Status,
+    Time, TriggerMode,
 };
 use crate::record::{Pretend, Record};
 use crate::text::clip;
@@ -162,7 +162,8 @@ impl<'a> Run<'a> {
 
     /// Blocks the turn if its user is muted, and says whether they are.
     pub(crate) fn block_if_muted(&mut self) -> bool {
-        let Some(mute) = self.loaded.mute(self.setup.now) else { return false };
+        let pending = self.pending_mute().filter(|mute| mute.until > self.setup.now);
+        let Some(mute) = self.loaded.mute(self.setup.now).or(pending.as_ref()) else { return false };
         self.work.blocked.get_or_insert_with(|| Blocked { reply: mute.reply.clone(), is_mute: true });
         true
     }
@@ -306,16 +307,35 @@ impl<'a> Run<'a> {
         Ok(gate)
     }
 
-    /// The state that conditions see. What other open turns have spent of its variables is subtracted, so that it
-    /// cannot be spent twice.
+    /// The state that conditions see. It has what other open turns have spent or set, so that nothing can be spent
+    /// twice and no guard passed twice.
     pub(super) fn state_for_conditions(&self) -> State {
         let mut state = self.loaded.state.clone();
-        for (name, reserved) in self.setup.host.reserved_spending() {
-            if let Some(value) = amount(state.vars.get(name).unwrap_or(&Value::Null)) {
-                state.vars.insert(name.into(), lenient::json_number(tidy(value - reserved)));
+        for Edit { operation, row } in self.setup.host.pending_edits() {
+            let is_set_here = || self.work.edits.iter().any(|own| own.row.field == row.field);
+            match (operation, row.field.strip_prefix("vars."), Stat::from_key(&row.field)) {
+                (Operation::Add(delta), Some(name), _) => {
+                    if let Some(value) = amount(state.vars.get(name).unwrap_or(&Value::Null)) {
+                        state.vars.insert(name.into(), lenient::json_number(tidy(value + delta)));
+                    }
+                }
+                (Operation::Add(delta), _, Some(stat)) => state.set(stat, state.get(stat) + delta),
+                (Operation::Set(value), Some(name), _) if !is_set_here() => {
+                    state.vars.insert(name.into(), value.clone());
+                    state.vars.retain(|_, value| !value.is_null());
+                }
+                _ => {}
             }
         }
         state
+    }
+
+    /// A mute that another of the user's turns has set, and has yet to commit.
+    fn pending_mute(&self) -> Option<Mute> {
+        self.setup.host.pending_edits().into_iter().find_map(|Edit { operation, row }| match operation {
+            Operation::Set(mute) if row.field == Change::MUTE => serde_json::from_value(mute.clone()).ok(),
+            _ => None,
+        })
     }
 
     /// Logs a denial or a safety limit. Marks and cooldowns are everyday outcomes, and show in the trace only.

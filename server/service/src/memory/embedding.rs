@@ -47,17 +47,22 @@ async fn embed(service: &Service, model: &Model, texts: &[String]) -> Result<Vec
         answer => return answer,
     }
     // If the model refuses even this word, the fault is not in the texts, and they are all tried again later.
-    models::vectors(service, model, &["hello".into()], nobody).await?;
+    let probe = ["hello".into()];
+    models::vectors(service, model, &probe, nobody).await?;
     let mut vectors = Vec::new();
     for text in texts {
         match models::vectors(service, model, std::slice::from_ref(text), nobody).await {
-            Err(error) if refuses_input(&error) => vectors.push(None),
+            Err(error) if refuses_input(&error) => {
+                models::vectors(service, model, &probe, nobody).await?;
+                vectors.push(None);
+            }
             answer => vectors.extend(answer?),
         }
     }
     Ok(vectors)
 }
 
+/// Some local servers answer 500 to a text that is too long.
 fn refuses_input(error: &Error) -> bool {
-    matches!(error, Error::Model(ModelError::Rejected(rejection)) if matches!(rejection.status.as_u16(), 400 | 413 | 422))
+    matches!(error, Error::Model(ModelError::Rejected(rejection)) if matches!(rejection.status.as_u16(), 400 | 413 | 422 | 500))
 }

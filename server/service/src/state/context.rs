@@ -4,11 +4,11 @@ use crate::library::Library;
 use cuecard::Registry;
 use cuecard::api::Who;
 use cuecard::engine::custom::Answers;
-use cuecard::engine::{Claim, Host, Owners, Setup, Slots, Spent};
+use cuecard::engine::{Claim, Edit, Host, Owners, Setup, Slots, Spent};
 use cuecard::model::{Author, Time, Workflow};
 use cuecard_store::Query;
 use cuecard_store::tables::claims::{self, Tally};
-use cuecard_store::tables::open_turns::{self, Spending};
+use cuecard_store::tables::open_turns::{self, PendingEdit};
 use cuecard_store::tables::states;
 use std::sync::Arc;
 
@@ -16,35 +16,35 @@ use std::sync::Arc;
 pub(crate) struct Stored {
     pub slots: Slots,
     claims: Vec<Tally>,
-    spending: Vec<Spending>,
+    pending: Vec<PendingEdit>,
 }
 
 /// What has to be read beside the state. Most libraries need neither.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Needs {
     claims: bool,
-    /// What the user's open turns have spent.
-    spending: bool,
+    /// What the user's open turns have spent or set.
+    pending: bool,
 }
 
 impl Needs {
-    pub const ALL: Self = Self { claims: true, spending: true };
+    pub const ALL: Self = Self { claims: true, pending: true };
 
     pub fn of(library: &Library, who: &Who) -> Self {
         let has_variables = || library.characters.get(&who.character_id).is_some_and(|it| !it.variables.is_empty());
-        Self { claims: library.rules.make_claims(), spending: library.rules.check_variables() || has_variables() }
+        Self { claims: library.rules.make_claims(), pending: library.rules.check_variables() || has_variables() }
     }
 }
 
 impl Stored {
     pub fn load(who: &Who, needs: Needs, now: Time) -> impl Query<Output = Self> + use<> {
         let slots = states::load(&who.character_id, &Owners::of(&who.user_id, &who.conversation_id));
-        let (claims, spending) =
-            (needs.claims.then(|| claims::load(who, now)), needs.spending.then(|| open_turns::spending(who, now)));
-        (slots, claims, spending).map(|(slots, claims, spending)| Self {
+        let (claims, pending) =
+            (needs.claims.then(|| claims::load(who, now)), needs.pending.then(|| open_turns::pending_edits(who, now)));
+        (slots, claims, pending).map(|(slots, claims, pending)| Self {
             slots,
             claims: claims.unwrap_or_default(),
-            spending: spending.unwrap_or_default(),
+            pending: pending.unwrap_or_default(),
         })
     }
 }
@@ -64,7 +64,7 @@ pub(crate) struct Context<'a> {
 pub(crate) struct Lookup<'a> {
     library: &'a Library,
     stored: &'a Stored,
-    /// The roots of the turns whose claims and spending do not count, since they are being taken back or run again.
+    /// The roots of the turns whose claims and edits do not count, since they are being taken back or run again.
     pub released: Vec<&'a str>,
     /// The claims of the turns that are being put back.
     pub restored: Vec<&'a Claim>,
@@ -112,9 +112,9 @@ impl Host for Lookup<'_> {
         spent
     }
 
-    fn reserved_spending(&self) -> Vec<(&str, f64)> {
-        let others = self.stored.spending.iter().filter(|spent| !self.released.contains(&spent.root.as_str()));
-        others.map(|spent| (spent.variable.as_str(), spent.amount)).collect()
+    fn pending_edits(&self) -> Vec<&Edit> {
+        let others = self.stored.pending.iter().filter(|pending| !self.released.contains(&pending.root.as_str()));
+        others.map(|pending| &pending.edit).collect()
     }
 
     fn has_jobs(&self) -> bool {

@@ -7,8 +7,9 @@ use crate::formats::{Texts, escaped, events};
 use crate::query::containing;
 use crate::{Query, Result, Statement};
 use cuecard::api::{TurnEnd, Who};
+use cuecard::engine::{Edit, Owners};
 use cuecard::model::{Author, Memory, State, Time};
-use cuecard::{engine::Owners, make, turn::Turn};
+use cuecard::{make, turn::Turn};
 use postgres_from_row::FromRow;
 use serde::Deserialize;
 
@@ -157,16 +158,15 @@ pub fn head(id: &str) -> impl Query<Output = Option<Head>> + use<> {
     heads(sql!("WHERE id = ?", id)).map(|mut heads| heads.pop())
 }
 
-/// What an open turn has taken from a variable.
-pub struct Spending {
+/// One of the [binding edits](cuecard::engine::Work::binding_edits) of an open turn.
+pub struct PendingEdit {
     pub root: String,
-    pub variable: String,
-    pub amount: f64,
+    pub edit: Edit,
 }
 
-/// Reads what the user's open turns with the character have spent, in any conversation. Of several attempts at a turn,
-/// one counts.
-pub fn spending(who: &Who, now: Time) -> impl Query<Output = Vec<Spending>> + use<> {
+/// Reads those of the user's open turns with the character, in any conversation. Of several attempts at a turn, one
+/// counts.
+pub fn pending_edits(who: &Who, now: Time) -> impl Query<Output = Vec<PendingEdit>> + use<> {
     #[derive(Deserialize, FromRow)]
     struct Row {
         root: String,
@@ -178,17 +178,16 @@ pub fn spending(who: &Who, now: Time) -> impl Query<Output = Vec<Spending>> + us
         &who.user_id
     )
     .and("conversation_id = ?", who.user_id.is_empty().then_some(&who.conversation_id))
-    .then(sql!(r#"AND expires > ? AND body LIKE '%"Add":-%' ORDER BY root, expires DESC"#, now));
+    .then(sql!(
+        r#"AND expires > ? AND (body LIKE '%"Add":-%' OR body LIKE '%"Set":%') ORDER BY root, expires DESC"#,
+        now
+    ));
     theirs.rows().try_map(|mut rows: Vec<Row>| {
         rows.dedup_by(|later, first| later.root == first.root);
         let mut all = Vec::new();
         for Row { root, body } in rows {
             let stored: StoredOpenTurn = Texts::default().restore(&body)?;
-            all.extend(stored.work.spending().map(|(name, amount)| Spending {
-                root: root.clone(),
-                variable: name.into(),
-                amount,
-            }));
+            all.extend(stored.work.binding_edits().map(|edit| PendingEdit { root: root.clone(), edit }));
         }
         Ok(all)
     })

@@ -41,8 +41,8 @@ impl Participant {
     }
 }
 
-/// The time is kept to within a second, which spares most writes. An empty channel, name or connector leaves the
-/// stored one.
+/// The time is kept to within a second, which spares most writes, unless the user has been in another chat since. An
+/// empty channel, name or connector leaves the stored one.
 pub fn note_activity(event: &Event, now: Time) -> Statement {
     sql!(
         "INSERT INTO participants (character_id, user_id, conversation_id, group_id, channel, at, user_name, connector_id)
@@ -51,7 +51,9 @@ pub fn note_activity(event: &Event, now: Time) -> Statement {
             user_name = COALESCE(NULLIF(?7, ''), participants.user_name),
             connector_id = COALESCE(NULLIF(?8, ''), participants.connector_id)
         WHERE participants.at < ?6 - 1000000 OR ?5 NOT IN ('', participants.channel) OR ?7 NOT IN ('', participants.user_name)
-            OR ?8 NOT IN ('', participants.connector_id) OR participants.unanswered > 0",
+            OR ?8 NOT IN ('', participants.connector_id) OR participants.unanswered > 0
+            OR ?2 <> '' AND EXISTS (SELECT 1 FROM participants AS other
+                WHERE other.character_id = ?1 AND other.user_id = ?2 AND other.at > participants.at)",
         &event.character_id,
         &event.user_id,
         &event.conversation_id,
