@@ -62,6 +62,6 @@ test('retention counts a turn as one row', async ({ app }) => {
   const [first] = await inTurn(20, () => app.turn());
   await inTurn(90, () => app.emit('unheard', { user_id: 'bo' }));
   await app.restart();
-  await expect.poll(async () => (await app.get(`/api/hooks/events?turn_id=${first.turn_id}`)).events).toEqual([]);
-  expect((await app.get<Activity>('/api/activity?user_id=lin')).rows).toHaveLength(10);
+  await expect.poll(async () => (await app.get<Activity>('/api/activity?user_id=lin')).rows).toHaveLength(10);
+  expect((await app.get(`/api/hooks/events?turn_id=${first.turn_id}`)).events).toEqual([]);
 });

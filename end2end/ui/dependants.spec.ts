@@ -71,7 +71,7 @@ test('characters, scenes and models show what uses them', async ({ app, page, mo
   await app.put('/api/characters/bo', { model_id: 'big' });
 
   await open(page, '/characters/ann');
-  await expect(usedBy(page).getByRole('link')).toHaveText(['For Ann (hook)', 'Porch (scene)']);
+  await expect(usedBy(page).getByRole('link')).toHaveText(['Porch (scene)', 'For Ann (hook)']);
   await page.getByLabel('Name', { exact: true }).fill('Bo');
   await button(page, 'Save').click();
   await expect(toasts(page)).toContainText('Saved');
