@@ -82,6 +82,8 @@ export const castOnTelegram: Workload = async (context) => {
     const replies = new Replies(context, conversation_id, () => telegram.texts(-id));
     for (const round of range(ROUNDS)) telegram.say(id, cast.cue(round), -id, { date: context.now, entities: [] });
     await replies.settle(ROUNDS * (cast.round.length - 1));
+    // A line's event is raised after its commit, and so may come after the line has gone out.
+    await until('the last line to be heard', () => cast.hasHeard(user_id, ROUNDS));
     return async () => {
       replies.auditRepeats();
       const lines = await cast.auditRounds(conversation_id, user_id, ROUNDS);

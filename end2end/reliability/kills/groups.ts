@@ -46,6 +46,12 @@ export class Cast {
     return (await this.client.state({ character_id, user_id })).vars;
   }
 
+  /** Whether hooks have heard each member's line of that many rounds. */
+  async hasHeard(user_id: string, rounds: number): Promise<boolean> {
+    const all = await Promise.all(this.members.map((member) => this.vars(member, user_id)));
+    return all.every((vars) => Number(vars.lines) >= rounds);
+  }
+
   /** Checks that each part of that many rounds was said once and heard by hooks once, and answers the lines. */
   async auditRounds(conversation_id: string, user_id: string, rounds: number): Promise<Note[]> {
     const lines = await this.lines(conversation_id);
